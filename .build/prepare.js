@@ -1,0 +1,10 @@
+// npm runs this on every install from a checkout or a git URL. For a global install from git it leaves out
+// the dev dependencies, so the build tools may have to be fetched first.
+import { execFileSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+
+if (!existsSync('node_modules/esbuild') || !existsSync('node_modules/typescript')) {
+  const flags = ['--include=dev', '--ignore-scripts', '--global=false', '--dry-run=false', '--prefix=.'];
+  execFileSync('npm', ['ci', ...flags], { stdio: ['ignore', 2, 2] });
+}
+await import('./build.js');

@@ -1,0 +1,5 @@
+#!/usr/bin/env node
+import { deviceLease } from '../lib/cli/device-lease/index.js';
+import { main } from '../lib/cli/main.js';
+
+void main(deviceLease);

@@ -1,0 +1,5 @@
+#!/usr/bin/env node
+import { deviceSession } from '../lib/cli/device-session.js';
+import { main } from '../lib/cli/main.js';
+
+void main(deviceSession);

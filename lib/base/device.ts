@@ -1,0 +1,44 @@
+export const PLATFORMS = ['android', 'ios'] as const;
+export type Platform = (typeof PLATFORMS)[number];
+
+export interface DeviceInfo {
+  /**
+   * Names the device itself, wherever it is attached: `avd:Pixel_8`, `phone:R5CT1234`, `simulator:UDID`.
+   * Instances of one AVD that run side by side add their address: `avd:Pixel_8#emulator-5556`.
+   */
+  key: string;
+  platform: Platform;
+  kind: 'emulator' | 'simulator' | 'phone';
+  /** The adb serial or the UDID. A serial is only an address, and may change during a lease. */
+  deviceId: string;
+  name: string;
+  os?: string;
+  api?: number;
+  family?: 'iphone' | 'ipad';
+  /** Other serials that reach the same device. */
+  aliases?: string[];
+  /** The adb server that the serial belongs to. */
+  server?: string;
+}
+
+/** A device as its driver just saw it. */
+export interface FoundDevice {
+  device: DeviceInfo;
+  /** `unusable` ones can never be lent (a watch, a missing runtime), and are named only to explain a refusal. */
+  status: 'running' | 'stopped' | 'booting' | 'offline' | 'unusable';
+  /** Why it is offline or unusable, with the remedy. */
+  problem?: string;
+}
+
+export function withoutInstance(key: string): string {
+  return key.split('#', 1)[0] as string;
+}
+
+/** A bare AVD key may be any of that AVD's instances, so it counts as each of them. */
+export function mayBeSameDevice(a: string, b: string): boolean {
+  return a === b || a === withoutInstance(b) || b === withoutInstance(a);
+}
+
+export function describeDevice({ name, deviceId }: Pick<DeviceInfo, 'name' | 'deviceId'>): string {
+  return name === deviceId || deviceId === '' ? name : `${name} (${deviceId})`;
+}

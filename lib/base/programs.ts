@@ -1,0 +1,43 @@
+import { accessSync, constants, statSync } from 'node:fs';
+import { delimiter, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { isDenial } from './errors.js';
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+export interface ProgramSearch {
+  path?: string;
+  /** A file of that name that may not be run, which is how a sandbox's refusal differs from a missing tool. */
+  denied?: string;
+}
+
+/** Looks for a program as a shell would, and then in `extraFolders`. */
+export function findProgram(
+  name: string,
+  where: { env: Environment; cwd: string },
+  extraFolders: readonly string[] = [],
+): ProgramSearch {
+  const folders = name.includes('/') ? [''] : (where.env.PATH ?? '/usr/bin:/bin').split(delimiter);
+  let denied: string | undefined;
+  for (const folder of [...folders, ...extraFolders]) {
+    const path = resolve(where.cwd, folder, name);
+    let exists = name.includes('/');
+    try {
+      const stats = statSync(path, { throwIfNoEntry: false });
+      if (!stats) continue;
+      exists = true;
+      accessSync(path, constants.X_OK);
+      if (stats.isFile()) return { path };
+      if (name.includes('/')) denied = path;
+    } catch (error) {
+      if (exists && isDenial(error)) denied ??= path;
+    }
+  }
+  return { denied };
+}
+
+/** A file that the build puts in `dist`, seen from this source file or from a bundle beside it. */
+export function builtFile(name: string): string {
+  const folder = import.meta.url.endsWith('.ts') ? '../../dist/' : './';
+  return fileURLToPath(new URL(folder + name, import.meta.url));
+}

@@ -1,0 +1,36 @@
+import { distance } from 'fastest-levenshtein';
+
+/** One word for any POSIX shell, the device's included. */
+export function quote(word: string): string {
+  return /^[\w@%+:,./-][\w@%+=:,./-]*$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}
+
+export function quoteCommand(words: readonly string[]): string {
+  return words.map(quote).join(' ');
+}
+
+/** Makes control characters visible, so that a label or device name cannot drive the reader's terminal. */
+export function printable(text: string): string {
+  return text.replace(/[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu, (character) =>
+    character === '\n' ? '\\n' : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
+/** The known word that a mistyped one most likely meant. */
+export function suggest(word: string, known: readonly string[]): string | undefined {
+  const typed = word.toLowerCase();
+  const [best] = known
+    .map((name) => ({ name, edits: distance(typed, name.toLowerCase()) }))
+    .sort((a, b) => a.edits - b.edits);
+  if (best && best.edits <= Math.max(2, typed.length / 3) && best.edits < typed.length) return best.name;
+  return known.find((name) => typed.length > 2 && name.toLowerCase().includes(typed));
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** Tells apart the attempts and runs of cooperating processes. Not secret, so it need not load node:crypto. */
+export function uniqueName(): string {
+  return `${process.pid.toString(36)}-${Math.random().toString(36).slice(2)}`;
+}

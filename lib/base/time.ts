@@ -1,0 +1,61 @@
+import { abortError, usageError } from './errors.js';
+
+/** Milliseconds, or text such as `500ms`, `90s`, `10m`, `2h` or `1h30m`. */
+export type Duration = number | string;
+
+const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+const PART = /(\d+(?:\.\d+)?) ?(ms|s|m|h|d) ?/gy;
+// Timers overflow at 24.8 days.
+const LONGEST_MS = 21 * 86_400_000;
+
+export function parseDuration(value: Duration, name: string): number {
+  const ms = typeof value === 'number' ? value : sumParts(value.trim().toLowerCase());
+  if (!(ms >= 0)) {
+    throw usageError(
+      `${name} is not a duration: ${JSON.stringify(value)}`,
+      'Give a number with its unit, such as 500ms, 90s, 10m or 2h.',
+    );
+  }
+  if (ms > LONGEST_MS) throw usageError(`${name} is longer than 21 days: ${value}`, 'Give a shorter time.');
+  return Math.round(ms);
+}
+
+function sumParts(text: string): number {
+  if (text === '0') return 0;
+  const parts = [...text.matchAll(PART)];
+  if (text === '' || parts.map(([whole]) => whole).join('') !== text) return Number.NaN;
+  return parts.reduce((sum, [, amount, unit = '']) => sum + Number(amount) * (UNIT_MS[unit] ?? 0), 0);
+}
+
+export function formatDuration(ms: number): string {
+  if (ms < 1000) return `${Math.max(0, Math.round(ms))}ms`;
+  const seconds = Math.round(ms / 1000);
+  if (seconds < 120 && seconds !== 60) return `${seconds}s`;
+  const minutes = Math.round(seconds / 60);
+  if (minutes < 60) return `${minutes}m`;
+  return `${Math.floor(minutes / 60)}h${minutes % 60 === 0 ? '' : `${minutes % 60}m`}`;
+}
+
+export function isoTime(epochMs: number): string {
+  return new Date(epochMs).toISOString();
+}
+
+export function sleep(ms: number, signal?: AbortSignal): Promise<void> {
+  return new Promise((resolve, reject) => {
+    if (signal?.aborted) return reject(abortError(signal));
+    const onAbort = (): void => {
+      clearTimeout(timer);
+      reject(abortError(signal as AbortSignal));
+    };
+    const timer = setTimeout(() => {
+      signal?.removeEventListener('abort', onAbort);
+      resolve();
+    }, ms);
+    signal?.addEventListener('abort', onAbort, { once: true });
+  });
+}
+
+/** A signal that aborts when either does. */
+export function eitherSignal(first: AbortSignal, second: AbortSignal | undefined): AbortSignal {
+  return second ? AbortSignal.any([first, second]) : first;
+}

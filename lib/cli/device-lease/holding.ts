@@ -1,0 +1,134 @@
+/** The subcommands that take, use and give up a lease. */
+import { describeDevice } from '../../base/device.js';
+import { quote } from '../../base/text.js';
+import { formatDuration } from '../../base/time.js';
+import { acquire, connect } from '../../client/acquire.js';
+import type { LeaseInfo } from '../../client/lease-info.js';
+import { release } from '../../client/release.js';
+import { defineCommand } from '../command.js';
+import {
+  ACQUIRE_FLAGS,
+  acquireOptions,
+  LEASE_FLAGS,
+  leaseOptions,
+  TTL_FLAGS,
+  ttlOption,
+  wholeNumber,
+} from '../flags.js';
+import { interruptibly } from '../interrupt.js';
+import { printJson, report, write } from '../output.js';
+import { passOn } from '../wrapper.js';
+
+function describeTenure(info: LeaseInfo): string {
+  return `${describeDevice(info)} is yours until ${info.expiresAt}, and for ${formatDuration(info.ttlMs)} after each use`;
+}
+
+export const acquireCommand = defineCommand({
+  name: 'acquire',
+  summary: 'Lease a device to this worktree, or renew the lease that it has',
+  flags: ACQUIRE_FLAGS,
+  examples: [
+    'eval "$(device-lease acquire --platform android)"',
+    'device-lease acquire --platform ios --os 18 --boot --label checkout-tests --json',
+  ],
+  // So that `eval "$(…)"` fails too.
+  failureOutput: 'false',
+  async run(call) {
+    const device = await interruptibly((signal) =>
+      acquire({ ...acquireOptions(call), holder: 'owner', signal }),
+    );
+    call.notify(describeTenure(device.info));
+    if (call.flags.json) return printJson(device.info);
+    const { MOBILE_DEVICE_OWNER, ...variables } = device.variables;
+    // An owner that came from the folder must not follow the shell into another worktree.
+    const exported = call.flags.owner === undefined ? variables : { ...variables, MOBILE_DEVICE_OWNER };
+    write(
+      1,
+      Object.entries(exported)
+        .map(([name, value = '']) => `export ${name}=${quote(value)}\n`)
+        .join(''),
+    );
+  },
+});
+
+export const execCommand = defineCommand({
+  name: 'exec',
+  summary: 'Run a command on the leased device, and stop it if the lease is lost',
+  operands: '<command...>',
+  isWrapper: true,
+  flags: LEASE_FLAGS,
+  examples: [
+    'device-lease exec -- ./gradlew connectedAndroidTest',
+    'device-lease exec -- adb exec-out screencap -p > device.png',
+    'device-lease exec --platform ios -- xcrun simctl io MOBILE_DEVICE screenshot ios.png',
+  ],
+  async run(call) {
+    const device = await connect(leaseOptions(call));
+    return passOn(await device.exec(call.words, { forwardSignals: true }));
+  },
+});
+
+export const renewCommand = defineCommand({
+  name: 'renew',
+  summary: "Move the lease's end to one TTL from now",
+  flags: { ...LEASE_FLAGS, ...TTL_FLAGS },
+  examples: ['device-lease renew', 'device-lease renew --ttl 3h'],
+  async run(call) {
+    const ttl = ttlOption(call.flags);
+    const info = await (await connect(leaseOptions(call))).renew({ ttl });
+    report(call.flags.json, info, describeTenure(info));
+  },
+});
+
+export const keepAliveCommand = defineCommand({
+  name: 'keep-alive',
+  summary: 'Keep renewing, in the foreground, while a person tests',
+  flags: {
+    for: { type: 'string', describe: 'How long to keep at it (default: 2h)' },
+    'while-pid': { type: 'string', describe: 'Stop sooner when this process ends' },
+    ...LEASE_FLAGS,
+  },
+  examples: ['device-lease keep-alive --for 2h', 'device-lease keep-alive --for 8h --while-pid $$ &'],
+  async run(call) {
+    const options = {
+      for: call.flags.for ?? '2h',
+      whilePid: wholeNumber(call.flags['while-pid'], '--while-pid'),
+    };
+    const device = await connect(leaseOptions(call));
+    const info = await interruptibly((signal) => device.keepAlive({ ...options, signal }));
+    report(call.flags.json, info, describeTenure(info));
+  },
+});
+
+export const releaseCommand = defineCommand({
+  name: 'release',
+  summary: 'End a lease, and wait until its processes are gone',
+  flags: {
+    ...LEASE_FLAGS,
+    device: { type: 'string', describe: 'Only the lease on this device' },
+    force: { type: 'boolean', describe: 'Take --device back from anybody; this is logged' },
+  },
+  examples: ['device-lease release', 'device-lease release --force --device emulator-5554'],
+  async run(call) {
+    const { device, force, json } = call.flags;
+    const released = await release({ ...leaseOptions(call), device, force });
+    const lines = released.map((each) =>
+      each.deferred
+        ? `${describeDevice(each)} will be released when the wrapped command ends`
+        : `released ${describeDevice(each)}${force ? ` from ${each.owner}` : ''}`,
+    );
+    report(json, { released }, lines.join('\n') || 'no lease to release');
+  },
+});
+
+export const bootCommand = defineCommand({
+  name: 'boot',
+  summary: 'Start the leased device, and wait until it is ready',
+  flags: LEASE_FLAGS,
+  examples: ['device-lease boot --platform ios'],
+  async run(call) {
+    const device = await connect(leaseOptions(call));
+    await interruptibly((signal) => device.boot({ signal }));
+    report(call.flags.json, device.info, `${describeDevice(device.info)} is running`);
+  },
+});

@@ -1,0 +1,102 @@
+/** The subcommands that only read. */
+import { isatty } from 'node:tty';
+import { formatDuration } from '../../base/time.js';
+import { doctor } from '../../client/doctor.js';
+import { events } from '../../client/events.js';
+import { type Listing, list, watchList } from '../../client/list.js';
+import { defineCommand } from '../command.js';
+import { commonOptions, JSON_FLAG, PLATFORM_FLAG, wholeNumber } from '../flags.js';
+import { interruptibly } from '../interrupt.js';
+import { report, table, write } from '../output.js';
+
+const CLEAR_SCREEN = '\x1b[H\x1b[2J';
+
+function renderListing({ devices, queue }: Listing): string {
+  const rows = devices.map(({ platform, deviceId, name, os, state, running, lease, problem }) => [
+    platform,
+    deviceId,
+    name,
+    os ?? '',
+    state === 'free' && !running ? 'free (stopped)' : state,
+    lease?.owner ?? '',
+    lease && state !== 'draining' ? `in ${formatDuration(Date.parse(lease.expiresAt) - Date.now())}` : '',
+    [lease?.label, lease?.pid && `pid ${lease.pid}`, problem].filter(Boolean).join(', '),
+  ]);
+  const waiters = queue.map(({ owner, label, platform, since }, index) => [
+    String(index + 1),
+    platform,
+    owner,
+    formatDuration(Date.now() - Date.parse(since)),
+    label ?? '',
+  ]);
+  const header = ['PLATFORM', 'DEVICE', 'NAME', 'OS', 'STATE', 'OWNER', 'EXPIRES', 'NOTE'];
+  const top = rows.length > 0 ? table(header, rows) : 'no devices; device-lease doctor checks the set-up';
+  return waiters.length > 0
+    ? `${top}\n\n${table(['QUEUE', 'PLATFORM', 'OWNER', 'WAITED', 'NOTE'], waiters)}`
+    : top;
+}
+
+export const listCommand = defineCommand({
+  name: 'list',
+  summary: 'Show the devices, their holders and the queue',
+  flags: {
+    ...PLATFORM_FLAG,
+    watch: { type: 'boolean', describe: 'Print again on every change' },
+    ...JSON_FLAG,
+  },
+  examples: ['device-lease list', 'device-lease list --platform android --json', 'device-lease list --watch'],
+  async run(call) {
+    const { json, watch } = call.flags;
+    const show = (listing: Listing): void => {
+      if (watch && !json) write(1, isatty(1) ? CLEAR_SCREEN : '\n');
+      report(json, listing, renderListing(listing));
+    };
+    if (watch) await interruptibly((signal) => watchList(show, { ...commonOptions(call), signal }));
+    else show(await list(commonOptions(call)));
+  },
+});
+
+export const eventsCommand = defineCommand({
+  name: 'events',
+  summary: 'Show who had what, and how it ended',
+  flags: {
+    ...PLATFORM_FLAG,
+    device: { type: 'string', describe: 'Only this device' },
+    owner: { type: 'string', describe: 'Only this owner' },
+    limit: { type: 'string', describe: 'Only the newest so many' },
+    ...JSON_FLAG,
+  },
+  examples: ['device-lease events --limit 20', 'device-lease events --device emulator-5554 --json'],
+  async run(call) {
+    const { device, limit, json } = call.flags;
+    const history = await events({ ...commonOptions(call), device, limit: wholeNumber(limit, '--limit') });
+    const rows = history.map(({ at, type, deviceId, name, owner, label, by, heldMs }) => [
+      at,
+      type,
+      deviceId,
+      name,
+      owner,
+      [label, by && `by ${by}`, heldMs !== null && `after ${formatDuration(heldMs)}`]
+        .filter(Boolean)
+        .join(', '),
+    ]);
+    const header = ['TIME', 'EVENT', 'DEVICE', 'NAME', 'OWNER', 'NOTE'];
+    report(json, { events: history }, rows.length > 0 ? table(header, rows) : 'no events');
+  },
+});
+
+export const doctorCommand = defineCommand({
+  name: 'doctor',
+  summary: 'Check the tools, the registry and the capacity; changes nothing',
+  flags: { ...PLATFORM_FLAG, ...JSON_FLAG },
+  examples: ['device-lease doctor', 'device-lease doctor --platform android --json'],
+  async run(call) {
+    const diagnosis = await doctor(commonOptions(call));
+    const lines = diagnosis.findings.map(
+      ({ status, check, message, fix }) =>
+        `${status.padEnd(8)} ${check}: ${message}${fix ? `\n         ${fix}` : ''}`,
+    );
+    report(call.flags.json, diagnosis, lines.join('\n'));
+    return diagnosis.ok ? 0 : 1;
+  },
+});

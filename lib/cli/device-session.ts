@@ -1,0 +1,32 @@
+import { messageOf } from '../base/errors.js';
+import { acquire } from '../client/acquire.js';
+import { validateProgram } from '../run/launch.js';
+import { defineCommand, type Program } from './command.js';
+import { ACQUIRE_FLAGS, acquireOptions } from './flags.js';
+import { interruptibly } from './interrupt.js';
+import { passOn } from './wrapper.js';
+
+const session = defineCommand({
+  name: '',
+  summary: 'Lease a device, run one command on it, and release it however the command ends',
+  operands: '<command...>',
+  isWrapper: true,
+  flags: ACQUIRE_FLAGS,
+  examples: [
+    'device-session --platform android -- ./gradlew connectedAndroidTest',
+    'device-session --platform ios --os 18 -- xcodebuild test -scheme App -destination id=MOBILE_DEVICE',
+  ],
+  async run(call) {
+    const options = acquireOptions(call);
+    // Better now than after half an hour in the queue.
+    validateProgram(call.words[0] as string, { env: process.env, cwd: '.' });
+    const device = await interruptibly((signal) => acquire({ ...options, signal }));
+    const exit = await device
+      .exec(call.words, { forwardSignals: true, stopLeftovers: true })
+      // The lease ends with this process in any case, so a failure here must not hide the command's result.
+      .finally(() => device.release().catch((error: unknown) => call.notify(messageOf(error))));
+    return passOn(exit);
+  },
+});
+
+export const deviceSession: Program = { ...session, name: 'device-session', commands: [session] };

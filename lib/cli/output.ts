@@ -1,0 +1,49 @@
+/**
+ * Writes straight to the descriptors. Node's own streams would switch a pipe to non-blocking mode, and a
+ * wrapped command shares that pipe.
+ */
+import { writeSync } from 'node:fs';
+import { errnoOf } from '../base/errors.js';
+import { printable } from '../base/text.js';
+
+export function write(descriptor: 1 | 2, data: string | Uint8Array): void {
+  const bytes = typeof data === 'string' ? Buffer.from(data) : data;
+  for (let written = 0; written < bytes.length; ) {
+    try {
+      written += writeSync(descriptor, bytes, written);
+    } catch (error) {
+      // The reader has seen enough, as `head` does, or nobody is left to warn.
+      if (errnoOf(error) === 'EPIPE' || (descriptor === 2 && errnoOf(error) !== 'EAGAIN')) return;
+      if (errnoOf(error) !== 'EAGAIN') throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2);
+    }
+  }
+}
+
+/** For text that may hold a user's or a device's words. */
+export function print(text: string, descriptor: 1 | 2 = 1): void {
+  if (text !== '') write(descriptor, `${text.split('\n').map(printable).join('\n')}\n`);
+}
+
+export function printJson(value: unknown, descriptor: 1 | 2 = 1): void {
+  write(descriptor, `${JSON.stringify(value)}\n`);
+}
+
+/** Prints a result in the form that was asked for. */
+export function report(json: boolean | undefined, value: unknown, text: string): void {
+  if (json) printJson(value);
+  else print(text);
+}
+
+export function table(header: string[], rows: string[][]): string {
+  const cells = [header, ...rows].map((row) => row.map(printable));
+  const widths = header.map((_, column) => Math.max(...cells.map((row) => row[column]?.length ?? 0)));
+  return cells
+    .map((row) =>
+      row
+        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+        .join('  ')
+        .trimEnd(),
+    )
+    .join('\n');
+}

@@ -1,0 +1,94 @@
+import { existsSync } from 'node:fs';
+import { PLATFORMS, type Platform } from '../base/device.js';
+import { type ErrorCode, normalizeError } from '../base/errors.js';
+import { plural } from '../base/text.js';
+import { type Config, configPath, loadConfig } from '../config/config.js';
+import type { Finding } from '../drivers/driver.js';
+import { driverFor } from '../drivers/index.js';
+import type { Moment } from '../lease/moment.js';
+import { preview } from '../lease/transact.js';
+import { type CommonOptions, type Context, guarded, openContext } from './context.js';
+import { buildListing } from './list.js';
+
+export interface Diagnosis {
+  /** False if any finding is a problem. */
+  ok: boolean;
+  findings: (Finding & { code?: ErrorCode })[];
+}
+
+/** Checks the tools, the registry and the capacity. Starts nothing and writes nothing. */
+export function doctor(options: CommonOptions = {}): Promise<Diagnosis> {
+  return guarded(async () => {
+    const context = openContext(options);
+    let config: Config = {};
+    let moment: Moment | undefined;
+    const findings = [
+      ...(await attempt('configuration', async () => {
+        config = loadConfig(context.env);
+        const path = configPath(context.env);
+        return [
+          { check: 'configuration', status: 'ok', message: existsSync(path) ? path : `none at ${path}` },
+        ];
+      })),
+      ...(await attempt('registry', async () => {
+        moment = await preview(context.registry);
+        const warnings = await context.registry.inspect();
+        const { leases, queue } = moment.state;
+        const message = `${context.registry.location}: ${plural(leases.length, 'lease')}, ${queue.length} waiting`;
+        return [
+          { check: 'registry', status: 'ok', message },
+          ...warnings.map((warning): Finding => ({ check: 'registry', status: 'warning', ...warning })),
+        ];
+      })),
+    ];
+    const platforms = options.platform ? [options.platform] : PLATFORMS;
+    const reports = await Promise.all(
+      platforms.map((platform) => checkPlatform(context, platform, config, moment)),
+    );
+    // Few people use both platforms. One that works is enough, unless the other was asked for.
+    const isOneFine = reports.some((report) => report.every(({ status }) => status !== 'problem'));
+    for (const finding of reports.flat()) {
+      findings.push(isOneFine && finding.status === 'problem' ? { ...finding, status: 'warning' } : finding);
+    }
+    return { ok: findings.every(({ status }) => status !== 'problem'), findings };
+  });
+}
+
+async function attempt(check: string, inspect: () => Promise<Finding[]>): Promise<Diagnosis['findings']> {
+  try {
+    return await inspect();
+  } catch (error) {
+    const { code, message, hint } = normalizeError(error);
+    return [{ check, status: 'problem', code, message, fix: hint }];
+  }
+}
+
+async function checkPlatform(
+  context: Context,
+  platform: Platform,
+  config: Config,
+  moment?: Moment,
+): Promise<Finding[]> {
+  const driver = driverFor(platform, context);
+  const tools = await attempt(`${platform} tools`, () => driver.checkTools());
+  if (!moment || tools.some(({ status }) => status === 'problem')) return tools;
+  const check = `${platform} devices`;
+  const capacity = await attempt(check, async () => {
+    const found = await driver.list();
+    const { devices } = buildListing(moment, found, platform, config.neverLend);
+    const usable = devices.filter(({ state }) => state !== 'offline' && state !== 'excluded');
+    const phones = usable.filter(({ kind }) => kind === 'phone').length;
+    const message = `${usable.length} to lend, ${usable.filter(({ state }) => state === 'free').length} free${phones > 0 ? `, ${phones} only with --allow-physical` : ''}`;
+    const fix =
+      platform === 'android' ? 'Start an emulator, or attach a phone.' : 'Create a simulator in Xcode.';
+    return [
+      usable.length > 0
+        ? { check, status: 'ok', message }
+        : { check, status: 'problem', message: 'none to lend', fix },
+      ...devices.flatMap(({ name, problem }): Finding | [] =>
+        problem ? { check, status: 'warning', message: `${name} ${problem}` } : [],
+      ),
+    ];
+  });
+  return [...tools, ...capacity];
+}

@@ -1,0 +1,42 @@
+import { usageError } from '../base/errors.js';
+import { isoTime } from '../base/time.js';
+import { preview } from '../lease/transact.js';
+import type { LeaseEvent } from '../registry/state.js';
+import { type CommonOptions, guarded, openContext } from './context.js';
+
+export interface HistoryEvent extends Pick<LeaseEvent, 'type' | 'platform' | 'deviceId' | 'name' | 'owner'> {
+  at: string;
+  label: string | null;
+  /** Who forced a release. */
+  by: string | null;
+  /** On endings: how long the lease had lasted. */
+  heldMs: number | null;
+}
+
+export interface EventOptions extends CommonOptions {
+  device?: string;
+  /** Keep only the newest so many. */
+  limit?: number;
+}
+
+/** Who had what, and how it ended, oldest first. `owner`, `platform` and `device` filter it. */
+export function events(options: EventOptions = {}): Promise<HistoryEvent[]> {
+  return guarded(async () => {
+    const { limit, owner, platform } = options;
+    const device = options.device?.toLowerCase();
+    if (limit !== undefined && !(Number.isInteger(limit) && limit > 0)) {
+      throw usageError('the limit is not a positive whole number', 'Give it as in --limit 20.');
+    }
+    const { state } = await preview(openContext(options).registry);
+    return state.events
+      .filter((event) => (!owner || event.owner === owner) && (!platform || event.platform === platform))
+      .filter(
+        ({ deviceId, name }) => !device || deviceId.toLowerCase() === device || name.toLowerCase() === device,
+      )
+      .sort((a, b) => a.at - b.at)
+      .slice(-(limit ?? state.events.length))
+      .map(({ at, type, platform, deviceId, name, owner, label = null, by = null, heldMs = null }) => {
+        return { at: isoTime(at), type, platform, deviceId, name, owner, label, by, heldMs };
+      });
+  });
+}

@@ -1,0 +1,15 @@
+export type { Platform } from '../base/device.js';
+export { DeviceLeaseError, type ErrorCode } from '../base/errors.js';
+export type { Duration } from '../base/time.js';
+export type { Finding } from '../drivers/driver.js';
+export type { ExecOptions, ExecResult } from '../run/exec.js';
+export { acquire, connect } from './acquire.js';
+export type { CommonOptions, LeaseOptions } from './context.js';
+export type { CallOptions, Device } from './device.js';
+export { type Diagnosis, doctor } from './doctor.js';
+export { type EventOptions, events, type HistoryEvent } from './events.js';
+export type { KeepAliveOptions } from './keep-alive.js';
+export type { DeviceDescription, LeaseDescription, LeaseInfo } from './lease-info.js';
+export { type ListedDevice, type ListedWaiter, type Listing, list, watchList } from './list.js';
+export { type Released, type ReleaseOptions, release } from './release.js';
+export type { AcquireOptions } from './request.js';

@@ -1,0 +1,59 @@
+import type { DeviceInfo, Platform } from '../base/device.js';
+import { isoTime } from '../base/time.js';
+import type { Lease } from '../registry/state.js';
+
+export interface DeviceDescription {
+  platform: Platform;
+  /** The adb serial or the UDID. */
+  deviceId: string;
+  name: string;
+  kind: DeviceInfo['kind'];
+  os: string | null;
+  api: number | null;
+}
+
+/** What anybody may know of a lease. Times are ISO 8601 in UTC. */
+export interface LeaseDescription {
+  owner: string;
+  label: string | null;
+  acquiredAt: string;
+  expiresAt: string;
+  /** The process that the lease ends with, or null for an acquired lease. */
+  pid: number | null;
+}
+
+/** What its holder is told. */
+export interface LeaseInfo extends DeviceDescription, LeaseDescription {
+  token: string;
+  ttlMs: number;
+}
+
+export function deviceDescription({
+  platform,
+  deviceId,
+  name,
+  kind,
+  os,
+  api,
+}: DeviceInfo): DeviceDescription {
+  return { platform, deviceId, name, kind, os: os ?? null, api: api ?? null };
+}
+
+export function leaseDescription({ owner, label, acquiredAt, expiresAt, session }: Lease): LeaseDescription {
+  return {
+    owner,
+    label: label ?? null,
+    acquiredAt: isoTime(acquiredAt),
+    expiresAt: isoTime(expiresAt),
+    pid: session?.pid ?? null,
+  };
+}
+
+export function leaseInfo(lease: Lease): LeaseInfo {
+  return {
+    ...deviceDescription(lease.device),
+    ...leaseDescription(lease),
+    token: lease.token,
+    ttlMs: lease.ttlMs,
+  };
+}

@@ -1,0 +1,112 @@
+import type { FoundDevice, Platform } from '../base/device.js';
+import { isoTime } from '../base/time.js';
+import { loadConfig } from '../config/config.js';
+import { isNeverLent } from '../lease/fit.js';
+import { leaseOn, reconcile, withAbsentDevices } from '../lease/grant.js';
+import type { Moment } from '../lease/moment.js';
+import { isDead } from '../lease/queue.js';
+import { preview } from '../lease/transact.js';
+import { Changes } from '../registry/changes.js';
+import type { Lease } from '../registry/state.js';
+import { type CommonOptions, type Context, guarded, openContext, resolvePlatform } from './context.js';
+import { discover } from './discover.js';
+import {
+  type DeviceDescription,
+  deviceDescription,
+  type LeaseDescription,
+  leaseDescription,
+} from './lease-info.js';
+
+export interface ListedDevice extends DeviceDescription {
+  /** `excluded` devices are listed under `neverLend`. More states may come. */
+  state: 'free' | 'leased' | 'draining' | 'booting' | 'offline' | 'excluded';
+  running: boolean;
+  lease: LeaseDescription | null;
+  /** Why it is offline. */
+  problem: string | null;
+}
+
+export interface ListedWaiter {
+  owner: string;
+  label: string | null;
+  platform: Platform;
+  pid: number;
+  since: string;
+}
+
+export interface Listing {
+  devices: ListedDevice[];
+  queue: ListedWaiter[];
+}
+
+const WATCH_POLL_MS = 2000;
+
+/** Every device with its holder, and the queue. Changes nothing, and shows no tokens. */
+export function list(options: CommonOptions = {}): Promise<Listing> {
+  return guarded(() => listIn(openContext(options), options));
+}
+
+/** Calls back with the listing, and again whenever it differs, until `signal` aborts. */
+export function watchList(onListing: (listing: Listing) => void, options: CommonOptions = {}): Promise<void> {
+  return guarded(async () => {
+    const context = openContext(options);
+    const changes = new Changes(context.registry);
+    let last = '';
+    try {
+      while (!options.signal?.aborted) {
+        const listing = await listIn(context, options);
+        if (JSON.stringify(listing) !== last) onListing(listing);
+        last = JSON.stringify(listing);
+        await changes.next(WATCH_POLL_MS, options.signal).catch(() => {});
+      }
+    } finally {
+      changes.close();
+    }
+  });
+}
+
+async function listIn(context: Context, options: CommonOptions): Promise<Listing> {
+  // Only a flag narrows this: a shell that once ran `eval` should still see everything.
+  const platform = resolvePlatform({ ...context, env: {} }, options);
+  const { neverLend } = loadConfig(context.env);
+  const found = await discover(context, platform);
+  return buildListing(await preview(context.registry), found, platform, neverLend);
+}
+
+export function buildListing(
+  { state, world }: Moment,
+  found: FoundDevice[],
+  platform: Platform | undefined,
+  neverLend?: string[],
+): Listing {
+  reconcile(state, found);
+  const devices = withAbsentDevices(state, found)
+    .filter(({ device, status }) => status !== 'unusable' && (!platform || device.platform === platform))
+    .map(({ device, status, problem }): ListedDevice => {
+      const lease = leaseOn(state, device.key);
+      return {
+        ...deviceDescription(device),
+        state: !lease && isNeverLent(device, neverLend) ? 'excluded' : stateOf(status, lease),
+        running: status === 'running',
+        lease: lease ? leaseDescription(lease) : null,
+        problem: problem ?? (status === 'offline' ? 'is away' : null),
+      };
+    });
+  const queue = state.queue
+    .filter((waiter) => !isDead(world, waiter) && (!platform || waiter.platform === platform))
+    .map(({ owner, label = null, platform, process, since }) => ({
+      owner,
+      label,
+      platform,
+      pid: process.pid,
+      since: isoTime(since),
+    }));
+  return { devices, queue };
+}
+
+function stateOf(status: FoundDevice['status'], lease: Lease | undefined): ListedDevice['state'] {
+  if (lease?.ended) return 'draining';
+  if (status === 'booting' || lease?.runs.some(({ purpose }) => purpose === 'boot')) return 'booting';
+  if (status === 'offline') return 'offline';
+  return lease ? 'leased' : 'free';
+}

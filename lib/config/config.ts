@@ -1,0 +1,72 @@
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import envPaths from 'env-paths';
+import { PLATFORMS, type Platform } from '../base/device.js';
+import { messageOf, usageError } from '../base/errors.js';
+import { readUserFile } from '../base/files.js';
+import type { Environment } from '../base/programs.js';
+import { boolean, duration, listOf, object, oneOf, text } from '../base/shape.js';
+
+export const IOS_FAMILIES = ['iphone', 'ipad', 'all'] as const;
+
+export interface Config {
+  defaults?: {
+    platform?: Platform;
+    ttl?: string;
+    wait?: string;
+    iosFamily?: (typeof IOS_FAMILIES)[number];
+    allowPhysical?: boolean;
+    boot?: boolean;
+  };
+  /** Serials, UDIDs and names. */
+  neverLend?: string[];
+}
+
+const readConfig = object<Config>({
+  defaults: object({
+    platform: oneOf(PLATFORMS),
+    ttl: duration,
+    wait: duration,
+    iosFamily: oneOf(IOS_FAMILIES),
+    allowPhysical: boolean,
+    boot: boolean,
+  }),
+  neverLend: listOf(text),
+});
+
+const MAX_BYTES = 2 ** 20;
+
+export function userFolders(): { data: string; config: string; log: string } {
+  return envPaths('device-lease', { suffix: '' });
+}
+
+export function configPath(env: Environment): string {
+  return env.MOBILE_DEVICE_CONFIG
+    ? resolve(env.MOBILE_DEVICE_CONFIG)
+    : join(userFolders().config, 'config.json');
+}
+
+/** A fault in the file stops the caller: skipping it could lend out the phone that it protects. */
+export function loadConfig(env: Environment): Config {
+  const path = configPath(env);
+  if (!env.MOBILE_DEVICE_CONFIG && !existsSync(path)) return {};
+  const content = readUserFile(path, MAX_BYTES);
+  if (content.trim() === '') return {};
+  let value: unknown;
+  try {
+    value = JSON.parse(content);
+  } catch (error) {
+    throw usageError(
+      `${path} is not valid JSON: ${describeJsonFault(content, error)}`,
+      'JSON takes straight double quotes, no comments and no trailing commas.',
+    );
+  }
+  return readConfig(value, `${path}:`);
+}
+
+/** The parser's own message may quote the text, which may hold a password. */
+function describeJsonFault(content: string, error: unknown): string {
+  const [, reason, position] = /^([^"]*?)(?: in JSON)? at position (\d+)/.exec(messageOf(error)) ?? [];
+  if (!position) return messageOf(error).replace(/, (\.\.\.)?".*/s, '');
+  return `${reason} on line ${content.slice(0, Number(position)).split('\n').length}`;
+}

@@ -1,0 +1,81 @@
+import type { DeviceInfo, FoundDevice } from '../../base/device.js';
+import { DeviceLeaseError } from '../../base/errors.js';
+import type { Driver, Finding, Host } from '../driver.js';
+import { complaintOf, runTool } from '../tool.js';
+import { identify, mergeSightings } from './identity.js';
+import { locateAmong } from './locate.js';
+import { findAdb } from './sdk.js';
+import { AdbServer } from './server.js';
+
+export class AndroidDriver implements Driver {
+  readonly platform = 'android';
+  readonly #host: Host;
+
+  constructor(host: Host) {
+    this.#host = host;
+  }
+
+  async list(): Promise<FoundDevice[]> {
+    const server = new AdbServer(this.#host);
+    const entries = await server.devices();
+    const sightings = await Promise.all(entries.map((entry) => identify(server, this.#host, entry, entries)));
+    return mergeSightings(sightings).map(({ device, status, problem }) => ({ device, status, problem }));
+  }
+
+  async locate(device: DeviceInfo): Promise<DeviceInfo> {
+    const server = new AdbServer(this.#host, device.server);
+    return (await locateAmong(server, this.#host, device, await server.devices())).device;
+  }
+
+  async checkAddress(device: DeviceInfo): Promise<void> {
+    const server = new AdbServer(this.#host, device.server);
+    const entries = await server.devices({ mayStart: false });
+    await locateAmong(
+      server,
+      this.#host,
+      device,
+      entries.filter(({ serial }) => serial === device.deviceId),
+    );
+  }
+
+  boot(device: DeviceInfo): Promise<DeviceInfo> {
+    return this.locate(device);
+  }
+
+  async checkTools(): Promise<Finding[]> {
+    const adb = findAdb(this.#host);
+    const result = await runTool(adb, ['version'], this.#host, { timeoutMs: 5000 });
+    const protocol = /version 1\.0\.(\d+)/.exec(result.stdout)?.[1];
+    if (!protocol) {
+      throw new DeviceLeaseError(
+        'TOOL_FAILED',
+        `${adb} does not run: ${complaintOf(result)}`,
+        'Install it again.',
+      );
+    }
+    const version = /^Version (\S+)/m.exec(result.stdout)?.[1] ?? `1.0.${protocol}`;
+    return [
+      { check: 'adb', status: 'ok', message: `${adb}, version ${version}` },
+      await this.#checkServer(protocol),
+    ];
+  }
+
+  async #checkServer(clientProtocol: string): Promise<Finding> {
+    const server = new AdbServer(this.#host);
+    const check = 'adb server';
+    try {
+      const protocol = Number.parseInt(await server.query('host:version'), 16);
+      if (protocol === Number(clientProtocol))
+        return { check, status: 'ok', message: `answers at ${server.address}` };
+      return {
+        check,
+        status: 'warning',
+        message: `speaks protocol ${protocol} and this adb ${clientProtocol}, so each keeps killing the other's server`,
+        fix: 'Use one version of the platform tools everywhere on this machine.',
+      };
+    } catch (error) {
+      const { message, hint } = server.explain(error);
+      return { check, status: 'problem', message, fix: hint };
+    }
+  }
+}

@@ -1,0 +1,119 @@
+/** Asks devices who they are. A serial says only where one is attached. */
+import { type DeviceInfo, type FoundDevice, withoutInstance } from '../../base/device.js';
+import type { Host } from '../driver.js';
+import { runTool } from '../tool.js';
+import { type AdbEntry, problemWith } from './device-list.js';
+import { findAdb } from './sdk.js';
+import type { AdbServer } from './server.js';
+
+/** Leaves a caller room to finish within two seconds of meeting a hung device. */
+const PROBE_TIMEOUT_MS = 1500;
+
+const PROPERTIES = [
+  'ro.boot.qemu.avd_name',
+  'ro.kernel.qemu.avd_name',
+  'ro.serialno',
+  'ro.product.model',
+  'ro.build.version.release',
+  'ro.build.version.sdk',
+  'sys.boot_completed',
+];
+
+export interface Sighting extends FoundDevice {
+  entry: AdbEntry;
+}
+
+export function isEmulatorSerial(serial: string): boolean {
+  return /^emulator-\d+$/.test(serial);
+}
+
+export async function identify(
+  server: AdbServer,
+  host: Host,
+  entry: AdbEntry,
+  all: readonly AdbEntry[],
+): Promise<Sighting> {
+  const { serial } = entry;
+  const address = { platform: 'android', deviceId: serial, server: server.address } as const;
+  const unknown = (problem: string): Sighting => {
+    const kind = isEmulatorSerial(serial) ? 'emulator' : 'phone';
+    return {
+      entry,
+      status: 'offline',
+      problem,
+      device: { ...address, key: `adb:${serial}`, kind, name: serial },
+    };
+  };
+  const problem = problemWith(entry, all);
+  if (problem) return unknown(problem);
+
+  const deadline = Date.now() + PROBE_TIMEOUT_MS;
+  const line = PROPERTIES.map((name) => `getprop ${name}`).join('; ');
+  const answer = await server.run(entry, line, { timeoutMs: PROBE_TIMEOUT_MS }).catch(() => '');
+  const values = answer.toString().split(/\r?\n/);
+  if (values.length <= PROPERTIES.length) return unknown('does not answer; restart it if that lasts');
+  // From the end, since a device's linker may print warnings first.
+  const [avd, olderAvd, serialNumber, model, os, api, booted] = values.slice(-PROPERTIES.length - 1);
+
+  const avdName =
+    avd || olderAvd || (isEmulatorSerial(serial) && (await askConsole(server, host, serial, deadline)));
+  if (isEmulatorSerial(serial) && !avdName) return unknown('does not say which AVD it is; restart it');
+  const identity: Pick<DeviceInfo, 'key' | 'kind' | 'name'> = avdName
+    ? { key: `avd:${avdName}`, kind: 'emulator', name: avdName }
+    : {
+        key: `phone:${(serialNumber || serial).replaceAll('#', '%23')}`,
+        kind: 'phone',
+        name: model || serial,
+      };
+  const device = { ...address, ...identity, os: os || undefined, api: Number(api) || undefined };
+  return { entry, device, status: booted === '1' ? 'running' : 'booting' };
+}
+
+/** Older images have no property for their name. `adb emu` exits 0 whatever the console says. */
+async function askConsole(
+  server: AdbServer,
+  host: Host,
+  serial: string,
+  deadline: number,
+): Promise<string | undefined> {
+  try {
+    const args = ['-L', server.address, '-s', serial, 'emu', 'avd', 'name'];
+    const { stdout } = await runTool(findAdb(host), args, host, {
+      timeoutMs: Math.max(1, deadline - Date.now()),
+    });
+    return /^([\w.-]+)\r?\nOK\b/m.exec(stdout)?.[1];
+  } catch {
+    return undefined;
+  }
+}
+
+/** Makes one device of a phone's several serials, and tells apart instances that share an AVD's name. */
+export function mergeSightings(sightings: readonly Sighting[]): Sighting[] {
+  const groups = new Map<string, Sighting[]>();
+  for (const each of sightings) groups.set(each.device.key, [...(groups.get(each.device.key) ?? []), each]);
+  return [...groups.values()].flatMap((group) => {
+    const [first, ...others] = group.toSorted((a, b) => indirectness(a.entry) - indirectness(b.entry));
+    if (!first || others.length === 0 || first.status === 'offline') return group;
+    const consoles = group.filter(({ entry }) => isEmulatorSerial(entry.serial));
+    if (first.device.kind === 'phone' || consoles.length === 1) {
+      return { ...first, device: { ...first.device, aliases: others.map(({ entry }) => entry.serial) } };
+    }
+    // A network address beside several consoles is one of them again, and nothing says which.
+    return (consoles.length > 0 ? consoles : group).map((each) => ({
+      ...each,
+      device: { ...each.device, key: `${each.device.key}#${each.entry.serial}` },
+    }));
+  });
+}
+
+/** USB and console serials last longest; a port changes with every wireless pairing. */
+function indirectness({ serial }: AdbEntry): number {
+  if (serial.includes('._adb')) return 1;
+  return serial.includes(':') ? 2 : 0;
+}
+
+/** Whether a device that answered is the leased one. An instance of a shared AVD is bound to its address. */
+export function isLeasedDevice(leased: DeviceInfo, seen: DeviceInfo): boolean {
+  if (withoutInstance(leased.key) !== withoutInstance(seen.key)) return false;
+  return seen.deviceId === leased.deviceId || !(leased.key + seen.key).includes('#');
+}

@@ -1,0 +1,38 @@
+import { type DeviceInfo, describeDevice } from '../../base/device.js';
+import { DeviceLeaseError } from '../../base/errors.js';
+import type { Host } from '../driver.js';
+import type { AdbEntry } from './device-list.js';
+import { identify, isLeasedDevice, mergeSightings, type Sighting } from './identity.js';
+import type { AdbServer } from './server.js';
+
+/** Finds the leased device among `entries`. Others are probed only when it is not at its last address. */
+export async function locateAmong(
+  server: AdbServer,
+  host: Host,
+  leased: DeviceInfo,
+  entries: readonly AdbEntry[],
+): Promise<Sighting> {
+  const usual = entries.find(({ serial }) => serial === leased.deviceId);
+  const there = usual && (await identify(server, host, usual, entries));
+  if (there && isLeasedDevice(leased, there.device)) return { ...there, device: leased };
+
+  const elsewhere = entries.filter((entry) => entry !== usual);
+  const sightings = mergeSightings(
+    await Promise.all(elsewhere.map((entry) => identify(server, host, entry, entries))),
+  );
+  const moved = sightings.find(({ device }) => isLeasedDevice(leased, device));
+  if (moved) return moved;
+  if (there && there.status !== 'offline') {
+    throw new DeviceLeaseError(
+      'REFUSED',
+      `${leased.deviceId} is now ${there.device.name}, not the leased ${leased.name}`,
+      `Start ${leased.name} again, and the lease follows it to its new serial. Or release it and acquire another.`,
+    );
+  }
+  throw new DeviceLeaseError(
+    'DEVICE_NOT_FOUND',
+    `the leased ${describeDevice(leased)} ${there?.problem ?? 'is not attached'}`,
+    'The lease is kept. Bring the device back and try again, or release it and acquire another.',
+    { retryable: true },
+  );
+}

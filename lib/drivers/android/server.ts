@@ -1,0 +1,151 @@
+import { connect, type NetConnectOpts, type Socket } from 'node:net';
+import { abortError, DeviceLeaseError, errnoOf, isDenial, messageOf, usageError } from '../../base/errors.js';
+import type { Environment } from '../../base/programs.js';
+import { formatDuration } from '../../base/time.js';
+import type { Host } from '../driver.js';
+import { complaintOf, runTool } from '../tool.js';
+import { type AdbEntry, parseDeviceList } from './device-list.js';
+import { findAdb } from './sdk.js';
+import { frame, readFrame, readOkay, readToEnd } from './wire.js';
+
+const QUERY_TIMEOUT_MS = 5000;
+
+export interface Limit {
+  timeoutMs: number;
+  signal?: AbortSignal;
+}
+
+/** The server that adb itself would use, in the spelling of `ADB_SERVER_SOCKET`. */
+export function serverAddress(env: Environment): string {
+  if (env.ADB_SERVER_SOCKET) return env.ADB_SERVER_SOCKET;
+  const host = env.ANDROID_ADB_SERVER_ADDRESS;
+  return `tcp:${host ? `${host}:` : ''}${env.ANDROID_ADB_SERVER_PORT || 5037}`;
+}
+
+export function parseAddress(address: string): NetConnectOpts {
+  const [, path] = /^localfilesystem:(.+)$/.exec(address) ?? [];
+  if (path) return { path };
+  const [, host, port] = /^tcp:(?:\[?(.+?)\]?:)?(\d{1,5})$/.exec(address) ?? [];
+  if (!port || Number(port) > 65535) {
+    throw usageError(
+      `${address} is not the address of an adb server`,
+      'Write it as tcp:PORT or tcp:HOST:PORT, and check ADB_SERVER_SOCKET and ANDROID_ADB_SERVER_PORT.',
+    );
+  }
+  return { host: !host || host === 'localhost' ? '127.0.0.1' : host, port: Number(port), noDelay: true };
+}
+
+/**
+ * Talks to the real adb server over its socket. That saves starting a client for every probe, and lets a
+ * request name one connection instead of a serial.
+ */
+export class AdbServer {
+  readonly address: string;
+  readonly #host: Host;
+
+  constructor(host: Host, address: string = serverAddress(host.env)) {
+    this.#host = host;
+    this.address = address;
+  }
+
+  /** The caller owns the socket. Its errors surface through the reading functions. */
+  connect(): Socket {
+    return connect({ ...parseAddress(this.address), allowHalfOpen: true }).on('error', () => {});
+  }
+
+  /** One exchange on a connection of its own, cut off at the limit. */
+  async exchange<T>({ timeoutMs, signal }: Limit, talk: (socket: Socket) => Promise<T>): Promise<T> {
+    if (signal?.aborted) throw abortError(signal);
+    const socket = this.connect();
+    const onAbort = (): void => void socket.destroy(abortError(signal as AbortSignal));
+    signal?.addEventListener('abort', onAbort);
+    const timer = setTimeout(() => socket.destroy(this.#silence(timeoutMs)), timeoutMs);
+    try {
+      return await talk(socket);
+    } finally {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', onAbort);
+      socket.destroy();
+    }
+  }
+
+  query(request: string, timeoutMs: number = QUERY_TIMEOUT_MS): Promise<string> {
+    return this.exchange({ timeoutMs }, async (socket) => {
+      await send(socket, request);
+      return (await readFrame(socket)).toString();
+    });
+  }
+
+  /** Starts a missing local server, as any adb command would, unless told only to look. */
+  async devices({ mayStart = true }: { mayStart?: boolean } = {}): Promise<AdbEntry[]> {
+    try {
+      return parseDeviceList(await this.query('host:devices-l'));
+    } catch (error) {
+      if (!mayStart || errnoOf(error) !== 'ECONNREFUSED' || !/^tcp:(localhost:)?\d+$/.test(this.address)) {
+        throw this.explain(error);
+      }
+    }
+    await this.#start();
+    return this.devices({ mayStart: false });
+  }
+
+  /** Runs a line in the device's shell, and returns its two streams merged. */
+  run(target: Pick<AdbEntry, 'serial' | 'transportId'>, line: string, limit: Limit): Promise<Buffer> {
+    return this.exchange(limit, async (socket) => {
+      await send(socket, selectRequest(target));
+      await send(socket, `exec:${line}`);
+      return readToEnd(socket);
+    });
+  }
+
+  explain(error: unknown): DeviceLeaseError {
+    if (error instanceof DeviceLeaseError) return error;
+    if (isDenial(error)) {
+      return new DeviceLeaseError(
+        'ACCESS_DENIED',
+        `this process may not connect to the adb server at ${this.address}`,
+        'A sandbox or firewall refuses it. Allow connections to that address.',
+      );
+    }
+    const reason = errnoOf(error) === 'ECONNREFUSED' ? 'is not running' : `failed: ${messageOf(error)}`;
+    return new DeviceLeaseError(
+      'TOOL_FAILED',
+      `the adb server at ${this.address} ${reason}`,
+      'Start it with adb start-server, and check that nothing else uses its port.',
+      { retryable: true, cause: error },
+    );
+  }
+
+  async #start(): Promise<void> {
+    const adb = findAdb(this.#host);
+    const result = await runTool(adb, ['-L', this.address, 'start-server'], this.#host, {
+      timeoutMs: 20_000,
+    });
+    if (result.status === 0) return;
+    const isRefused = /Operation not permitted|Permission denied/.test(result.stderr);
+    throw new DeviceLeaseError(
+      isRefused ? 'ACCESS_DENIED' : 'TOOL_FAILED',
+      `the adb server did not start: ${complaintOf(result)}`,
+      isRefused ? 'Run adb start-server outside the sandbox.' : 'Run adb start-server to see more.',
+      { retryable: !isRefused },
+    );
+  }
+
+  #silence(timeoutMs: number): DeviceLeaseError {
+    return new DeviceLeaseError(
+      'TOOL_FAILED',
+      `no answer came through the adb server at ${this.address} in ${formatDuration(timeoutMs)}`,
+      'Try again. If it persists, run device-lease doctor.',
+      { retryable: true },
+    );
+  }
+}
+
+export async function send(socket: Socket, request: string | Buffer): Promise<void> {
+  socket.write(frame(request));
+  await readOkay(socket);
+}
+
+export function selectRequest({ serial, transportId }: Pick<AdbEntry, 'serial' | 'transportId'>): string {
+  return transportId ? `host:transport-id:${transportId}` : `host:transport:${serial}`;
+}

@@ -1,0 +1,33 @@
+import type { DeviceInfo, FoundDevice, Platform } from '../base/device.js';
+import type { Environment } from '../base/programs.js';
+
+/** The surroundings in which tools are found and run. */
+export interface Host {
+  env: Environment;
+  cwd: string;
+  /** Progress and warnings, for a person to read. */
+  notify(message: string): void;
+}
+
+export interface Finding {
+  check: string;
+  status: 'ok' | 'warning' | 'problem';
+  message: string;
+  fix?: string;
+}
+
+/** One platform's devices. Listing and locating only read; whatever acts is called under a Hold. */
+export interface Driver {
+  readonly platform: Platform;
+  list(): Promise<FoundDevice[]>;
+  /**
+   * Where the leased device is now. Throws a retryable `DEVICE_NOT_FOUND` while it is away, and `REFUSED`
+   * when it is away and another device has its address.
+   */
+  locate(device: DeviceInfo): Promise<DeviceInfo>;
+  /** Throws `REFUSED` if another device has taken this one's address. */
+  checkAddress(device: DeviceInfo): Promise<void>;
+  /** Starts the device unless it runs, and resolves once it is ready for use. */
+  boot(device: DeviceInfo, signal: AbortSignal): Promise<DeviceInfo>;
+  checkTools(): Promise<Finding[]>;
+}

@@ -1,0 +1,28 @@
+import { DeviceLeaseError } from '../../base/errors.js';
+import type { Host } from '../driver.js';
+import { complaintOf, requireTool, runTool, type ToolOptions, type ToolResult } from '../tool.js';
+
+export function findXcrun(host: Host): string {
+  return requireTool('xcrun', host, 'iOS simulators need a Mac with Xcode.');
+}
+
+/** Runs simctl, and throws only for what is wrong with simctl itself. */
+export async function simctl(host: Host, args: string[], options: ToolOptions): Promise<ToolResult> {
+  const result = await runTool(findXcrun(host), ['simctl', ...args], host, options);
+  if (result.status === 0) return result;
+  if (/unable to find utility "simctl"|invalid active developer path/.test(result.stderr)) {
+    throw new DeviceLeaseError(
+      'TOOL_NOT_FOUND',
+      'xcrun has no simctl: Xcode is not installed, or only its Command Line Tools are selected',
+      'Install Xcode, then run: sudo xcode-select --switch /Applications/Xcode.app',
+    );
+  }
+  if (/CoreSimulatorService connection became invalid/.test(result.stderr)) {
+    throw new DeviceLeaseError(
+      'ACCESS_DENIED',
+      `simctl cannot reach the simulator service: ${complaintOf(result)}`,
+      'A sandbox usually causes this. Allow com.apple.CoreSimulator.CoreSimulatorService, or run outside it.',
+    );
+  }
+  return result;
+}

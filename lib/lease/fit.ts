@@ -1,0 +1,80 @@
+/** Which devices would satisfy a request, and why the others would not. */
+import { type DeviceInfo, describeDevice, type FoundDevice, type Platform } from '../base/device.js';
+
+export interface Criteria {
+  platform?: Platform;
+  /** A serial, UDID, AVD name or simulator name. */
+  device?: string;
+  os?: string;
+  api?: number;
+  iosFamily?: 'iphone' | 'ipad' | 'all';
+  allowPhysical?: boolean;
+  neverLend?: readonly string[];
+}
+
+export function isCalled(device: DeviceInfo, name: string): boolean {
+  return [device.deviceId, device.name, ...(device.aliases ?? [])].some(
+    (known) => known.toLowerCase() === name.toLowerCase(),
+  );
+}
+
+/** What sets this device apart from the one asked for, if anything. */
+export function mismatch(device: DeviceInfo, criteria: Criteria): string | undefined {
+  const { platform, os, api, iosFamily = 'all' } = criteria;
+  if (platform && device.platform !== platform) return `is an ${device.platform} device`;
+  if (criteria.device !== undefined && !isCalled(device, criteria.device)) return `is not ${criteria.device}`;
+  if (os !== undefined && !runsVersion(device.os, os))
+    return `runs ${device.os ?? 'an unknown version'}, not ${os}`;
+  if (api !== undefined && device.api !== api) return `has API level ${device.api ?? 'unknown'}, not ${api}`;
+  if (device.platform === 'ios' && iosFamily !== 'all' && device.family !== iosFamily) {
+    return `is not an ${iosFamily === 'ipad' ? 'iPad' : 'iPhone'}`;
+  }
+  return undefined;
+}
+
+/** Why this device cannot be granted even when nobody holds it. */
+export function objection({ device, problem }: FoundDevice, criteria: Criteria): string | undefined {
+  if (isNeverLent(device, criteria.neverLend)) return 'is listed under neverLend in the configuration';
+  const reason = problem ?? mismatch(device, criteria);
+  if (reason) return reason;
+  // Naming a phone is asking for it.
+  const isRequested = criteria.allowPhysical ?? criteria.device !== undefined;
+  return device.kind === 'phone' && !isRequested ? 'is a physical phone; add --allow-physical' : undefined;
+}
+
+export function isNeverLent(device: DeviceInfo, neverLend: readonly string[] = []): boolean {
+  return neverLend.some((name) => isCalled(device, name));
+}
+
+/** `18` covers 18.2, and `14.0` covers 14. */
+function runsVersion(actual: string | undefined, wanted: string): boolean {
+  const parts = actual?.split('.');
+  return parts !== undefined && wanted.split('.').every((part, index) => part === (parts[index] ?? '0'));
+}
+
+/** Best first: the owner's last device, which has its app and login; then whatever needs no boot. */
+export function byPreference(lastKey: string | undefined): (a: FoundDevice, b: FoundDevice) => number {
+  const rank = ({ device, status }: FoundDevice): number =>
+    (device.key === lastKey ? 0 : 8) +
+    (status === 'running' ? 0 : 4) +
+    (device.kind === 'phone' ? 2 : 0) +
+    (device.family === 'ipad' ? 1 : 0);
+  const newness = ({ device }: FoundDevice): number =>
+    device.kind === 'simulator' ? Number.parseFloat(device.os ?? '0') : 0;
+  return (a, b) => rank(a) - rank(b) || newness(b) - newness(a);
+}
+
+const MAX_REASONS = 12;
+
+/** One line for each device that was passed over; those that the request names come first. */
+export function explainObjections(found: readonly FoundDevice[], criteria: Criteria): string[] {
+  const named = found.filter(
+    ({ device }) => criteria.device !== undefined && isCalled(device, criteria.device),
+  );
+  const usable = found.filter(({ status }) => status !== 'unusable');
+  const shown = [named, usable, found].find((list) => list.length > 0) ?? [];
+  const lines = shown.map((each) => `  ${describeDevice(each.device)} ${objection(each, criteria)}`);
+  return lines.length > MAX_REASONS
+    ? [...lines.slice(0, MAX_REASONS), `  and ${lines.length - MAX_REASONS} more; see device-lease list`]
+    : lines;
+}

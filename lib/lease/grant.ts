@@ -1,0 +1,242 @@
+/** The rule that grants a device: one step of an acquisition, repeated while the caller waits. */
+import {
+  type DeviceInfo,
+  describeDevice,
+  type FoundDevice,
+  mayBeSameDevice,
+  type Platform,
+  withoutInstance,
+} from '../base/device.js';
+import { DeviceLeaseError, usageError } from '../base/errors.js';
+import type { ProcessId } from '../processes/table.js';
+import type { Lease, State, Waiter } from '../registry/state.js';
+import { byPreference, type Criteria, explainObjections, mismatch, objection } from './fit.js';
+import { findOwner, recordEvent, touchOwner } from './history.js';
+import type { Moment } from './moment.js';
+import { isDead, joinQueue, keepSeniority, leaveQueue } from './queue.js';
+import { acquiredLeases, renewLease } from './tenure.js';
+
+export interface Request {
+  /** Names the caller's place in the queue. */
+  id: string;
+  /** The token of the lease, should one be granted. */
+  token: string;
+  owner: string;
+  worktree?: string;
+  label?: string;
+  criteria: Criteria;
+  process: ProcessId;
+  /** A lease for this process alone, instead of the owner's one acquired lease. */
+  isSession: boolean;
+  exclusive?: boolean;
+  /** Given by the caller. Only such a TTL replaces the one that an existing lease remembers. */
+  ttlMs?: number;
+  defaultTtlMs: number;
+  waitMs: number;
+  /** Set from the first step that had to wait. */
+  deadline?: number;
+}
+
+export interface Granted {
+  lease: Lease;
+  /** False when the owner already had it. */
+  isNew: boolean;
+  status: FoundDevice['status'];
+}
+
+export interface Busy {
+  platform: Platform;
+  /** From 1, among those who want one of the same devices. */
+  place: number;
+  deadline: number;
+  timedOut: boolean;
+  blockers: { device: DeviceInfo; lease?: Lease; status: FoundDevice['status'] }[];
+  now: number;
+}
+
+export function tryAcquire(moment: Moment, request: Request, found: readonly FoundDevice[]): Granted | Busy {
+  const { state, now, world } = moment;
+  reconcile(state, found);
+  const known = withAbsentDevices(state, found);
+  const fitting = known.filter((each) => objection(each, request.criteria) === undefined);
+  const platform = choosePlatform(state, request, fitting);
+  const own = request.isSession ? undefined : platform && acquiredLeases(state, request.owner, platform)[0];
+  if (own) return reacquire(moment, request, own, known);
+  // Once waiting, an empty list is more likely a restart of the adb server than the end of all devices.
+  if (!platform || (fitting.length === 0 && request.deadline === undefined))
+    throw noneFits(known, request.criteria);
+  if (request.isSession) refuseToWaitForSelf(state, request, fitting);
+
+  const deadline = request.deadline ?? now + request.waitMs;
+  const ready = fitting
+    .filter(({ status }) => status === 'running' || status === 'stopped')
+    .sort(byPreference(findOwner(state, request.owner)?.lastDevice[platform]));
+  const { id, owner, label, process } = request;
+  const wants = ready.map(({ device }) => device.key);
+  const waiter = joinQueue(moment, {
+    id,
+    owner,
+    label,
+    platform,
+    process,
+    scope: world.scope,
+    deadline,
+    wants,
+  });
+  const offered = ready.find(({ device }) => device.key === waiter.offer?.key);
+  if (offered) return grant(moment, request, offered);
+
+  const place = placeOf(moment, waiter);
+  const timedOut = now >= deadline;
+  if (timedOut) leaveQueue(moment, id);
+  if (timedOut && request.waitMs > 0) keepSeniority(moment, waiter);
+  const blockers = fitting.map(({ device, status }) => ({
+    device,
+    status,
+    lease: leaseOn(state, device.key),
+  }));
+  return { platform, place, deadline, timedOut, blockers, now };
+}
+
+export function leaseOn(state: State, key: string): Lease | undefined {
+  return state.leases.find((lease) => mayBeSameDevice(lease.device.key, key));
+}
+
+/** When a leased AVD turns out to have a second instance, the lease is tied to the one at its address. */
+export function reconcile(state: State, found: readonly FoundDevice[]): void {
+  for (const { device } of found) {
+    const bareKey = withoutInstance(device.key);
+    if (bareKey === device.key) continue;
+    const lease = state.leases.find(
+      (each) => each.device.key === bareKey && each.device.deviceId === device.deviceId,
+    );
+    if (lease) lease.device = device;
+  }
+}
+
+/** A leased device that is away, or cannot say who it is, is still worth waiting for. */
+export function withAbsentDevices(state: State, found: readonly FoundDevice[]): FoundDevice[] {
+  const absent = state.leases
+    .map((lease) => lease.device)
+    .filter(
+      (leased) => !found.some(({ device }) => device.key === leased.key || isInstanceOf(leased, device)),
+    );
+  const standsIn = ({ device, status }: FoundDevice): boolean =>
+    status === 'offline' && absent.some(({ deviceId }) => deviceId === device.deviceId);
+  return [
+    ...found.filter((each) => !standsIn(each)),
+    ...absent.map((device): FoundDevice => ({ device, status: 'offline' })),
+  ];
+}
+
+function isInstanceOf(leased: DeviceInfo, device: DeviceInfo): boolean {
+  return withoutInstance(leased.key) === device.key && leased.deviceId === device.deviceId;
+}
+
+function choosePlatform(state: State, request: Request, fitting: FoundDevice[]): Platform | undefined {
+  if (request.criteria.platform) return request.criteria.platform;
+  const held = request.isSession ? [] : acquiredLeases(state, request.owner);
+  const heldFitting = held.filter(({ device }) => !mismatch(device, request.criteria));
+  const devices = (heldFitting.length > 0 ? heldFitting : fitting).map(({ device }) => device);
+  if (devices.some(({ platform }) => platform !== devices[0]?.platform)) {
+    throw usageError(
+      'both android and ios have devices',
+      'Choose with --platform android or --platform ios.',
+    );
+  }
+  return devices[0]?.platform;
+}
+
+function reacquire(moment: Moment, request: Request, lease: Lease, known: FoundDevice[]): Granted {
+  const current = known.find(({ device }) => device.key === lease.device.key);
+  const holding = `${request.owner} already holds ${describeDevice(lease.device)}`;
+  if (request.exclusive) {
+    throw new DeviceLeaseError(
+      'DEVICE_IN_USE',
+      holding,
+      'Release it first, or leave out --exclusive to share it.',
+    );
+  }
+  const difference = mismatch(current?.device ?? lease.device, request.criteria);
+  if (difference) {
+    throw usageError(
+      `${holding}, which ${difference}`,
+      'An owner has one acquired lease on each platform. Release it first, or use device-session or another --owner.',
+    );
+  }
+  leaveQueue(moment, request.id);
+  if (current) lease.device = current.device;
+  lease.label = request.label ?? lease.label;
+  lease.releaseAfterRun = undefined;
+  return {
+    lease: renewLease(moment, lease, request.ttlMs),
+    isNew: false,
+    status: current?.status ?? 'offline',
+  };
+}
+
+function grant(moment: Moment, request: Request, { device, status }: FoundDevice): Granted {
+  const { state, now, world } = moment;
+  const { token, owner, label, worktree } = request;
+  const ttlMs = request.ttlMs ?? request.defaultTtlMs;
+  const session = request.isSession ? request.process : undefined;
+  const times = { ttlMs, acquiredAt: now, expiresAt: now + ttlMs };
+  const lease: Lease = {
+    token,
+    device,
+    owner,
+    label,
+    scope: world.scope,
+    worktree,
+    session,
+    ...times,
+    runs: [],
+  };
+  leaveQueue(moment, request.id);
+  state.leases.push(lease);
+  const record = touchOwner(state, owner);
+  record.lastDevice[device.platform] = device.key;
+  record.seniority = undefined;
+  recordEvent(state, lease, { at: now, type: 'granted' });
+  return { lease, isNew: true, status };
+}
+
+function placeOf({ state, world }: Moment, waiter: Waiter): number {
+  const wanted = new Set(waiter.wants);
+  const seniors = state.queue.slice(0, state.queue.indexOf(waiter));
+  return (
+    1 + seniors.filter((other) => other.wants.some((key) => wanted.has(key)) && !isDead(world, other)).length
+  );
+}
+
+function refuseToWaitForSelf(state: State, request: Request, fitting: FoundDevice[]): void {
+  const own = acquiredLeases(state, request.owner);
+  const [first] = fitting;
+  if (
+    first &&
+    fitting.every(({ device }) => own.some((lease) => mayBeSameDevice(lease.device.key, device.key)))
+  ) {
+    throw new DeviceLeaseError(
+      'DEVICE_IN_USE',
+      `the only fitting device, ${describeDevice(first.device)}, is under this owner's own acquired lease`,
+      'Run under that lease with device-lease exec -- CMD, or give it up with device-lease release.',
+    );
+  }
+}
+
+function noneFits(known: FoundDevice[], criteria: Criteria): DeviceLeaseError {
+  const relevant = known.filter(({ device }) => !criteria.platform || device.platform === criteria.platform);
+  const subject = `no ${criteria.platform ? `${criteria.platform} ` : ''}device`;
+  return relevant.length === 0
+    ? new DeviceLeaseError(
+        'DEVICE_NOT_FOUND',
+        `${subject} was found`,
+        'Start an emulator or create a simulator. device-lease doctor checks the set-up.',
+      )
+    : new DeviceLeaseError(
+        'DEVICE_NOT_FOUND',
+        [`${subject} fits:`, ...explainObjections(relevant, criteria)].join('\n'),
+        'Change the request, or make such a device available. device-lease list shows them all.',
+        { retryable: relevant.some(({ status }) => status === 'offline') },
+      );
+}

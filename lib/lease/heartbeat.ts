@@ -1,0 +1,120 @@
+import { DeviceLeaseError, normalizeError, throwIfAborted } from '../base/errors.js';
+import type { Registry } from '../registry/registry.js';
+import type { Lease } from '../registry/state.js';
+import type { Moment } from './moment.js';
+import { CONFIRMATION_MS } from './settle.js';
+import { activeLease, renewLease } from './tenure.js';
+import { transact } from './transact.js';
+
+const POLL_MS = 1000;
+const MAX_RENEWAL_INTERVAL_MS = 15_000;
+/** The longest that a holder carries on without hearing from the registry. */
+const OUTAGE_MS = 45_000;
+/** Most actions are over sooner, and closing a file watch costs the kernel more than they take. */
+const WATCH_DELAY_MS = 100;
+
+/** Renews one lease, and aborts `signal` the moment it can no longer be confirmed. Keeps no process alive. */
+export class Heartbeat {
+  /** As last confirmed. */
+  lease: Lease;
+  readonly #registry: Registry;
+  readonly #renew: (moment: Moment, lease: Lease) => void;
+  readonly #loss = new AbortController();
+  #confirmedAt = Date.now();
+  #renewedAt = Date.now();
+  #remainingMs: number;
+  #timer: NodeJS.Timeout;
+  #unwatch: (() => void) | undefined;
+  #pending: Promise<void> | undefined;
+  #isStale = false;
+  #isStopped = false;
+
+  /** `lease` must just have been renewed. */
+  constructor(registry: Registry, lease: Lease, renew: (moment: Moment, lease: Lease) => void = renewLease) {
+    this.lease = lease;
+    this.#registry = registry;
+    this.#renew = renew;
+    this.#remainingMs = lease.ttlMs;
+    this.#timer = setTimeout(() => this.#tick(), WATCH_DELAY_MS).unref();
+  }
+
+  get signal(): AbortSignal {
+    return this.#loss.signal;
+  }
+
+  /** Whether the last confirmation is recent enough that the device cannot have been granted again. */
+  get isFresh(): boolean {
+    const ageMs = Date.now() - this.#confirmedAt;
+    return !this.signal.aborted && ageMs >= 0 && ageMs < CONFIRMATION_MS;
+  }
+
+  /** Asks the registry now, and throws unless the lease stands. Renews it when that is due. */
+  async confirm(): Promise<void> {
+    throwIfAborted(this.signal);
+    const askedAt = Date.now();
+    const isDue = askedAt - this.#renewedAt >= this.#renewalIntervalMs;
+    try {
+      const { lease, now } = await transact(this.#registry, (moment) => {
+        const current = activeLease(moment.state, this.lease.token, 'LEASE_LOST');
+        if (isDue) this.#renew(moment, current);
+        return { lease: current, now: moment.now };
+      });
+      this.lease = lease;
+      this.#confirmedAt = askedAt;
+      this.#remainingMs = lease.expiresAt - now;
+      if (isDue) this.#renewedAt = askedAt;
+    } catch (error) {
+      const fault = normalizeError(error);
+      if (!fault.retryable) this.abort(fault);
+      throw fault;
+    }
+    throwIfAborted(this.signal);
+  }
+
+  abort(reason: DeviceLeaseError): void {
+    this.stop();
+    this.#loss.abort(reason);
+  }
+
+  stop(): void {
+    this.#isStopped = true;
+    clearTimeout(this.#timer);
+    this.#unwatch?.();
+  }
+
+  get #renewalIntervalMs(): number {
+    return Math.min(this.lease.ttlMs / 3, MAX_RENEWAL_INTERVAL_MS);
+  }
+
+  #tick(): void {
+    this.#unwatch ??= this.#registry.watch(() => this.#check());
+    this.#timer = setTimeout(() => this.#tick(), Math.min(POLL_MS, this.#renewalIntervalMs / 2)).unref();
+    // Only while a check is stuck or failing: after a freeze or a sleep, the registry gets asked first.
+    if (this.#pending) this.#giveUpIfOverdue('it does not answer');
+    this.#check();
+  }
+
+  #check(): void {
+    this.#isStale = true;
+    if (this.#pending || this.#isStopped) return;
+    this.#isStale = false;
+    this.#pending = this.confirm()
+      .catch((error: DeviceLeaseError) => this.#giveUpIfOverdue(error.message))
+      .finally(() => {
+        this.#pending = undefined;
+        if (this.#isStale) this.#check();
+      });
+  }
+
+  #giveUpIfOverdue(reason: string): void {
+    const giveUpAt = Math.min(this.#confirmedAt + this.#remainingMs, this.#renewedAt + OUTAGE_MS);
+    if (this.#isStopped || Date.now() < giveUpAt) return;
+    this.abort(
+      new DeviceLeaseError(
+        'LEASE_LOST',
+        `the lease on ${this.lease.device.name} could not be renewed in ${this.#registry.location}: ${reason}`,
+        'Run device-lease doctor, then acquire again.',
+      ),
+    );
+  }
+}

@@ -1,0 +1,52 @@
+/**
+ * The lease rules are pure functions of a Moment: the state, the time, and what can be seen of processes and
+ * folders. They edit the state in place, and the registry commits the result.
+ *
+ * What a lease can and cannot promise:
+ * - Time is the wall clock, so a laptop's sleep counts against a lease, and a clock set forward ends one early.
+ *   Neither lets two holders overlap, because a grant waits for processes and not for time.
+ * - Processes are judged only in the boot and pid namespace that recorded them. Elsewhere only time is left:
+ *   a command whose wrapper is frozen there for longer than its TTL can overlap the next holder.
+ * - A process is known by pid and start time. macOS gives the latter in whole seconds, so a pid reused within
+ *   one second would be mistaken.
+ * - Only cooperating commands are fenced. Nothing stops a bare `adb` in another terminal.
+ */
+import { statSync } from 'node:fs';
+import { lookUp, ownScope, type ProcessId } from '../processes/table.js';
+import { isRunning, type ProcessTree } from '../processes/tree.js';
+import type { Snapshot } from '../registry/registry.js';
+
+export interface World {
+  readonly scope: string;
+  isAlive(process: ProcessId): boolean;
+  isRunning(tree: ProcessTree): boolean;
+  isDeleted(folder: string): boolean;
+}
+
+export interface Moment extends Snapshot {
+  world: World;
+}
+
+/** Remembers its answers, so that the pass made under the registry's lock rarely has to ask the system. */
+export function observeWorld(): World {
+  const answers = new Map<string, boolean>();
+  const once = (question: string, ask: () => boolean): boolean => {
+    if (!answers.has(question)) answers.set(question, ask());
+    return answers.get(question) as boolean;
+  };
+  return {
+    scope: ownScope(),
+    isAlive: (id) => once(`${id.pid} ${id.start}`, () => lookUp(id) !== undefined),
+    isRunning: (tree) => once(JSON.stringify(tree), () => isRunning(tree)),
+    isDeleted: (folder) => once(folder, () => isDeleted(folder)),
+  };
+}
+
+function isDeleted(folder: string): boolean {
+  try {
+    return statSync(folder, { throwIfNoEntry: false }) === undefined;
+  } catch {
+    // A sandbox that hides the folder from us has not deleted it.
+    return false;
+  }
+}

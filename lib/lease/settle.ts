@@ -1,0 +1,56 @@
+/** What time and deaths do to the state. Applied before and after every other rule. */
+import type { EndReason, Lease, Run } from '../registry/state.js';
+import { recordEvent } from './history.js';
+import type { Moment } from './moment.js';
+import { settleQueue } from './queue.js';
+
+/** How long an ended lease waits for a run whose processes we cannot see to report that it has stopped. */
+export const UNSEEN_RUN_MS = 60_000;
+/** How long a wrapper may go on relaying to the device after it last confirmed its lease. */
+export const CONFIRMATION_MS = 250;
+
+export function settle(moment: Moment): void {
+  const { state } = moment;
+  for (const lease of state.leases) {
+    const reason = lease.ended ? undefined : reasonToEnd(moment, lease);
+    if (reason) endLease(moment, lease, reason);
+    lease.runs = lease.runs.filter((run) => !isOver(moment, lease, run));
+  }
+  state.leases = state.leases.filter((lease) => !lease.ended || lease.runs.length > 0);
+  settleQueue(moment);
+}
+
+export function endLease({ state, now }: Moment, lease: Lease, reason: EndReason, by?: string): void {
+  lease.ended = { at: now, reason, by };
+  recordEvent(state, lease, { at: reason === 'expired' ? lease.expiresAt : now, type: reason, by });
+}
+
+function reasonToEnd(moment: Moment, lease: Lease): EndReason | undefined {
+  const { now, world } = moment;
+  const isLocal = lease.scope === world.scope;
+  if (lease.releaseAfterRun && !isSupervised(moment, lease, lease.releaseAfterRun)) return 'released';
+  if (isLocal && lease.session && !world.isAlive(lease.session)) return 'session-died';
+  if (now >= lease.expiresAt) return 'expired';
+  if (isLocal && lease.worktree && world.isDeleted(lease.worktree)) return 'worktree-deleted';
+  return undefined;
+}
+
+/** Whether a wrapper is still watching over this run. */
+export function isSupervised({ now, world }: Moment, lease: Lease, runId: string | undefined): boolean {
+  const run = lease.runs.find(({ id }) => id === runId);
+  if (!run?.supervisor) return false;
+  return run.scope === world.scope ? world.isAlive(run.supervisor) : now < run.expiresAt;
+}
+
+function isOver({ now, world }: Moment, { ended }: Lease, run: Run): boolean {
+  if (run.scope !== world.scope) {
+    // A wrapper that is alive over there will stop its command, and needs time for that after an expiry too.
+    const graceEnds = ended && ended.at + UNSEEN_RUN_MS;
+    return now >= Math.min(run.expiresAt, graceEnds ?? Number.POSITIVE_INFINITY);
+  }
+  const isAttended = run.supervisor !== undefined && world.isAlive(run.supervisor);
+  if (!run.tree) return !isAttended;
+  // A frozen wrapper blocks nobody once its command is gone and its last confirmation has run out.
+  const isOverdue = ended !== undefined && now >= ended.at + 2 * CONFIRMATION_MS;
+  return (!isAttended || isOverdue) && !world.isRunning(run.tree);
+}

@@ -1,0 +1,132 @@
+/** The rules for a lease that exists: finding it, renewing it, running under it and ending it. */
+import { type DeviceInfo, describeDevice, mayBeSameDevice, type Platform } from '../base/device.js';
+import { DeviceLeaseError, usageError } from '../base/errors.js';
+import { isoTime } from '../base/time.js';
+import type { EndReason, Lease, Run, State } from '../registry/state.js';
+import type { Moment } from './moment.js';
+import { endLease, isSupervised } from './settle.js';
+
+export type LeaseSelector = ({ token: string } | { owner: string }) & { platform?: Platform };
+
+const ENDINGS: Record<EndReason, string> = {
+  released: 'was released',
+  expired: 'expired',
+  forced: 'was taken back',
+  'session-died': 'ended with its session',
+  'worktree-deleted': 'ended with its deleted worktree',
+};
+
+export function acquiredLeases(state: State, owner: string, platform?: Platform): Lease[] {
+  return state.leases.filter(
+    (lease) =>
+      !lease.ended &&
+      !lease.session &&
+      lease.owner === owner &&
+      (!platform || lease.device.platform === platform),
+  );
+}
+
+export function selectLease({ state }: Moment, selector: LeaseSelector): Lease {
+  const { platform } = selector;
+  if ('token' in selector) {
+    const lease = activeLease(state, selector.token, 'LEASE_NOT_HELD');
+    if (!platform || lease.device.platform === platform) return lease;
+    throw new DeviceLeaseError(
+      'LEASE_NOT_HELD',
+      `the token is for ${describeDevice(lease.device)}, which is not an ${platform} device`,
+      `Pass the ${platform} lease's --token, or unset MOBILE_DEVICE_TOKEN to use the owner's lease.`,
+    );
+  }
+  const { owner } = selector;
+  const [lease, second] = acquiredLeases(state, owner, platform);
+  if (second) {
+    throw usageError(`${owner} holds an android and an ios lease`, 'Choose one with --platform or --token.');
+  }
+  if (lease) return lease;
+  const last = state.events.findLast(
+    (event) => event.owner === owner && (!platform || event.platform === platform),
+  );
+  const past =
+    last && last.type !== 'granted' ? `; its last one ${ENDINGS[last.type]} at ${isoTime(last.at)}` : '';
+  throw new DeviceLeaseError(
+    'LEASE_NOT_HELD',
+    `${owner} holds no ${platform ? `${platform} ` : ''}lease${past}`,
+    `Take one with: device-lease acquire${platform ? ` --platform ${platform}` : ''}`,
+  );
+}
+
+/** `LEASE_LOST` is for a caller that had confirmed the lease before. */
+export function activeLease(state: State, token: string, code: 'LEASE_NOT_HELD' | 'LEASE_LOST'): Lease {
+  const lease = state.leases.find((each) => each.token === token);
+  if (lease && !lease.ended) return lease;
+  const ending = state.events.findLast((event) => event.token === token);
+  const story =
+    ending && ending.type !== 'granted'
+      ? `the lease on ${ending.name} ${ENDINGS[ending.type]}${ending.by ? ` by ${ending.by}` : ''} at ${isoTime(ending.at)}`
+      : 'no lease has this token';
+  throw new DeviceLeaseError(code, story, 'Take a new lease, with a new token: device-lease acquire');
+}
+
+/** A new TTL is remembered, and may bring the end nearer. */
+export function renewLease({ now }: Moment, lease: Lease, ttlMs: number = lease.ttlMs): Lease {
+  lease.ttlMs = ttlMs;
+  lease.expiresAt = now + ttlMs;
+  return lease;
+}
+
+/** Registers a run or updates it. Either way its supervisor has shown life, so the lease is renewed. */
+export function recordRun(moment: Moment, lease: Lease, run: Omit<Run, 'scope' | 'expiresAt'>): void {
+  renewLease(moment, lease);
+  const others = lease.runs.filter(({ id }) => id !== run.id);
+  lease.runs = [...others, { ...run, scope: moment.world.scope, expiresAt: lease.expiresAt + STOPPING_MS }];
+}
+
+/** The time that a wrapper needs to stop its command after the lease has expired. */
+const STOPPING_MS = 3000;
+
+export function findRun(state: State, runId: string): { lease: Lease; run: Run } | undefined {
+  for (const lease of state.leases) {
+    const run = lease.runs.find(({ id }) => id === runId);
+    if (run) return { lease, run };
+  }
+  return undefined;
+}
+
+/** What a command left running stays on record without a supervisor, to be stopped when the lease ends. */
+export function finishRun({ state }: Moment, runId: string, leftovers?: Run['tree']): void {
+  const found = findRun(state, runId);
+  if (!found) return;
+  if (leftovers) Object.assign(found.run, { supervisor: undefined, tree: leftovers });
+  else found.lease.runs = found.lease.runs.filter((run) => run !== found.run);
+}
+
+/**
+ * Ends a lease. From inside one of its own runs, as in a script's exit trap, that would kill the caller and
+ * fail the script, so it is put off until the run ends.
+ */
+export function releaseLease(
+  moment: Moment,
+  lease: Lease,
+  how: { callerRun?: string; forcedBy?: string } = {},
+): 'ended' | 'deferred' {
+  if (lease.ended) return 'ended';
+  if (isSupervised(moment, lease, how.callerRun)) {
+    lease.releaseAfterRun = how.callerRun;
+    return 'deferred';
+  }
+  endLease(moment, lease, how.forcedBy === undefined ? 'released' : 'forced', how.forcedBy);
+  return 'ended';
+}
+
+/** Notes a device's new address. Refused if the device found there may be somebody else's. */
+export function followDevice({ state }: Moment, lease: Lease, found: DeviceInfo): void {
+  const rival = state.leases.find((other) => other !== lease && mayBeSameDevice(other.device.key, found.key));
+  if (rival || !mayBeSameDevice(lease.device.key, found.key)) {
+    throw new DeviceLeaseError(
+      'REFUSED',
+      `${describeDevice(found)} is not the leased ${lease.device.name}`,
+      'Release this lease and acquire again.',
+    );
+  }
+  lease.device = found;
+}

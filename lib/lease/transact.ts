@@ -1,0 +1,36 @@
+import { DeviceLeaseError } from '../base/errors.js';
+import type { Registry } from '../registry/registry.js';
+import { type Moment, observeWorld, type World } from './moment.js';
+import { settle } from './settle.js';
+
+/**
+ * Applies one rule and commits. A rule's refusal is thrown only after the commit: an expiry that was reported
+ * but not stored could be undone by a renewal that had read the clock a moment earlier.
+ */
+export async function transact<T>(
+  registry: Registry,
+  rule: (moment: Moment) => T,
+  world: World = observeWorld(),
+): Promise<T> {
+  const outcome = await registry.update((snapshot): { value: T } | { refusal: DeviceLeaseError } => {
+    const moment = { ...snapshot, world };
+    settle(moment);
+    try {
+      return { value: rule(moment) };
+    } catch (error) {
+      if (error instanceof DeviceLeaseError) return { refusal: error };
+      throw error;
+    } finally {
+      settle(moment);
+    }
+  });
+  if ('refusal' in outcome) throw outcome.refusal;
+  return outcome.value;
+}
+
+/** The state as the next transaction would find it. Writes nothing, so nothing may act on it. */
+export async function preview(registry: Registry): Promise<Moment> {
+  const moment = { ...(await registry.read()), world: observeWorld() };
+  settle(moment);
+  return moment;
+}

@@ -1,0 +1,125 @@
+/** Acquiring: repeats the granting rule whenever something may have changed, until it says yes or time is up. */
+import { describeDevice, type FoundDevice } from '../base/device.js';
+import { DeviceLeaseError, throwIfAborted } from '../base/errors.js';
+import { formatDuration } from '../base/time.js';
+import { Changes } from '../registry/changes.js';
+import type { Registry } from '../registry/registry.js';
+import type { Lease } from '../registry/state.js';
+import { DRAIN_POLL_MS, drain, Sweeper } from './drain.js';
+import { type Busy, type Granted, type Request, tryAcquire } from './grant.js';
+import { leaveQueue } from './queue.js';
+import { transact } from './transact.js';
+
+/** A release wakes a waiter at once. Polling is for what no commit announces: deaths and expiries. */
+const POLL_MS = 500;
+const REDISCOVER_MS = 2000;
+const MAX_BLOCKERS_SHOWN = 8;
+
+export interface Waiting {
+  discover(criteria: Request['criteria']): Promise<FoundDevice[]>;
+  notify(message: string): void;
+  signal?: AbortSignal;
+}
+
+export async function waitForDevice(registry: Registry, first: Request, waiting: Waiting): Promise<Granted> {
+  const found = await waiting.discover(first.criteria);
+  throwIfAborted(waiting.signal);
+  const attempt = (): Promise<Granted | Busy> =>
+    transact(registry, (moment) => tryAcquire(moment, first, found));
+  let outcome = await attempt();
+  if ('lease' in outcome) return outcome;
+  if (!outcome.timedOut) return queue(registry, first, outcome, found, waiting);
+
+  // A caller that will not queue still clears up after a dead holder, or nobody ever would.
+  const ended = outcome.blockers.find(
+    ({ lease }) => lease?.ended && lease.runs.every(({ scope }) => scope === lease.scope),
+  );
+  if (ended?.lease) {
+    await drain(registry, ended.lease.token, AbortSignal.timeout(3000)).catch(() => {});
+    outcome = await attempt();
+  }
+  if ('lease' in outcome) return outcome;
+  throw stayedBusy(outcome, first.waitMs);
+}
+
+async function queue(
+  registry: Registry,
+  first: Request,
+  { platform, deadline }: Busy,
+  firstFound: FoundDevice[],
+  { discover, notify, signal }: Waiting,
+): Promise<Granted> {
+  const request = { ...first, deadline, criteria: { ...first.criteria, platform } };
+  const changes = new Changes(registry);
+  const sweeper = new Sweeper(registry);
+  let found = firstFound;
+  let rediscoverAt = Date.now() + REDISCOVER_MS;
+  let lastNews = '';
+  try {
+    for (;;) {
+      const outcome = await transact(registry, (moment) => tryAcquire(moment, request, found));
+      if ('lease' in outcome) return outcome;
+      if (outcome.timedOut) throw stayedBusy(outcome, request.waitMs);
+
+      const leases = outcome.blockers.flatMap(({ lease }) => lease ?? []);
+      const news = `${outcome.place} ${leases.map(({ token }) => token)}`;
+      if (news !== lastNews)
+        notify(
+          `waiting for an ${platform} device, place ${outcome.place} in the queue:\n${describeBlockers(outcome)}`,
+        );
+      lastNews = news;
+      for (const lease of leases) sweeper.sweep(lease, outcome.now);
+
+      if (Date.now() >= rediscoverAt) {
+        // In the background, so that a slow probe never stands between a release and this waiter.
+        rediscoverAt = Number.POSITIVE_INFINITY;
+        void discover(request.criteria)
+          .catch(() => [])
+          .then((latest) => {
+            found = latest;
+            rediscoverAt = Date.now() + REDISCOVER_MS;
+            changes.notify();
+          });
+      }
+      const isNext = outcome.place === 1 && leases.some(({ ended }) => ended);
+      await changes.next(Math.min(isNext ? DRAIN_POLL_MS : POLL_MS, deadline - outcome.now), signal);
+    }
+  } catch (error) {
+    await transact(registry, (moment) => leaveQueue(moment, request.id)).catch(() => {});
+    throw error;
+  } finally {
+    changes.close();
+  }
+}
+
+export function describeHolder({
+  owner,
+  label,
+  session,
+}: Pick<Lease, 'owner' | 'label' | 'session'>): string {
+  const details = [label, session && `pid ${session.pid}`].filter(Boolean).join(', ');
+  return details ? `${owner} (${details})` : owner;
+}
+
+function describeBlockers({ blockers, now }: Busy): string {
+  const lines = blockers.slice(0, MAX_BLOCKERS_SHOWN).map(({ device, lease, status }) => {
+    const subject = `  ${describeDevice(device)}`;
+    if (!lease)
+      return `${subject} ${status === 'booting' ? 'is booting' : 'is promised to an earlier waiter'}`;
+    if (lease.ended) return `${subject} is draining after ${describeHolder(lease)}`;
+    return `${subject} is held by ${describeHolder(lease)}, expiring in ${formatDuration(lease.expiresAt - now)}`;
+  });
+  if (blockers.length > lines.length) lines.push(`  and ${blockers.length - lines.length} more`);
+  return lines.join('\n') || '  every fitting device has gone away';
+}
+
+function stayedBusy(busy: Busy, waitMs: number): DeviceLeaseError {
+  return new DeviceLeaseError(
+    'DEVICE_IN_USE',
+    `no ${busy.platform} device ${waitMs > 0 ? `came free in ${formatDuration(waitMs)}` : 'is free'}:\n${describeBlockers(busy)}`,
+    waitMs > 0
+      ? 'Ask again within five minutes to keep your place in the queue.'
+      : 'Queue for one with --wait, or choose another device.',
+    { retryable: true },
+  );
+}

@@ -1,0 +1,51 @@
+import { sleep } from '../base/time.js';
+import { idOf, type ProcessId } from './table.js';
+import { type ProcessTree, remainingMembers, sameProcess } from './tree.js';
+
+export const GRACE_MS = 2000;
+/** A process in uninterruptible sleep, or one that belongs to root, may outlast even SIGKILL. */
+const GIVE_UP_MS = GRACE_MS + 3000;
+const RECORD_PATIENCE_MS = 100;
+
+export function signalProcess(pid: number, signal: NodeJS.Signals): void {
+  try {
+    process.kill(pid, signal);
+  } catch {
+    // It has gone, or is not ours to signal. The next look at the table tells which.
+  }
+}
+
+/**
+ * Stops a tree: SIGTERM, then SIGKILL after two seconds. Resolves to whether it is gone.
+ *
+ * `record` is told of members that were not known before, ahead of any signal, because once their parent
+ * dies nobody else could find them again.
+ */
+export async function stopTree(
+  start: ProcessTree,
+  record: (descendants: ProcessId[]) => Promise<void> = async () => {},
+): Promise<boolean> {
+  const tree = { ...start };
+  const startedAt = Date.now();
+  for (let round = 0; ; round++) {
+    const members = remainingMembers(tree);
+    if (members.length === 0) return true;
+    const known = [tree.root, ...tree.descendants];
+    if (members.some((member) => !known.some((id) => sameProcess(id, member)))) {
+      tree.descendants = members.filter((member) => !sameProcess(member, tree.root)).map(idOf);
+      // A stuck registry must not delay the stop.
+      await Promise.race([record(tree.descendants).catch(() => {}), sleep(RECORD_PATIENCE_MS)]);
+    }
+    const elapsedMs = Date.now() - startedAt;
+    if (elapsedMs > GIVE_UP_MS) return false;
+    for (const { pid, frozen } of members) {
+      if (elapsedMs >= GRACE_MS) signalProcess(pid, 'SIGKILL');
+      // Only once: what starts later is most likely a trap's clean-up, which gets the rest of the grace.
+      else if (round === 0) {
+        signalProcess(pid, 'SIGTERM');
+        if (frozen) signalProcess(pid, 'SIGCONT');
+      }
+    }
+    await sleep(Math.min(5 * 2 ** round, 50));
+  }
+}

@@ -1,0 +1,151 @@
+import {
+  accessSync,
+  constants,
+  existsSync,
+  type FSWatcher,
+  mkdirSync,
+  readFileSync,
+  statfsSync,
+  watch,
+} from 'node:fs';
+import { dirname, join } from 'node:path';
+import { DeviceLeaseError, errnoOf, isDenial, messageOf } from '../base/errors.js';
+import { quote } from '../base/text.js';
+import { sleep } from '../base/time.js';
+import { decodeState } from './decode.js';
+import { fencedWrite } from './fence.js';
+import type { Registry, Snapshot } from './registry.js';
+import { emptyState } from './state.js';
+
+const FILE_NAME = 'registry.json';
+/** The shortest that proper-lockfile allows. Breaking a live lock is safe, since commits are fenced. */
+const STALE_LOCK_MS = 2000;
+const LOCK_PATIENCE_MS = 30_000;
+/** NFS, CIFS and SMB2, as Linux numbers them. */
+const NETWORK_FILE_SYSTEMS = [0x6969, 0xff534d42, 0xfe534d42];
+
+/** The registry of one user on one machine: a JSON file that is replaced whole, so readers need no lock. */
+export class FileRegistry implements Registry {
+  readonly location: string;
+  readonly #folder: string;
+  readonly #clock: () => number;
+
+  constructor(folder: string, clock: () => number = Date.now) {
+    this.#folder = folder;
+    this.#clock = clock;
+    this.location = join(folder, FILE_NAME);
+  }
+
+  async read(): Promise<Snapshot> {
+    return this.#decode(this.#readText());
+  }
+
+  async update<T>(change: (snapshot: Snapshot) => T): Promise<T> {
+    let result: T | undefined;
+    const produce = (): string | undefined => {
+      const before = this.#readText();
+      const snapshot = this.#decode(before);
+      result = change(snapshot);
+      const after = JSON.stringify(snapshot.state);
+      return after === before ? undefined : after;
+    };
+    // Most calls by waiters change nothing. Trying without the lock keeps them out of each other's way.
+    if (produce() === undefined) return result as T;
+
+    const { lockSync } = (await import('proper-lockfile')).default;
+    const deadline = Date.now() + LOCK_PATIENCE_MS;
+    for (let attempt = 0; Date.now() < deadline; attempt++) {
+      if (this.#tryCommit(lockSync, produce)) return result as T;
+      await sleep(1 + Math.random() * Math.min(2 ** attempt, 40));
+    }
+    throw new DeviceLeaseError(
+      'REGISTRY_FAILED',
+      `the registry ${this.location} stayed locked for ${LOCK_PATIENCE_MS / 1000}s`,
+      `Try again. If it persists, remove ${this.location}.lock; that loses nothing.`,
+      { retryable: true },
+    );
+  }
+
+  async inspect(): Promise<{ message: string; fix: string }[]> {
+    let folder = this.#folder;
+    while (!existsSync(folder)) folder = dirname(folder);
+    try {
+      accessSync(folder, constants.W_OK);
+      const { bavail, type } = statfsSync(folder);
+      if (bavail === 0) throw Object.assign(new Error('no space left on device'), { code: 'ENOSPC' });
+      if (process.platform !== 'linux' || !NETWORK_FILE_SYSTEMS.includes(type)) return [];
+    } catch (error) {
+      throw this.#failure('write', error);
+    }
+    const fix = 'Point MOBILE_DEVICE_LEASE_DIR at a local disk.';
+    return [{ message: `${folder} is on a network file system, where commits are not exclusive`, fix }];
+  }
+
+  watch(onChange: () => void): () => void {
+    let watcher: FSWatcher | undefined;
+    try {
+      watcher = watch(this.#folder, { persistent: false }, (_, name) => name === FILE_NAME && onChange());
+      watcher.on('error', () => watcher?.close());
+    } catch {
+      // The system may be out of watches. Callers poll as well, so they are only slower.
+    }
+    return () => watcher?.close();
+  }
+
+  /** Synchronous from lock to unlock, so that nothing else, a device call least of all, can run under it. */
+  #tryCommit(
+    lockSync: typeof import('proper-lockfile').lockSync,
+    produce: () => string | undefined,
+  ): boolean {
+    let unlock: (() => void) | undefined;
+    try {
+      mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
+      unlock = lockSync(this.location, { stale: STALE_LOCK_MS, realpath: false, onCompromised: () => {} });
+      return fencedWrite(this.location, produce);
+    } catch (error) {
+      // ENOENT: a rival broke the lock between our making it and our stamping it.
+      if (errnoOf(error) === 'ELOCKED' || (errnoOf(error) === 'ENOENT' && isLockPath(error))) return false;
+      throw (error as NodeJS.ErrnoException).syscall ? this.#failure('write', error) : error;
+    } finally {
+      try {
+        unlock?.();
+      } catch {
+        // The commit stands, and the lock goes stale by itself.
+      }
+    }
+  }
+
+  #readText(): string {
+    try {
+      return readFileSync(this.location, 'utf8');
+    } catch (error) {
+      if (errnoOf(error) === 'ENOENT') return JSON.stringify(emptyState());
+      throw this.#failure('read', error);
+    }
+  }
+
+  #decode(text: string): Snapshot {
+    const state = decodeState(text, this.location, `move it aside: mv ${quote(this.location)}{,.corrupt}`);
+    return { state, now: this.#clock() };
+  }
+
+  #failure(verb: 'read' | 'write', cause: unknown): DeviceLeaseError {
+    const isFull = ['ENOSPC', 'EDQUOT', 'EFBIG'].includes(errnoOf(cause) ?? '');
+    let hint =
+      'Repair that folder, or set MOBILE_DEVICE_LEASE_DIR to another for everyone who shares devices.';
+    if (isFull) hint = 'The disk or quota is full. Free some space and try again; nothing was changed.';
+    else if (isDenial(cause) || errnoOf(cause) === 'EROFS') {
+      hint = `Make ${this.#folder} writable. In a sandbox, add it to the writable paths; a private registry would not see other leases.`;
+    }
+    return new DeviceLeaseError(
+      'REGISTRY_FAILED',
+      `cannot ${verb} the registry ${this.location}: ${messageOf(cause).split(', ')[0]}`,
+      hint,
+      { cause, retryable: isFull },
+    );
+  }
+}
+
+function isLockPath(error: unknown): boolean {
+  return (error as NodeJS.ErrnoException).path?.endsWith('.lock') ?? false;
+}

@@ -1,0 +1,96 @@
+/** The registry's stored format. Times are epoch milliseconds. Every list is bounded by the lease rules. */
+import type { DeviceInfo, Platform } from '../base/device.js';
+import type { ProcessId } from '../processes/table.js';
+import type { ProcessTree } from '../processes/tree.js';
+
+export const FORMAT_VERSION = 1;
+
+export interface State {
+  version: number;
+  leases: Lease[];
+  /** In order of seniority. */
+  queue: Waiter[];
+  /** Least recently seen first. */
+  owners: OwnerRecord[];
+  /** Oldest first. */
+  events: LeaseEvent[];
+}
+
+export interface Lease {
+  token: string;
+  device: DeviceInfo;
+  owner: string;
+  label?: string;
+  /** The boot and pid namespace in which `worktree` and `session` can be judged. */
+  scope: string;
+  /** The lease ends when this folder is deleted. */
+  worktree?: string;
+  /** The lease ends with this process. Absent on a worktree's acquired lease. */
+  session?: ProcessId;
+  ttlMs: number;
+  acquiredAt: number;
+  expiresAt: number;
+  runs: Run[];
+  /** A release asked for from inside this run, which takes effect when the run ends. */
+  releaseAfterRun?: string;
+  /** Set once the lease is over. It stays in the registry, draining, until its runs are gone. */
+  ended?: { at: number; reason: EndReason; by?: string };
+}
+
+export type EndReason = 'released' | 'expired' | 'forced' | 'session-died' | 'worktree-deleted';
+
+/** Something that may be touching the device: a wrapped command, or an action of our own. */
+export interface Run {
+  id: string;
+  scope: string;
+  /** The wrapper, or the process that acts. Absent once only a command's background processes are left. */
+  supervisor?: ProcessId;
+  /** A wrapped command's processes. Without them, the supervisor itself is what acts. */
+  tree?: ProcessTree;
+  /** When the run counts as over for those who cannot see its processes. */
+  expiresAt: number;
+  purpose?: 'boot';
+}
+
+export interface Waiter {
+  id: string;
+  owner: string;
+  label?: string;
+  platform: Platform;
+  scope: string;
+  process: ProcessId;
+  since: number;
+  deadline: number;
+  /** Keys of the devices that would do, best first. */
+  wants: string[];
+  /** A free device set aside for this waiter. */
+  offer?: { key: string; until: number };
+  /** It let an offer lapse, so it gets none until it shows life again. */
+  unresponsive?: boolean;
+}
+
+export interface OwnerRecord {
+  owner: string;
+  /** The key of the device that it last had on each platform. */
+  lastDevice: Partial<Record<Platform, string>>;
+  /** The place that a timed-out wait may return to. */
+  seniority?: { platform: Platform; since: number; until: number };
+}
+
+export interface LeaseEvent {
+  at: number;
+  type: 'granted' | EndReason;
+  platform: Platform;
+  deviceId: string;
+  name: string;
+  owner: string;
+  label?: string;
+  by?: string;
+  heldMs?: number;
+  /** Kept on endings only, to tell the holder of a stale token what happened. Never printed. */
+  token?: string;
+}
+
+export function emptyState(): State {
+  return { version: FORMAT_VERSION, leases: [], queue: [], owners: [], events: [] };
+}

@@ -1,0 +1,92 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { constants } from 'node:os';
+import type { Writable } from 'node:stream';
+import { DeviceLeaseError, messageOf } from '../base/errors.js';
+import { type Environment, findProgram } from '../base/programs.js';
+import { idOf, ownProcess, processTable } from '../processes/table.js';
+import type { ProcessTree } from '../processes/tree.js';
+
+export interface Launch {
+  command: string[];
+  env: Environment;
+  cwd: string;
+  /** Pipes are for a caller that collects the output. */
+  stdio: 'inherit' | 'pipe';
+}
+
+export interface Exit {
+  /** The command's own, or 128 plus the number of the signal that ended it. */
+  status: number;
+  signal?: NodeJS.Signals;
+}
+
+export interface HeldCommand {
+  child: ChildProcess;
+  tree: ProcessTree;
+  exited: Promise<Exit>;
+  start(): void;
+  /** Ends it before it has run anything. */
+  cancel(): void;
+}
+
+/** If the wrapper dies first, the read fails and nothing runs. */
+const WAIT_THEN_EXEC = 'read _ <&3 && exec "$@" 3<&-';
+
+/**
+ * Creates the command's process, and holds it back until `start`. In between its pid is committed to the
+ * registry, so there is no moment at which a crash could leave it running unrecorded.
+ */
+export async function launchHeld({ command, env, cwd, stdio }: Launch): Promise<HeldCommand> {
+  validateProgram(command[0] as string, { env, cwd });
+  // Node can make a process group only by starting a session, which would cut the command off from its terminal.
+  const ownGroup = stdio === 'pipe' || !ownProcess().hasTerminal;
+  const [shell, ...flags] = shellFor(env);
+  const child = spawn(shell, [...flags, '-c', WAIT_THEN_EXEC, 'device-lease', ...command], {
+    env,
+    cwd,
+    detached: ownGroup,
+    stdio: [stdio === 'pipe' ? 'ignore' : stdio, stdio, stdio, 'pipe'],
+  });
+  const exited = new Promise<Exit>((resolve, reject) => {
+    child.on('error', (error) =>
+      reject(notRunnable(`${command[0]} could not be started: ${messageOf(error)}`)),
+    );
+    child.on('exit', (status, signal) =>
+      resolve(signal ? { status: 128 + constants.signals[signal], signal } : { status: status ?? 0 }),
+    );
+  });
+  const root = child.pid === undefined ? undefined : processTable.get(child.pid);
+  if (!root) throw notRunnable(`${command[0]} ended with ${(await exited).status} before it could start`);
+  const brake = (child.stdio[3] as Writable).on('error', () => {});
+  return {
+    child,
+    tree: { root: idOf(root), ownGroup, descendants: [] },
+    exited,
+    start: () => void brake.end('\n'),
+    cancel: () => void brake.destroy(),
+  };
+}
+
+/** dash drops variables such as `ORG_GRADLE_PROJECT_my.key` and exported functions. bash hands them on. */
+function shellFor(env: Environment): [string, ...string[]] {
+  const hasOddNames = Object.keys(env).some((name) => !/^[A-Za-z_]\w*$/.test(name));
+  return hasOddNames && existsSync('/bin/bash') ? ['/bin/bash', '--norc', '-p'] : ['/bin/sh'];
+}
+
+export function validateProgram(name: string, where: { env: Environment; cwd: string }): void {
+  const { path, denied } = findProgram(name, where);
+  if (path) return;
+  if (denied) throw notRunnable(`${denied} is not an executable file`);
+  throw new DeviceLeaseError(
+    'COMMAND_NOT_FOUND',
+    `${name}: command not found`,
+    /\s/.test(name)
+      ? "Give the command as separate words, or through a shell: -- sh -c '…'"
+      : 'Check its name and PATH.',
+  );
+}
+
+function notRunnable(message: string): DeviceLeaseError {
+  return new DeviceLeaseError('COMMAND_NOT_RUNNABLE', message, 'Check the path, and its mode (chmod +x).');
+}

@@ -1,0 +1,100 @@
+import type { ChildProcess } from 'node:child_process';
+import { abortError, throwIfAborted } from '../base/errors.js';
+import type { Environment } from '../base/programs.js';
+import { eitherSignal } from '../base/time.js';
+import { recordDescendants } from '../lease/drain.js';
+import { Hold } from '../lease/hold.js';
+import type { LeaseSelector } from '../lease/tenure.js';
+import { stopTree } from '../processes/stop.js';
+import { idOf, lookUp, ownProcess, type ProcessId } from '../processes/table.js';
+import { type ProcessTree, remainingMembers } from '../processes/tree.js';
+import type { Registry } from '../registry/registry.js';
+import { type Exit, type Launch, launchHeld } from './launch.js';
+import { forwardSignals } from './signals.js';
+import { trackDescendants } from './tracker.js';
+import { startWatchdog } from './watchdog.js';
+
+export interface Supervision {
+  registry: Registry;
+  selector: LeaseSelector;
+  runId: string;
+  /** The wrapper's own, from which the watchdog finds the registry. */
+  env: Environment;
+  /** What becomes of background processes when the command ends. Kept ones are stopped when the lease ends. */
+  leftovers: 'stop' | 'keep';
+  forwardsSignals: boolean;
+  signal?: AbortSignal;
+  /** Called once the lease is verified, just before the command starts. Returns its own undoing. */
+  attend(hold: Hold, child: ChildProcess): () => void;
+}
+
+/** Runs a command for as long as its lease stands. Throws, with the command stopped, if it does not. */
+export async function supervise(
+  launch: Launch,
+  supervision: Supervision,
+): Promise<Exit & { released: boolean }> {
+  const { registry, runId } = supervision;
+  throwIfAborted(supervision.signal);
+  const held = await launchHeld(launch);
+  const { tree } = held;
+  const hold = await Hold.open(registry, supervision.selector, { id: runId, tree }).catch(
+    (error: unknown) => {
+      held.cancel();
+      throw error;
+    },
+  );
+  const watchdog = startWatchdog(runId, tree, supervision.env);
+  const record = (descendants: ProcessId[]): Promise<void> => {
+    watchdog.update({ ...tree, descendants });
+    // The next new process brings another try, and the heartbeat judges the registry's health.
+    return recordDescendants(registry, runId, descendants).catch(() => {});
+  };
+  const stopTracking = trackDescendants(tree, (descendants) => void record(descendants));
+  const stopForwarding = supervision.forwardsSignals ? forwardSignals(tree) : undefined;
+  const stopAttending = supervision.attend(hold, held.child);
+  const stop = eitherSignal(hold.signal, supervision.signal);
+
+  let leftovers: ProcessTree | undefined = tree;
+  let exit: Exit | undefined;
+  try {
+    if (stop.aborted) held.cancel();
+    else held.start();
+    exit = await untilAborted(held.exited, stop);
+    stopTracking();
+    leftovers = exit ? leftInGroup(tree) : tree;
+    if (leftovers && (!exit || supervision.leftovers === 'stop') && (await stopTree(leftovers, record))) {
+      leftovers = undefined;
+    }
+  } finally {
+    stopTracking();
+    stopAttending();
+  }
+  try {
+    const { released } = await hold.close(leftovers);
+    if (!exit) throw abortError(stop);
+    return { ...exit, released };
+  } catch (error) {
+    // The lease went just as the command ended, so what it left must go too.
+    if (exit) await stopTree(tree, record);
+    throw error;
+  } finally {
+    watchdog.dismiss();
+    stopForwarding?.();
+  }
+}
+
+function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T | undefined> {
+  return new Promise((resolve, reject) => {
+    if (signal.aborted) resolve(undefined);
+    signal.addEventListener('abort', () => resolve(undefined), { once: true });
+    work.then(resolve, reject);
+  });
+}
+
+/** A process that left the group made itself a daemon on purpose, and is let go when the command ends well. */
+function leftInGroup(tree: ProcessTree): ProcessTree | undefined {
+  const group = tree.ownGroup ? tree.root.pid : ownProcess().group;
+  const inGroup = { ...tree, descendants: tree.descendants.filter((id) => lookUp(id)?.group === group) };
+  const members = remainingMembers(inGroup);
+  return members.length > 0 ? { ...tree, descendants: members.map(idOf) } : undefined;
+}

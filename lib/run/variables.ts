@@ -1,0 +1,17 @@
+import type { Lease } from '../registry/state.js';
+
+/** What points a shell or a command at the leased device. */
+export function leaseVariables({ device, owner, token }: Lease): Record<string, string> {
+  return {
+    MOBILE_DEVICE_ID: device.deviceId,
+    MOBILE_DEVICE_NAME: device.name,
+    MOBILE_DEVICE_PLATFORM: device.platform,
+    MOBILE_DEVICE_OWNER: owner,
+    MOBILE_DEVICE_TOKEN: token,
+    ...(device.platform === 'android' && { ANDROID_SERIAL: device.deviceId }),
+  };
+}
+
+export function substituteDevice(word: string, deviceId: string): string {
+  return word.replace(/\bMOBILE_DEVICE\b/g, () => deviceId);
+}

@@ -1,0 +1,32 @@
+import { spawn } from 'node:child_process';
+import { builtFile, type Environment } from '../base/programs.js';
+import type { ProcessTree } from '../processes/tree.js';
+
+export interface Watchdog {
+  /** Replaces what would be stopped. */
+  update(tree: ProcessTree): void;
+  dismiss(): void;
+}
+
+/** Keeps the last line that it is sent. A pipe closes however its writer dies, so the end of input is the alarm. */
+const SCRIPT = 'while read -r line; do last=$line; done; [ "$last" = dismissed ] || exec "$@" "$last"';
+
+/**
+ * Stops the command if the wrapper is killed outright. It idles as a shell, which costs a millisecond and a
+ * megabyte, and becomes Node only when it has work to do.
+ */
+export function startWatchdog(runId: string, tree: ProcessTree, env: Environment): Watchdog {
+  const args = ['-c', SCRIPT, 'device-lease-watchdog', process.execPath, builtFile('reaper.cjs'), runId];
+  // Its own session, so that a kill aimed at the wrapper's group spares it.
+  const child = spawn('/bin/sh', args, {
+    env,
+    cwd: '/',
+    detached: true,
+    stdio: ['pipe', 'ignore', 'ignore'],
+  });
+  child.on('error', () => {}).unref();
+  child.stdin.on('error', () => {});
+  const update = (latest: ProcessTree): void => void child.stdin.write(`${JSON.stringify(latest)}\n`);
+  update(tree);
+  return { update, dismiss: () => void child.stdin.end('dismissed\n') };
+}

@@ -1,0 +1,131 @@
+import { mkdirSync } from 'node:fs';
+import type { Socket } from 'node:net';
+import { createInterface } from 'node:readline';
+import type { Duplex } from 'node:stream';
+import { type Listener, listen, somePort } from '../listener.js';
+import { type Adbd, type Dial, serveAdbd } from './adbd.js';
+import { systemCommands } from './commands.js';
+import { PhonePorts } from './ports.js';
+import { DEVICE_FOLDERS, hostPath, type PhoneCommand, serveShell } from './shell.js';
+import { serveSync } from './sync.js';
+
+export interface PhoneOptions {
+  /** The AVD's name, or a physical phone's model. */
+  name: string;
+  /** Makes it a physical phone with this `ro.serialno`, attached over the network. */
+  serialNumber?: string;
+  os?: string;
+  api?: number;
+  /** An emulator's console port; adb uses the next one. Default: a free one. */
+  port?: number;
+  properties?: Record<string, string>;
+  unauthorized?: boolean;
+  width?: number;
+  height?: number;
+}
+
+/** An Android device as adb sees one. */
+export class VirtualPhone implements Adbd {
+  readonly options: PhoneOptions;
+  /** Stands for the phone's `/`. */
+  readonly root: string;
+  readonly properties: Record<string, string>;
+  /** Android's commands. Replace one to make it misbehave. */
+  readonly commands: Record<string, PhoneCommand>;
+  /** Every service that was opened, such as `exec:getprop ro.serialno`. */
+  readonly services: string[] = [];
+  /** Every Android command that ran, as the shell split it. */
+  readonly log: { at: number; words: string[] }[] = [];
+  readonly ports = new PhonePorts();
+  /** A hung phone accepts commands and never answers. */
+  hung = false;
+  port = 0;
+  /** Called when the console is told `kill`. */
+  onKill: () => void = () => void this.stop();
+  #listeners: Listener[] = [];
+  readonly #streams = new Set<Duplex>();
+
+  constructor(options: PhoneOptions, root: string) {
+    const { name, serialNumber, os = '14', api = 34 } = options;
+    this.options = options;
+    this.root = root;
+    this.properties = {
+      'ro.serialno': serialNumber ?? 'EMULATOR35X1X4X0',
+      'ro.product.model': serialNumber ? name : 'sdk_gphone64_x86_64',
+      'ro.build.version.release': os,
+      'ro.build.version.sdk': String(api),
+      'sys.boot_completed': '1',
+      ...(!serialNumber && { 'ro.boot.qemu.avd_name': name }),
+      ...options.properties,
+    };
+    this.commands = systemCommands(this);
+    for (const folder of DEVICE_FOLDERS) mkdirSync(hostPath(root, folder), { recursive: true });
+  }
+
+  get serial(): string {
+    return this.options.serialNumber ? `127.0.0.1:${this.port + 1}` : `emulator-${this.port}`;
+  }
+
+  get isRunning(): boolean {
+    return this.#listeners.length > 0;
+  }
+
+  async start(port: number | undefined = this.options.port): Promise<void> {
+    this.port = port ?? somePort();
+    try {
+      this.#listeners.push(await listen(this.port, (socket) => this.#serveConsole(socket)));
+      this.#listeners.push(await listen(this.port + 1, (socket) => serveAdbd(socket, this)));
+    } catch (error) {
+      await this.stop();
+      if (port !== undefined) throw error;
+      await this.start(undefined);
+    }
+  }
+
+  async stop(): Promise<void> {
+    for (const stream of this.#streams) stream.destroy();
+    this.ports.dropReversed();
+    await Promise.all(this.#listeners.splice(0).map((listener) => listener.close()));
+  }
+
+  banner(): string | undefined {
+    if (this.options.unauthorized) return undefined;
+    const model = this.properties['ro.product.model'];
+    return `device::ro.product.name=virtual;ro.product.model=${model};ro.product.device=virtual;features=shell_v2,cmd`;
+  }
+
+  open(service: string, dial: Dial): ((stream: Duplex) => void) | undefined {
+    this.services.push(service);
+    const serve = this.hung ? (stream: Duplex): unknown => stream.resume() : this.#serverFor(service, dial);
+    return (
+      serve &&
+      ((stream) => {
+        this.#streams.add(stream.on('close', () => this.#streams.delete(stream)));
+        serve(stream);
+      })
+    );
+  }
+
+  onCommand(words: string[]): void {
+    this.log.push({ at: Date.now(), words });
+  }
+
+  #serverFor(service: string, dial: Dial): ((stream: Duplex) => unknown) | undefined {
+    const [, kind = '', rest = ''] = /^([^:]*):(.*)$/s.exec(service) ?? [];
+    if (/^(exec|shell)\b/.test(kind)) return (stream) => serveShell(this, rest, stream, kind.includes(',v2'));
+    if (kind === 'sync') return (stream) => serveSync(this.root, stream).catch(() => stream.destroy());
+    if (kind === 'reverse') return (stream) => this.ports.serveReverse(rest, dial, stream);
+    return this.ports.servers.get(service);
+  }
+
+  async #serveConsole(socket: Socket): Promise<void> {
+    socket.write('Android Console: type help for a list of commands\r\nOK\r\n');
+    for await (const line of createInterface({ input: socket })) {
+      if (line === 'quit') break;
+      if (line === 'avd name') socket.write(`${this.options.name}\r\nOK\r\n`);
+      else if (line === 'kill') socket.end('OK: killing emulator, bye bye\r\nOK\r\n', () => this.onKill());
+      else socket.write(line.startsWith('auth') ? 'OK\r\n' : "KO: unknown command, try 'help'\r\n");
+    }
+    socket.end();
+  }
+}

@@ -1,0 +1,123 @@
+/**
+ * A phone's shell is a real one: mksh, as on Android, where it is installed. Android's own commands are shell
+ * functions that hand their arguments to this process on descriptor 3, so quoting is tested for real.
+ */
+import { spawn } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Duplex, Readable } from 'node:stream';
+import { findProgram } from '../../base/programs.js';
+import { quote } from '../../base/text.js';
+import { signalProcess } from '../../processes/stop.js';
+import { CLOSE_STDIN, EXIT, packet, readPackets, STDERR, STDIN, STDOUT } from '../packets.js';
+
+export interface Reply {
+  out?: string | Uint8Array;
+  err?: string;
+  status?: number;
+  /** Shell code to run afterwards, for a command that streams or reads its input. */
+  next?: string;
+}
+
+export interface ShellContext {
+  /** Whether `/dev/tty` exists, as it does under `exec-out` and not under a plain `shell`. */
+  hasTerminal: boolean;
+  /** Aborted when the shell has ended. */
+  signal: AbortSignal;
+}
+
+export type PhoneCommand = (args: string[], context: ShellContext) => Reply | Promise<Reply>;
+
+export interface ShellHost {
+  root: string;
+  commands: Record<string, PhoneCommand>;
+  onCommand(words: string[]): void;
+}
+
+export const DEVICE_FOLDERS = ['/sdcard', '/data/local/tmp'];
+const DEVICE_PATH = new RegExp(`(?<![\\w/.])(${DEVICE_FOLDERS.join('|')})\\b`, 'g');
+const SHELL = findProgram('mksh', { env: process.env, cwd: '/' }).path ?? '/bin/sh';
+const CALL = `_call() { printf '%s\\0' "$#" "$@" >&3; IFS= read -r _reply <&3; eval "$_reply"; }`;
+
+export function hostPath(root: string, devicePath: string): string {
+  return join(root, join('/', devicePath));
+}
+
+/** Serves `exec:` and `shell:` when `isFramed` is false, and `shell,v2:` when it is true. */
+export function serveShell(host: ShellHost, line: string, stream: Duplex, isFramed: boolean): void {
+  const functions = Object.keys(host.commands).map((name) => `${name}() { _call ${name} "$@"; }`);
+  const body =
+    line === ''
+      ? 'while IFS= read -r _line; do eval "$_line"; done'
+      : line.replace(DEVICE_PATH, `${host.root}$1`);
+  const script = [CALL, ...functions, isFramed ? '' : 'exec 2>&1', body].join('\n');
+  const child = spawn(SHELL, ['-c', script], {
+    cwd: host.root,
+    env: { PATH: '/usr/bin:/bin', TMPDIR: host.root },
+    detached: true,
+    stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
+  });
+  const ended = new AbortController();
+  // Closing the connection hangs up on the command.
+  const hangUp = (): void => {
+    if (!ended.signal.aborted && child.pid) signalProcess(-child.pid, 'SIGHUP');
+    ended.abort();
+    stream.destroy();
+  };
+  stream.on('end', hangUp).on('close', hangUp);
+  child.on('error', hangUp).stdin.on('error', () => {});
+  answerCalls(host, child.stdio[3] as Duplex, { hasTerminal: !isFramed, signal: ended.signal });
+
+  const relay = (source: Readable, id: number): void => {
+    source.on('data', (data: Buffer) => {
+      if (stream.destroyed || stream.write(isFramed ? packet(id, data) : data)) return;
+      source.pause();
+      stream.once('drain', () => source.resume());
+    });
+    stream.on('close', () => source.destroy());
+  };
+  relay(child.stdout, STDOUT);
+  relay(child.stderr, STDERR);
+  child.on('close', (status) => {
+    ended.abort();
+    stream.end(isFramed ? packet(EXIT, Uint8Array.of(status ?? 137)) : undefined);
+  });
+  if (!isFramed) return void stream.pipe(child.stdin).on('unpipe', () => stream.resume());
+  void (async (): Promise<void> => {
+    for await (const [id, data] of readPackets(stream)) {
+      if (id === STDIN) await new Promise((resolve) => child.stdin.write(data, resolve));
+      if (id === CLOSE_STDIN) child.stdin.end();
+    }
+    hangUp();
+  })();
+}
+
+let replies = 0;
+
+function answerCalls(host: ShellHost, channel: Duplex, context: ShellContext): void {
+  let pending = '';
+  const printing = (data: string | Uint8Array | undefined): string => {
+    if (!data) return ':';
+    if (typeof data === 'string' && data.length < 2000) {
+      return `printf %b ${quote(data.replaceAll('\\', '\\\\').replaceAll('\n', '\\n'))}`;
+    }
+    const file = join(host.root, `.reply-${replies++}`);
+    writeFileSync(file, data);
+    return `{ cat ${quote(file)}; rm ${quote(file)}; }`;
+  };
+  const answer = async (words: string[]): Promise<void> => {
+    const [name = '', ...args] = words.map((word) => word.replaceAll(host.root, ''));
+    host.onCommand([name, ...args]);
+    const { out, err, status = 0, next } = await (host.commands[name] as PhoneCommand)(args, context);
+    if (!context.signal.aborted)
+      channel.write(`${printing(err)} >&2; ${printing(out)}; ${next ?? `return ${status}`}\n`);
+  };
+  channel.on('error', () => {}).setEncoding('utf8');
+  channel.on('data', (text: string) => {
+    pending += text;
+    const [count, ...words] = pending.split('\0');
+    if (words.length <= Number(count) || pending === '') return;
+    pending = words.slice(Number(count)).join('\0');
+    void answer(words.slice(0, Number(count)));
+  });
+}

@@ -1,0 +1,52 @@
+/** Enough of an adb server for a machine that has none. Tests of adb's finer points use the real one. */
+import type { Socket } from 'node:net';
+import { fail, okay, readFrame } from '../../drivers/android/wire.js';
+import type { VirtualPhone } from './phone.js';
+
+export class StandInAdbServer {
+  readonly #transports = new Map<number, VirtualPhone>();
+  #nextId = 1;
+
+  attach(phone: VirtualPhone): void {
+    this.detach(phone);
+    this.#transports.set(this.#nextId++, phone);
+  }
+
+  detach(phone: VirtualPhone): void {
+    for (const [id, each] of this.#transports) if (each === phone) this.#transports.delete(id);
+  }
+
+  async serve(socket: Socket): Promise<void> {
+    const request = (await readFrame(socket)).toString();
+    if (request === 'host:version') return void socket.end(okay('0029'));
+    if (/^host:devices(-l)?$/.test(request)) return void socket.end(okay(this.#list(request.endsWith('-l'))));
+    const [, how, name] = /^host:transport(-any|-id:|:)(.*)$/.exec(request) ?? [];
+    if (!how) return void socket.end(fail('unknown host service'));
+    const matches = [...this.#transports].filter(
+      ([id, { serial }]) => how === '-any' || name === (how === ':' ? serial : String(id)),
+    );
+    const phone = matches[0]?.[1];
+    if (matches.length > 1) return void socket.end(fail('more than one device/emulator'));
+    if (!phone)
+      return void socket.end(fail(name ? `device '${name}' not found` : 'no devices/emulators found'));
+    if (!phone.banner()) return void socket.end(fail('device unauthorized.'));
+    socket.write(okay());
+    const serve = phone.open((await readFrame(socket)).toString(), () => socket);
+    if (!serve) return void socket.end(fail('closed'));
+    socket.write(okay());
+    serve(socket);
+  }
+
+  #list(isLong: boolean): string {
+    return [...this.#transports]
+      .map(([id, phone]) => {
+        const state = phone.banner() ? 'device' : 'unauthorized';
+        const model = phone.properties['ro.product.model']?.replace(/\W/g, '_');
+        const details = phone.banner() ? ` product:virtual model:${model} device:virtual` : '';
+        return isLong
+          ? `${phone.serial.padEnd(22)} ${state}${details} transport_id:${id}\n`
+          : `${phone.serial}\t${state}\n`;
+      })
+      .join('');
+  }
+}

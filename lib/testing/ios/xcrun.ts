@@ -1,0 +1,116 @@
+import { writeFileSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { PNG } from 'pngjs';
+import { sleep } from '../../base/time.js';
+import type { Invocation, StandIn } from '../program.js';
+import type { VirtualSimulator } from './simulator.js';
+
+export type SimctlVerb = (
+  simulator: VirtualSimulator,
+  operands: string[],
+  run: Invocation,
+) => number | Promise<number>;
+
+export function simctlError(
+  run: Invocation,
+  reason: string,
+  code = 405,
+  domain = 'com.apple.CoreSimulator.SimError',
+): number {
+  run.err(`An error was encountered processing the command (domain=${domain}, code=${code}):\n${reason}\n`);
+  return code % 256;
+}
+
+async function boot(simulator: VirtualSimulator, run: Invocation): Promise<number> {
+  if (simulator.options.bootError)
+    return simctlError(run, simulator.options.bootError, 60, 'NSPOSIXErrorDomain');
+  simulator.state = 'Booting';
+  await sleep(simulator.options.bootMs ?? 0);
+  simulator.state = 'Booted';
+  return 0;
+}
+
+const VERBS: Record<string, SimctlVerb> = {
+  boot: (simulator, _, run) =>
+    simulator.state === 'Shutdown'
+      ? boot(simulator, run)
+      : simctlError(run, 'Unable to boot device in current state: Booted'),
+  async bootstatus(simulator, operands, run) {
+    const wasBooted = simulator.state === 'Booted';
+    const status = simulator.state === 'Shutdown' && operands.includes('-b') ? await boot(simulator, run) : 0;
+    while (status === 0 && simulator.state !== 'Booted') await sleep(10, run.signal);
+    if (status === 0)
+      run.out(
+        wasBooted
+          ? 'Device already booted, nothing to do.\n'
+          : 'Status=4294967295, isTerminal=YES\n\tFinished\n',
+      );
+    return status;
+  },
+  shutdown(simulator, _, run) {
+    if (simulator.state === 'Shutdown')
+      return simctlError(run, 'Unable to shutdown device in current state: Shutdown');
+    simulator.state = 'Shutdown';
+    return 0;
+  },
+  erase: ({ state }, _, run) =>
+    state === 'Shutdown'
+      ? 0
+      : simctlError(run, 'Unable to erase contents and settings in current state: Booted'),
+  async io(simulator, operands, run) {
+    if (simulator.state !== 'Booted') {
+      await sleep(60_000, run.signal);
+      return simctlError(run, 'Timeout waiting for screen surfaces', 60, 'NSPOSIXErrorDomain');
+    }
+    const path = resolve(run.cwd, operands.at(-1) ?? '');
+    writeFileSync(path, PNG.sync.write(new PNG({ width: 120, height: 262 })));
+    run.err(`Wrote screenshot to: ${path}\n`);
+    return 0;
+  },
+};
+
+function listDevices(simulators: VirtualSimulator[]): string {
+  const devices: Record<string, object[]> = {};
+  for (const { runtime, udid, state, options } of simulators) {
+    const deviceTypeIdentifier = `com.apple.CoreSimulator.SimDeviceType.${/ipad/i.test(options.name) ? 'iPad-Air' : 'iPhone-17'}`;
+    devices[runtime] = [
+      ...(devices[runtime] ?? []),
+      { udid, isAvailable: true, deviceTypeIdentifier, state, name: options.name },
+    ];
+  }
+  return `${JSON.stringify({ devices }, null, 2)}\n`;
+}
+
+export function standInXcrun(simulators: VirtualSimulator[]): StandIn {
+  return async (run) => {
+    const [tool, verb = '', ...rest] = run.args;
+    const refuse = (text: string, status: number): number => {
+      run.err(`${text}\n`);
+      return status;
+    };
+    if (tool !== 'simctl')
+      return refuse(`xcrun: error: unable to find utility "${tool}", not a developer tool or in PATH`, 72);
+    if (verb === 'list') {
+      run.out(listDevices(simulators));
+      return 0;
+    }
+    const perform = VERBS[verb];
+    if (!perform) return refuse(`Unrecognized subcommand: ${verb}`, 1);
+    const name = rest.find((word) => !word.startsWith('-')) ?? '';
+    const operands = rest.toSpliced(rest.indexOf(name), 1);
+    const isAll = name === 'all' && ['shutdown', 'erase', 'delete'].includes(verb);
+    const isBooted = name.toLowerCase() === 'booted';
+    const matches = simulators.filter(
+      ({ udid, options, state }) =>
+        isAll || (isBooted ? state === 'Booted' : udid === name.toUpperCase() || options.name === name),
+    );
+    if (matches.length === 0)
+      return refuse(isBooted ? 'No devices are booted.' : `Invalid device: ${name}`, 148);
+    let status = 0;
+    for (const simulator of isAll ? matches : matches.slice(0, 1)) {
+      simulator.log.push({ at: Date.now(), words: [verb, ...operands] });
+      status = await perform(simulator, operands, run);
+    }
+    return isAll ? 0 : status;
+  };
+}

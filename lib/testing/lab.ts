@@ -1,0 +1,116 @@
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { delimiter, dirname, join } from 'node:path';
+import { findProgram } from '../base/programs.js';
+import { type PhoneOptions, VirtualPhone } from './android/phone.js';
+import { ADB_ISOLATION, PrivateAdb } from './android/private-adb.js';
+import { standInAdb } from './android/stand-in-adb.js';
+import { type SimulatorOptions, VirtualSimulator } from './ios/simulator.js';
+import { standInXcrun } from './ios/xcrun.js';
+import { freePort } from './listener.js';
+import { StandIns } from './stand-ins.js';
+
+export interface LabOptions {
+  phones?: PhoneOptions[];
+  simulators?: SimulatorOptions[];
+  /** Default: the real adb if it is on PATH. */
+  adb?: 'stand-in';
+}
+
+/** Virtual devices with a registry, an adb server and tools of their own, apart from the rest of the machine. */
+export class Lab implements AsyncDisposable {
+  readonly folder: string;
+  /** Give this to commands and to the client, in place of `process.env`. */
+  readonly env: Record<string, string>;
+  readonly phones: VirtualPhone[] = [];
+  readonly simulators: VirtualSimulator[] = [];
+  readonly standIns: StandIns;
+  readonly adb: PrivateAdb;
+
+  /** @internal */
+  constructor(adbPort: number, realAdb: string | undefined) {
+    this.folder = realpathSync(mkdtempSync(join(tmpdir(), 'lab-')));
+    const inside = (name: string): string => join(this.folder, name);
+    this.env = {
+      PATH: [inside('bin'), dirname(process.execPath), process.env.PATH].join(delimiter),
+      HOME: inside('home'),
+      TMPDIR: this.folder,
+      ANDROID_HOME: inside('sdk'),
+      ANDROID_ADB_SERVER_PORT: String(adbPort),
+      MOBILE_DEVICE_LEASE_DIR: inside('registry'),
+      MOBILE_DEVICE_CONFIG: inside('config.json'),
+      ...ADB_ISOLATION,
+    };
+    mkdirSync(inside('home'));
+    // Every emulator makes this file. Without it, adb takes a console's answer for the reply to its login.
+    writeFileSync(inside('home/.emulator_console_auth_token'), 'virtual');
+    this.configure({});
+    this.standIns = new StandIns(this.folder);
+    this.adb = new PrivateAdb(adbPort, realAdb, this.env);
+    if (!realAdb) this.standIns.install(inside('bin/adb'), standInAdb);
+    // Also without simulators, so that on a Mac no test can reach the real ones.
+    this.standIns.install(inside('bin/xcrun'), standInXcrun(this.simulators));
+  }
+
+  configure(config: object): void {
+    writeFileSync(join(this.folder, 'config.json'), JSON.stringify(config));
+  }
+
+  async addPhone(options: PhoneOptions): Promise<VirtualPhone> {
+    const phone = new VirtualPhone(options, mkdtempSync(join(this.folder, 'phone-')));
+    this.phones.push(phone);
+    phone.onKill = () => void this.unplug(phone);
+    await this.plugIn(phone);
+    return phone;
+  }
+
+  addSimulator(options: SimulatorOptions): VirtualSimulator {
+    const simulator = new VirtualSimulator(options);
+    this.simulators.push(simulator);
+    return simulator;
+  }
+
+  /** Starts a phone, on `port` if given, and waits until adb lists it. */
+  async plugIn(phone: VirtualPhone, port?: number): Promise<void> {
+    await phone.start(port);
+    await this.adb.attach(phone);
+  }
+
+  async unplug(phone: VirtualPhone): Promise<void> {
+    await phone.stop();
+    await this.adb.detach(phone);
+  }
+
+  /** As after somebody's `adb kill-server`. Transport ids start again, in the order of `phones`. */
+  async restartAdb(): Promise<void> {
+    await this.adb.stop();
+    await this.adb.start();
+    for (const phone of this.phones) if (phone.isRunning) await this.adb.attach(phone);
+  }
+
+  async stop(): Promise<void> {
+    await Promise.all([this.adb.stop(), this.standIns.stop(), ...this.phones.map((phone) => phone.stop())]);
+    rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 });
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.stop();
+  }
+}
+
+export function findRealAdb(): string | undefined {
+  return findProgram('adb', { env: process.env, cwd: '/' }).path;
+}
+
+export async function startLab({ phones = [], simulators = [], adb }: LabOptions = {}): Promise<Lab> {
+  const lab = new Lab(await freePort(), adb === 'stand-in' ? undefined : findRealAdb());
+  try {
+    await Promise.all([lab.standIns.start(), lab.adb.start()]);
+    for (const simulator of simulators) lab.addSimulator(simulator);
+    for (const phone of phones) await lab.addPhone(phone);
+    return lab;
+  } catch (error) {
+    await lab.stop();
+    throw error;
+  }
+}

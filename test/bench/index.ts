@@ -1,0 +1,19 @@
+// npm run bench [WORD]: every measure, or those whose name has the word. guides/performance.md has the method.
+import { cpus } from 'node:os';
+import { rig } from '../support/rig.js';
+import { execTrue, handOver, lossToSignal } from './leases.js';
+
+const MEASURES = [handOver, lossToSignal, execTrue];
+
+console.log(`Node ${process.version}, ${process.platform}, ${cpus().length} × ${cpus()[0]?.model}`);
+for (const { name, target, lab, run } of MEASURES.filter((each) =>
+  each.name.includes(process.argv[2] ?? ''),
+)) {
+  const cleanUps = [];
+  try {
+    const result = await run(await rig({ after: (cleanUp) => cleanUps.push(cleanUp) }, lab));
+    console.log(`${name}: ${result}${target ? `; target ${target}` : ''}`);
+  } finally {
+    for (const cleanUp of cleanUps) await cleanUp();
+  }
+}

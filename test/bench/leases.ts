@@ -1,0 +1,72 @@
+import { once } from 'node:events';
+import { ONE_PHONE, sleep, until } from '../support/rig.js';
+import { clockMs, interleaved, median, ratio, threeLineWrapper, timed } from './measure.js';
+
+export const handOver = {
+  name: "release to the next waiter's grant, 20 waiters",
+  target: '150 ms',
+  lab: ONE_PHONE,
+  async run(r) {
+    let { token } = await r.acquire();
+    const waiters = [];
+    const times = [];
+    for (let index = 0; times.length < 15; index++) {
+      waiters.push(r.start(['device-lease', 'acquire', '--json', '--owner', `waiter-${index}`]));
+      await waiters.at(-1).says(/place/);
+      if (waiters.length < 20) continue;
+      await sleep(200);
+      const next = waiters.shift();
+      const start = clockMs();
+      const release = r.start(['device-lease', 'release', '--token', token]);
+      await once(next.child.stdout, 'data');
+      times.push(clockMs() - start);
+      token = (await next.done).json.token;
+      await release.done;
+    }
+    return `${median(times).toFixed(0)} ms`;
+  },
+};
+
+export const lossToSignal = {
+  name: 'lease loss to SIGTERM',
+  target: '250 ms',
+  lab: ONE_PHONE,
+  async run(r) {
+    const times = [];
+    for (let round = 0; round < 15; round++) {
+      await r.acquire();
+      const job = r.start([
+        'device-lease',
+        'exec',
+        '--',
+        'sh',
+        '-c',
+        "trap 'echo term; exit' TERM; echo up; sleep 60 & wait",
+      ]);
+      await until('the command runs', () => job.stdout);
+      await sleep(300);
+      const start = clockMs();
+      const release = r.start(['device-lease', 'release']);
+      await once(job.child.stdout, 'data');
+      times.push(clockMs() - start);
+      await Promise.all([job.done, release.done]);
+    }
+    return `${median(times).toFixed(0)} ms`;
+  },
+};
+
+export const execTrue = {
+  name: 'exec -- true over a three-line wrapper',
+  target: '2.2×',
+  lab: ONE_PHONE,
+  async run(r) {
+    await r.acquire();
+    const wrapper = threeLineWrapper(r);
+    return ratio(
+      ...(await interleaved([
+        () => timed(r, ['device-lease', 'exec', '--', 'true']),
+        () => timed(r, [wrapper, 'true']),
+      ])),
+    );
+  },
+};

@@ -1,0 +1,58 @@
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { ROOT, rig } from '../support/rig.js';
+
+const { bin, version } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
+
+for (const name of Object.keys(bin)) {
+  test(`${name} has help with examples, a version, completion and suggestions`, async (t) => {
+    const r = await rig(t);
+    const help = (await r.ok(`${name} --help`)).stdout;
+    const subcommands = /^Commands.*\n((?: {2}.*\n)+)/m.exec(help)?.[1].match(/(?<=^ {2})\S+/gm) ?? [];
+    const pages = await Promise.all(
+      subcommands.map(async (each) => (await r.ok(`${name} ${each} --help`)).stdout),
+    );
+    for (const page of [help, ...pages])
+      assert.match(page, /Examples:\n {2}.*device-.*Usage:.*--help.*Exit status/s);
+    assert.equal((await r.ok(`${name} --version`)).stdout, `${version}\n`);
+    assert.match((await r.ok(`${name} --completion`)).stdout, new RegExp(`complete .* ${name}$`, 'm'));
+    const words = `${name} ${name === 'device-lease' || name === 'device-app' ? 'list' : ''}`;
+    assert.match((await r.ok(`${name} --get-yargs-completions ${words} --pl`)).stdout, /^--platform$/m);
+    await r.fails(
+      name === 'device-session' ? 125 : 2,
+      /unknown flag --platfrom\nDid you mean --platform\?/,
+      `${words} --platfrom ios`,
+    );
+  });
+}
+
+test('wrong usage names the value and the next step', async (t) => {
+  const r = await rig(t);
+  const cases = [
+    [2, /Did you mean acquire/, 'device-lease aquire'],
+    [2, /no command was given/, 'device-lease'],
+    [2, /TTL is not a duration: "10"\n.*90s/, 'device-lease acquire --ttl 10'],
+    [2, /both given/, 'device-lease acquire --ttl 1h --ttl-minutes 5'],
+    [2, /--platform must be one of android, ios/, 'device-lease --platform web list'],
+    [2, /--token needs a value/, 'device-lease renew --token'],
+    [2, /--force needs a device/, 'device-lease release --force'],
+    [2, /unexpected argument "x"/, 'device-lease release x'],
+    [125, /exec -- adb devices/, 'device-lease exec adb devices'],
+    [125, /<command> is missing/, 'device-session --'],
+  ];
+  await Promise.all(cases.map((each) => r.fails(...each)));
+});
+
+test('with --json a failure is one object, on stderr for a wrapper', async (t) => {
+  const r = await rig(t);
+  assert.deepEqual(Object.keys((await r.run('device-lease renew --json')).json.error), [
+    'code',
+    'message',
+    'hint',
+    'retryable',
+  ]);
+  const { stdout, stderr, status } = await r.run('device-lease exec --json -- true');
+  assert.deepEqual([stdout, JSON.parse(stderr).error.code, status], ['', 'LEASE_NOT_HELD', 123]);
+});

@@ -1,0 +1,48 @@
+// npm run demo: the real commands, on virtual phones. Needs nothing but Node.
+import { rig } from './support/rig.js';
+
+const cleanUps = [];
+const r = await rig(
+  { after: (cleanUp) => cleanUps.push(cleanUp) },
+  { phones: [{ name: 'Pixel_8' }, { name: 'Pixel_9', os: '15', api: 35 }] },
+);
+
+const indent = (text) => text.replaceAll(`${r.lab.folder}/`, '~/').replace(/^(?=.)/gm, '    ');
+const say = (text) => console.log(`\n# ${text}`);
+
+async function type(worktree, line, expectedStatus = 0) {
+  console.log(`${worktree}$ ${line}`);
+  const { stdout, status } = await r.run(`exec 2>&1; ${line}`, { cwd: worktree });
+  process.stdout.write(indent(stdout));
+  if (status !== expectedStatus) throw new Error(`that exited ${status}`);
+}
+
+try {
+  say(
+    `Two virtual phones, behind ${r.lab.adb.program ? 'a private adb server' : 'a stand-in for adb'}. Two worktrees take one each.`,
+  );
+  await type('login', 'eval "$(device-lease acquire --label login-tests)"');
+  await type('search', 'eval "$(device-lease acquire)"');
+
+  say('The same command reaches a different phone from each.');
+  for (const worktree of ['login', 'search'])
+    await type(worktree, 'device-lease exec -- adb shell getprop ro.boot.qemu.avd_name');
+
+  say('A third worktree has to queue, until the first lets go.');
+  const line = 'device-session -- adb shell getprop ro.boot.qemu.avd_name';
+  console.log(`checkout$ ${line} &`);
+  const third = r.start(line, { cwd: 'checkout' });
+  await third.says(/place 1.*\n/);
+  process.stdout.write(indent(third.stderr));
+  await type('login', 'device-lease list');
+  await type('login', 'device-lease release');
+  if ((await third.done).status !== 0) throw new Error(third.stderr);
+  process.stdout.write(`checkout:\n${indent(third.stdout)}`);
+
+  say('Without its lease, the first can no longer act.');
+  await type('login', 'device-lease exec -- adb shell true', 123);
+  await type('search', 'device-lease release');
+  await type('search', 'device-lease events');
+} finally {
+  for (const cleanUp of cleanUps) await cleanUp();
+}

@@ -1,0 +1,72 @@
+import { tryAcquire } from '../../lib/lease/grant.js';
+import { settle } from '../../lib/lease/settle.js';
+import { emptyState } from '../../lib/registry/state.js';
+
+export const avd = (name, deviceId = `serial-${name}`, extra = {}) => ({
+  status: 'running',
+  device: {
+    key: `avd:${name}`,
+    platform: 'android',
+    kind: 'emulator',
+    deviceId,
+    name,
+    os: '14',
+    api: 34,
+    ...extra,
+  },
+});
+
+export const processOf = (pid) => ({ pid, start: 's' });
+export const treeOf = (pid) => ({ root: processOf(pid), ownGroup: true, descendants: [] });
+
+/** The rules with a clock and a process table that the test moves by hand. */
+export function tableTop(devices = [avd('A')]) {
+  const table = {
+    state: emptyState(),
+    now: 1_000_000,
+    scope: 'here',
+    dead: new Set(),
+    deleted: new Set(),
+    devices,
+  };
+  let nextPid = 100;
+  table.apply = (rule) => {
+    const world = {
+      scope: table.scope,
+      isAlive: ({ pid }) => !table.dead.has(pid),
+      isRunning: ({ root }) => !table.dead.has(root.pid),
+      isDeleted: (folder) => table.deleted.has(folder),
+    };
+    const moment = { state: table.state, now: table.now, world };
+    settle(moment);
+    try {
+      return rule(moment);
+    } finally {
+      settle(moment);
+      table.state = JSON.parse(JSON.stringify(moment.state));
+    }
+  };
+  /** A caller of acquire. Each `step` is one turn of its waiting loop. */
+  table.caller = (owner, { criteria = {}, ...rest } = {}) => {
+    const pid = nextPid++;
+    const request = {
+      id: `w${pid}`,
+      token: `t${pid}`,
+      owner,
+      criteria: { platform: 'android', ...criteria },
+      process: processOf(pid),
+      isSession: false,
+      defaultTtlMs: 60_000,
+      waitMs: 600_000,
+      ...rest,
+    };
+    const step = () => {
+      const outcome = table.apply((moment) => tryAcquire(moment, request, table.devices));
+      request.deadline = outcome.deadline;
+      return outcome;
+    };
+    return { pid, request, step };
+  };
+  table.acquire = (owner, options) => table.caller(owner, options).step();
+  return table;
+}

@@ -1,0 +1,114 @@
+import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { findProgram } from '../../lib/base/programs.js';
+import { processTable } from '../../lib/processes/table.js';
+import { until } from '../../lib/testing/android/private-adb.js';
+import { startLab } from '../../lib/testing/index.js';
+
+export { sleep } from '../../lib/base/time.js';
+export { until };
+
+export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
+export const TWO_PHONES = { phones: [{ name: 'Pixel_A' }, { name: 'Pixel_B', os: '15', api: 35 }] };
+export const ONE_PHONE = { phones: [{ name: 'Pixel_A' }] };
+
+export const isAlive = (pid) => processTable.get(pid) !== undefined;
+
+/** Test options that skip, and say why, where a real program is missing. */
+export function needs(...programs) {
+  const missing = programs.filter((name) => !findProgram(name, { env: process.env, cwd: '/' }).path);
+  return { skip: missing.length > 0 && `needs ${missing.join(' and ')}` };
+}
+
+export const CORPUS = process.env.DEVICE_LEASE_CORPUS ?? '';
+export const needsCorpus = { skip: !existsSync(CORPUS) && 'needs real captures in DEVICE_LEASE_CORPUS' };
+
+/** A lab with the built commands on its PATH, and ways to run them. `t.after` gets its clean-up. */
+export async function rig(t, options = {}) {
+  const lab = await startLab(options);
+  const running = new Set();
+  t.after(async () => {
+    for (const job of running) job.child.kill('SIGKILL');
+    await Promise.all([...running].map((job) => job.exited));
+    await lab.stop();
+  });
+  for (const file of readdirSync(join(ROOT, 'dist')).filter((name) => /^device-.*\.cjs$/.test(name))) {
+    symlinkSync(join(ROOT, 'dist', file), join(lab.folder, 'bin', file.replace('.cjs', '')));
+  }
+
+  function worktree(name) {
+    const folder = join(lab.folder, name);
+    mkdirSync(join(folder, '.git'), { recursive: true });
+    return folder;
+  }
+
+  /** `command` is words, or a line for sh. It has no terminal, wherever the tests run. */
+  function start(command, { cwd = 'main', env = {}, input = undefined } = {}) {
+    const [program, ...args] = typeof command === 'string' ? ['sh', '-c', command] : command;
+    const folder = cwd.startsWith('/') ? cwd : worktree(cwd);
+    const child = spawn(program, args, { cwd: folder, env: { ...lab.env, ...env }, detached: true });
+    child.stdin.on('error', () => {});
+    if (input !== null) child.stdin.end(input);
+    const chunks = [];
+    const job = {
+      child,
+      pid: child.pid,
+      stderr: '',
+      get bytes() {
+        return Buffer.concat(chunks);
+      },
+      get stdout() {
+        return job.bytes.toString();
+      },
+      get json() {
+        return JSON.parse(job.stdout);
+      },
+      says: (pattern) => until(`the command prints ${pattern}`, () => pattern.test(job.stdout + job.stderr)),
+    };
+    child.stdout.on('data', (chunk) => chunks.push(chunk));
+    child.stderr.on('data', (chunk) => {
+      job.stderr += chunk;
+    });
+    job.exited = new Promise((resolve) => child.on('exit', resolve).on('error', resolve));
+    job.done = new Promise((resolve, reject) => {
+      child.on('error', reject).on('close', (status, signal) => {
+        running.delete(job);
+        resolve(Object.assign(job, { status, signal }));
+      });
+    });
+    running.add(job);
+    return job;
+  }
+
+  const run = (command, where) => start(command, where).done;
+
+  async function ok(command, where) {
+    const result = await run(command, where);
+    assert.equal(result.status, 0, `${command}\n${result.stdout}${result.stderr}`);
+    return result;
+  }
+
+  async function fails(status, pattern, command, where) {
+    const result = await run(command, where);
+    assert.match(result.stderr + result.stdout, pattern);
+    assert.equal(result.status, status, result.stderr);
+    return result;
+  }
+
+  return {
+    lab,
+    worktree,
+    start,
+    run,
+    ok,
+    fails,
+    acquire: async (flags = '', where = {}) => (await ok(`device-lease acquire --json ${flags}`, where)).json,
+    list: async () => (await ok('device-lease list --json')).json,
+    registry: () => JSON.parse(readFileSync(join(lab.env.MOBILE_DEVICE_LEASE_DIR, 'registry.json'), 'utf8')),
+    /** Options for the typed client. */
+    client: (cwd = 'main') => ({ env: lab.env, cwd: worktree(cwd) }),
+  };
+}
