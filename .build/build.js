@@ -1,25 +1,51 @@
 import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { basename } from 'node:path';
 import { build } from 'esbuild';
-import { leanStartUp } from './lean-start-up.js';
+import { leanStartUp, SET_APART } from './lean-start-up.js';
 
 const common = { bundle: true, platform: 'node', target: 'node20.19', outdir: 'dist', logLevel: 'warning' };
-const commands = Object.fromEntries(
-  readdirSync('bin').map((file) => [file.replace('.ts', ''), `bin/${file}`]),
-);
+
+// CommonJS, one file a program: that skips module resolution, and the start-up of Node's ES module loader.
+const program = {
+  ...common,
+  format: 'cjs',
+  outExtension: { '.js': '.cjs' },
+  supported: { 'dynamic-import': false },
+  define: { 'import.meta.url': 'bundleUrl' },
+  metafile: true,
+};
+const PRELUDE = "'use strict';const bundleUrl = require('node:url').pathToFileURL(__filename).href;";
 
 rmSync('dist', { recursive: true, force: true });
 
-// One CommonJS file a program: that skips module resolution, and the start-up of Node's ES module loader.
-const { metafile } = await build({
-  ...common,
-  entryPoints: { ...commands, reaper: 'lib/run/reaper.ts', 'stand-in': 'lib/testing/stand-in-client.ts' },
-  format: 'cjs',
-  outExtension: { '.js': '.cjs' },
-  define: { 'import.meta.url': 'bundleUrl' },
-  banner: { js: "'use strict';const bundleUrl = require('node:url').pathToFileURL(__filename).href;" },
+const commands = await build({
+  ...program,
+  entryPoints: ['bin/*.ts'],
+  entryNames: 'bundle-[name]-[hash]',
+  banner: { js: `(function (require, __filename) {${PRELUDE}` },
+  footer: { js: '})' },
   plugins: [leanStartUp],
-  metafile: true,
+  minifyWhitespace: true,
+  lineLimit: 200,
+});
+
+for (const [output, { entryPoint }] of Object.entries(commands.metafile.outputs)) {
+  const contents = `#!/usr/bin/env node
+    import { startBundle } from './lib/cli/cached-start.ts';
+    startBundle(__dirname + '/${basename(output)}', require);`;
+  const outfile = `dist/${basename(entryPoint, '.ts')}.cjs`;
+  await build({ ...program, outdir: undefined, outfile, stdin: { contents, resolveDir: '.' } });
+}
+
+const helpers = await build({
+  ...program,
+  entryPoints: {
+    reaper: 'lib/run/reaper.ts',
+    'stand-in': 'lib/testing/stand-in-client.ts',
+    ...Object.fromEntries(SET_APART.map((name) => [`package-${name}`, name])),
+  },
+  banner: { js: PRELUDE },
 });
 
 await build({
@@ -32,10 +58,9 @@ await build({
 
 execFileSync('node_modules/.bin/tsc', ['--noCheck', '--stripInternal'], { stdio: ['ignore', 2, 2] });
 
+const inputs = Object.keys({ ...commands.metafile.inputs, ...helpers.metafile.inputs });
 const bundled = new Set(
-  Object.keys(metafile.inputs).map(
-    (path) => /^node_modules(.*node_modules)?\/(@[^/]+\/)?[^/]+/.exec(path)?.[0],
-  ),
+  inputs.map((path) => /^node_modules(.*node_modules)?\/(@[^/]+\/)?[^/]+/.exec(path)?.[0]),
 );
 const notices = [...bundled].filter(Boolean).map((folder) => {
   const { name, license } = JSON.parse(readFileSync(`${folder}/package.json`, 'utf8'));

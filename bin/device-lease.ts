@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { deviceLease } from '../lib/cli/device-lease/index.js';
 import { main } from '../lib/cli/main.js';
 

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { deviceSession } from '../lib/cli/device-session.js';
 import { main } from '../lib/cli/main.js';
 

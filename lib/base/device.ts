@@ -17,6 +17,8 @@ export interface DeviceInfo {
   family?: 'iphone' | 'ipad';
   /** Other serials that reach the same device. */
   aliases?: string[];
+  /** The system property that holds the name in the key, which one quick question can confirm. */
+  proof?: { property: string; value: string };
   /** The adb server that the serial belongs to. */
   server?: string;
 }

@@ -5,7 +5,10 @@ import {
   type FSWatcher,
   mkdirSync,
   readFileSync,
+  rmdirSync,
   statfsSync,
+  statSync,
+  utimesSync,
   watch,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
@@ -18,8 +21,14 @@ import type { Registry, Snapshot } from './registry.js';
 import { emptyState } from './state.js';
 
 const FILE_NAME = 'registry.json';
-/** The shortest that proper-lockfile allows. Breaking a live lock is safe, since commits are fenced. */
-const STALE_LOCK_MS = 2000;
+const LOCK_OPTIONS = {
+  // The shortest that proper-lockfile allows. Breaking a live lock is safe, since commits are fenced.
+  stale: 2000,
+  onCompromised: (): void => {},
+  realpath: false,
+  // It copies what it is given, and copying all of node:fs would load fs.promises.
+  fs: { mkdirSync, rmdirSync, statSync, utimesSync },
+};
 const LOCK_PATIENCE_MS = 30_000;
 /** NFS, CIFS and SMB2, as Linux numbers them. */
 const NETWORK_FILE_SYSTEMS = [0x6969, 0xff534d42, 0xfe534d42];
@@ -100,7 +109,7 @@ export class FileRegistry implements Registry {
     let unlock: (() => void) | undefined;
     try {
       mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
-      unlock = lockSync(this.location, { stale: STALE_LOCK_MS, realpath: false, onCompromised: () => {} });
+      unlock = lockSync(this.location, LOCK_OPTIONS);
       return fencedWrite(this.location, produce);
     } catch (error) {
       // ENOENT: a rival broke the lock between our making it and our stamping it.

@@ -30,7 +30,7 @@ test('a read-only folder is named, by doctor too, and nothing changes', async (t
   const before = r.contents();
   // Root ignores permissions, so it runs a copy of the command as somebody else.
   const copy = join(r.lab.folder, 'dist');
-  cpSync(join(ROOT, 'dist/device-lease.cjs'), join(copy, 'device-lease.cjs'));
+  cpSync(join(ROOT, 'dist'), copy, { recursive: true, filter: (path) => !path.includes('.cache') });
   const script = `if (process.getuid() === 0) process.setuid(65534); process.argv.splice(1, 0, ''); require('${copy}/device-lease.cjs')`;
   for (const [path, mode] of [
     [r.lab.folder, 0o755],

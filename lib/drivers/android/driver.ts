@@ -3,7 +3,7 @@ import { DeviceLeaseError } from '../../base/errors.js';
 import type { Driver, Finding, Host } from '../driver.js';
 import { complaintOf, runTool } from '../tool.js';
 import { identify, mergeSightings } from './identity.js';
-import { locateAmong } from './locate.js';
+import { isAtAddress, locateAmong } from './locate.js';
 import { findAdb } from './sdk.js';
 import { AdbServer } from './server.js';
 
@@ -24,11 +24,13 @@ export class AndroidDriver implements Driver {
 
   async locate(device: DeviceInfo): Promise<DeviceInfo> {
     const server = new AdbServer(this.#host, device.server);
+    if (await isAtAddress(server, device)) return device;
     return (await locateAmong(server, this.#host, device, await server.devices())).device;
   }
 
   async checkAddress(device: DeviceInfo): Promise<void> {
     const server = new AdbServer(this.#host, device.server);
+    if (await isAtAddress(server, device)) return;
     const entries = await server.devices({ mayStart: false });
     await locateAmong(
       server,

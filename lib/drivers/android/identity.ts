@@ -7,7 +7,7 @@ import { findAdb } from './sdk.js';
 import type { AdbServer } from './server.js';
 
 /** Leaves a caller room to finish within two seconds of meeting a hung device. */
-const PROBE_TIMEOUT_MS = 1500;
+export const PROBE_TIMEOUT_MS = 1500;
 
 const PROPERTIES = [
   'ro.boot.qemu.avd_name',
@@ -53,7 +53,8 @@ export async function identify(
   const values = answer.toString().split(/\r?\n/);
   if (values.length <= PROPERTIES.length) return unknown('does not answer; restart it if that lasts');
   // From the end, since a device's linker may print warnings first.
-  const [avd, olderAvd, serialNumber, model, os, api, booted] = values.slice(-PROPERTIES.length - 1);
+  const answers = values.slice(-PROPERTIES.length - 1);
+  const [avd, olderAvd, serialNumber, model, os, api, booted] = answers;
 
   const avdName =
     avd || olderAvd || (isEmulatorSerial(serial) && (await askConsole(server, host, serial, deadline)));
@@ -65,7 +66,10 @@ export async function identify(
         kind: 'phone',
         name: model || serial,
       };
-  const device = { ...address, ...identity, os: os || undefined, api: Number(api) || undefined };
+  const source = answers.slice(0, 3).indexOf(avdName || serialNumber || '\n');
+  const proof =
+    source < 0 ? undefined : { property: PROPERTIES[source] as string, value: answers[source] as string };
+  const device = { ...address, ...identity, proof, os: os || undefined, api: Number(api) || undefined };
   return { entry, device, status: booted === '1' ? 'running' : 'booting' };
 }
 

@@ -2,8 +2,17 @@ import { type DeviceInfo, describeDevice } from '../../base/device.js';
 import { DeviceLeaseError } from '../../base/errors.js';
 import type { Host } from '../driver.js';
 import type { AdbEntry } from './device-list.js';
-import { identify, isLeasedDevice, mergeSightings, type Sighting } from './identity.js';
+import { identify, isLeasedDevice, mergeSightings, PROBE_TIMEOUT_MS, type Sighting } from './identity.js';
 import type { AdbServer } from './server.js';
+
+/** The usual case in one exchange. False only means that a proper search is needed. */
+export async function isAtAddress(server: AdbServer, { deviceId, proof }: DeviceInfo): Promise<boolean> {
+  if (!proof) return false;
+  const question = server.run({ serial: deviceId }, `getprop ${proof.property}`, {
+    timeoutMs: PROBE_TIMEOUT_MS,
+  });
+  return (await question.catch(() => '')).toString().trim() === proof.value;
+}
 
 /** Finds the leased device among `entries`. Others are probed only when it is not at its last address. */
 export async function locateAmong(

@@ -37,7 +37,11 @@ export interface ShellHost {
 export const DEVICE_FOLDERS = ['/sdcard', '/data/local/tmp'];
 const DEVICE_PATH = new RegExp(`(?<![\\w/.])(${DEVICE_FOLDERS.join('|')})\\b`, 'g');
 const SHELL = findProgram('mksh', { env: process.env, cwd: '/' }).path ?? '/bin/sh';
-const CALL = `_call() { printf '%s\\0' "$#" "$@" >&3; IFS= read -r _reply <&3; eval "$_reply"; }`;
+// mksh has no printf of its own, and starting one for every call would make the phone slow.
+const [SEND, PRINT] = SHELL.endsWith('mksh')
+  ? ['print -rN --', 'print -n --']
+  : ["printf '%s\\0'", 'printf %b'];
+const CALL = `_call() { ${SEND} "$#" "$@" >&3; IFS= read -r _reply <&3; eval "$_reply"; }`;
 
 export function hostPath(root: string, devicePath: string): string {
   return join(root, join('/', devicePath));
@@ -99,7 +103,7 @@ function answerCalls(host: ShellHost, channel: Duplex, context: ShellContext): v
   const printing = (data: string | Uint8Array | undefined): string => {
     if (!data) return ':';
     if (typeof data === 'string' && data.length < 2000) {
-      return `printf %b ${quote(data.replaceAll('\\', '\\\\').replaceAll('\n', '\\n'))}`;
+      return `${PRINT} ${quote(data.replaceAll('\\', '\\\\').replaceAll('\n', '\\n'))}`;
     }
     const file = join(host.root, `.reply-${replies++}`);
     writeFileSync(file, data);
