@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { build } from 'esbuild';
 import { leanStartUp, SET_APART } from './lean-start-up.js';
@@ -41,6 +41,7 @@ for (const [output, { entryPoint }] of Object.entries(commands.metafile.outputs)
 const helpers = await build({
   ...program,
   entryPoints: {
+    'simctl-guard': 'lib/run/pin/simctl-guard.ts',
     reaper: 'lib/run/reaper.ts',
     'stand-in': 'lib/testing/stand-in-client.ts',
     ...Object.fromEntries(SET_APART.map((name) => [`package-${name}`, name])),
@@ -55,6 +56,9 @@ await build({
   splitting: true,
   packages: 'external',
 });
+
+mkdirSync('dist/shims');
+writeFileSync('dist/shims/xcrun', readFileSync('lib/run/pin/xcrun.sh'), { mode: 0o755 });
 
 execFileSync('node_modules/.bin/tsc', ['--noCheck', '--stripInternal'], { stdio: ['ignore', 2, 2] });
 

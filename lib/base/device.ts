@@ -44,3 +44,6 @@ export function mayBeSameDevice(a: string, b: string): boolean {
 export function describeDevice({ name, deviceId }: Pick<DeviceInfo, 'name' | 'deviceId'>): string {
   return name === deviceId || deviceId === '' ? name : `${name} (${deviceId})`;
 }
+
+/** Something to undo on a device when its lease has ended. */
+export type Cleanup = { kind: 'forwards' };

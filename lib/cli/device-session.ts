@@ -4,14 +4,14 @@ import { validateProgram } from '../run/launch.js';
 import { defineCommand, type Program } from './command.js';
 import { ACQUIRE_FLAGS, acquireOptions } from './flags.js';
 import { interruptibly } from './interrupt.js';
-import { passOn } from './wrapper.js';
+import { execOptions, passOn, WRAPPER_FLAGS } from './wrapper.js';
 
 const session = defineCommand({
   name: '',
   summary: 'Lease a device, run one command on it, and release it however the command ends',
   operands: '<command...>',
   isWrapper: true,
-  flags: ACQUIRE_FLAGS,
+  flags: { ...ACQUIRE_FLAGS, ...WRAPPER_FLAGS },
   examples: [
     'device-session --platform android -- ./gradlew connectedAndroidTest',
     'device-session --platform ios --os 18 -- xcodebuild test -scheme App -destination id=MOBILE_DEVICE',
@@ -22,7 +22,7 @@ const session = defineCommand({
     validateProgram(call.words[0] as string, { env: process.env, cwd: '.' });
     const device = await interruptibly((signal) => acquire({ ...options, signal }));
     const exit = await device
-      .exec(call.words, { forwardSignals: true, stopLeftovers: true })
+      .exec(call.words, { ...execOptions(call.flags), stopLeftovers: true })
       // The lease ends with this process in any case, so a failure here must not hide the command's result.
       .finally(() => device.release().catch((error: unknown) => call.notify(messageOf(error))));
     return passOn(exit);

@@ -3,7 +3,7 @@ import type { InferredOptionTypes } from 'yargs';
 import { PLATFORMS } from '../base/device.js';
 import { usageError } from '../base/errors.js';
 import { oneOf } from '../base/shape.js';
-import type { CommonOptions, LeaseOptions } from '../client/context.js';
+import type { CommonOptions, LeaseOptions } from '../client/options.js';
 import type { AcquireOptions } from '../client/request.js';
 
 export const JSON_FLAG = { json: { type: 'boolean', describe: 'Print JSON, for failures too' } } as const;

@@ -1,4 +1,6 @@
+import type { InferredOptionTypes } from 'yargs';
 import { ownProcess } from '../processes/table.js';
+import type { ExecOptions } from '../run/exec.js';
 import type { Exit } from '../run/launch.js';
 
 /** A shell ends a loop on Ctrl-C only if its child died of the signal, rather than exiting with 130. */
@@ -8,4 +10,14 @@ export function passOn({ status, signal }: Exit): number {
     process.kill(process.pid, signal);
   }
   return status;
+}
+
+export const WRAPPER_FLAGS = {
+  gate: { type: 'boolean', describe: '--no-gate lets the command see every Android device' },
+  pin: { type: 'boolean', describe: '--no-pin neither adds nor refuses device flags' },
+  metro: { type: 'boolean', describe: "Set RCT_METRO_PORT to the worktree's port, and reverse it" },
+} as const;
+
+export function execOptions({ gate, pin, metro }: InferredOptionTypes<typeof WRAPPER_FLAGS>): ExecOptions {
+  return { gate, pin, metro, forwardSignals: true };
 }

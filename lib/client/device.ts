@@ -5,15 +5,16 @@ import { driverFor } from '../drivers/index.js';
 import { drain } from '../lease/drain.js';
 import { Heartbeat } from '../lease/heartbeat.js';
 import { Hold } from '../lease/hold.js';
+import type { Site } from '../lease/site.js';
 import { activeLease, releaseLease, renewLease } from '../lease/tenure.js';
 import { transact } from '../lease/transact.js';
 import { recordAddress } from '../lease/whereabouts.js';
 import type { Lease } from '../registry/state.js';
 import type { ExecOptions, ExecResult } from '../run/exec.js';
 import { leaseVariables } from '../run/variables.js';
-import { type Context, guarded } from './context.js';
 import { type KeepAliveOptions, keepAlive } from './keep-alive.js';
 import { type LeaseInfo, leaseInfo } from './lease-info.js';
+import { guarded } from './options.js';
 import { parseTtl } from './request.js';
 
 export interface CallOptions {
@@ -22,17 +23,17 @@ export interface CallOptions {
 
 /** A leased device. Every call verifies the lease anew. Get one from `acquire` or `connect`. */
 export class Device implements AsyncDisposable {
-  readonly #context: Context;
+  readonly #site: Site;
   readonly #owns: boolean;
   #lease: Lease;
   #heartbeat: Heartbeat | undefined;
 
   /** @internal */
-  constructor(context: Context, lease: Lease, { owns, renews }: { owns: boolean; renews: boolean }) {
-    this.#context = context;
+  constructor(site: Site, lease: Lease, { owns, renews }: { owns: boolean; renews: boolean }) {
+    this.#site = site;
     this.#lease = lease;
     this.#owns = owns;
-    if (renews) this.#heartbeat = new Heartbeat(context.registry, lease);
+    if (renews) this.#heartbeat = new Heartbeat(site.registry, lease);
   }
 
   get platform(): Platform {
@@ -65,7 +66,7 @@ export class Device implements AsyncDisposable {
 
   /** Aborted when the lease is lost or released. */
   get signal(): AbortSignal {
-    this.#heartbeat ??= new Heartbeat(this.#context.registry, this.#lease, () => {});
+    this.#heartbeat ??= new Heartbeat(this.#site.registry, this.#lease, () => {});
     return this.#heartbeat.signal;
   }
 
@@ -73,19 +74,17 @@ export class Device implements AsyncDisposable {
   exec(command: readonly string[], options: ExecOptions = {}): Promise<ExecResult> {
     return guarded(async () => {
       const { execUnderLease } = await import('../run/exec.js');
-      const { registry } = this.#context;
-      const setting = { registry, host: this.#context, driver: driverFor(this.platform, this.#context) };
-      return execUnderLease(setting, await this.#refresh(), command, options);
+      return execUnderLease(this.#site, await this.#refresh(), command, options);
     });
   }
 
   /** Starts the device unless it runs, and waits until it is ready. */
   boot({ signal }: CallOptions = {}): Promise<void> {
     return guarded(async () => {
-      const { registry } = this.#context;
+      const { registry } = this.#site;
       const hold = await Hold.open(registry, { token: this.token }, { purpose: 'boot' });
       try {
-        const driver = driverFor(this.platform, this.#context);
+        const driver = driverFor(this.platform, this.#site);
         const booted = await driver.boot(hold.lease.device, eitherSignal(hold.signal, signal));
         this.#lease = await recordAddress(registry, hold.lease, booted);
       } finally {
@@ -98,7 +97,7 @@ export class Device implements AsyncDisposable {
   renew({ ttl }: { ttl?: Duration } & CallOptions = {}): Promise<LeaseInfo> {
     return guarded(async () => {
       const ttlMs = ttl === undefined ? undefined : parseTtl(ttl);
-      this.#lease = await transact(this.#context.registry, (moment) =>
+      this.#lease = await transact(this.#site.registry, (moment) =>
         renewLease(moment, activeLease(moment.state, this.token, 'LEASE_LOST'), ttlMs),
       );
       return leaseInfo(this.#lease);
@@ -109,7 +108,7 @@ export class Device implements AsyncDisposable {
   keepAlive(options: KeepAliveOptions): Promise<LeaseInfo> {
     return guarded(async () => {
       await this.renew();
-      await keepAlive(this.#context, this.#lease, options);
+      await keepAlive(this.#site, this.#lease, options);
       return this.renew();
     });
   }
@@ -120,7 +119,7 @@ export class Device implements AsyncDisposable {
    */
   release({ signal }: CallOptions = {}): Promise<void> {
     return guarded(async () => {
-      const { registry } = this.#context;
+      const { registry } = this.#site;
       this.#heartbeat?.abort(
         new DeviceLeaseError('LEASE_NOT_HELD', 'the device was released', 'Acquire another.'),
       );
@@ -129,7 +128,7 @@ export class Device implements AsyncDisposable {
         const lease = moment.state.leases.find(({ token }) => token === this.token);
         if (lease) releaseLease(moment, lease);
       });
-      await drain(registry, this.token, signal);
+      await drain(this.#site, this.token, signal);
     });
   }
 
@@ -138,7 +137,7 @@ export class Device implements AsyncDisposable {
   }
 
   async #refresh(): Promise<Lease> {
-    this.#lease = await transact(this.#context.registry, ({ state }) =>
+    this.#lease = await transact(this.#site.registry, ({ state }) =>
       activeLease(state, this.token, 'LEASE_LOST'),
     );
     return this.#lease;

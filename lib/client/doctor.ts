@@ -6,9 +6,10 @@ import { type Config, configPath, loadConfig } from '../config/config.js';
 import type { Finding } from '../drivers/driver.js';
 import { driverFor } from '../drivers/index.js';
 import type { Moment } from '../lease/moment.js';
+import type { Site } from '../lease/site.js';
 import { preview } from '../lease/transact.js';
-import { type CommonOptions, type Context, guarded, openContext } from './context.js';
 import { buildListing } from './list.js';
+import { type CommonOptions, guarded, openSite } from './options.js';
 
 export interface Diagnosis {
   /** False if any finding is a problem. */
@@ -19,22 +20,22 @@ export interface Diagnosis {
 /** Checks the tools, the registry and the capacity. Starts nothing and writes nothing. */
 export function doctor(options: CommonOptions = {}): Promise<Diagnosis> {
   return guarded(async () => {
-    const context = openContext(options);
+    const site = openSite(options);
     let config: Config = {};
     let moment: Moment | undefined;
     const findings = [
       ...(await attempt('configuration', async () => {
-        config = loadConfig(context.env);
-        const path = configPath(context.env);
+        config = loadConfig(site.env);
+        const path = configPath(site.env);
         return [
           { check: 'configuration', status: 'ok', message: existsSync(path) ? path : `none at ${path}` },
         ];
       })),
       ...(await attempt('registry', async () => {
-        moment = await preview(context.registry);
-        const warnings = await context.registry.inspect();
+        moment = await preview(site.registry);
+        const warnings = await site.registry.inspect();
         const { leases, queue } = moment.state;
-        const message = `${context.registry.location}: ${plural(leases.length, 'lease')}, ${queue.length} waiting`;
+        const message = `${site.registry.location}: ${plural(leases.length, 'lease')}, ${queue.length} waiting`;
         return [
           { check: 'registry', status: 'ok', message },
           ...warnings.map((warning): Finding => ({ check: 'registry', status: 'warning', ...warning })),
@@ -43,7 +44,7 @@ export function doctor(options: CommonOptions = {}): Promise<Diagnosis> {
     ];
     const platforms = options.platform ? [options.platform] : PLATFORMS;
     const reports = await Promise.all(
-      platforms.map((platform) => checkPlatform(context, platform, config, moment)),
+      platforms.map((platform) => checkPlatform(site, platform, config, moment)),
     );
     // Few people use both platforms. One that works is enough, unless the other was asked for.
     const isOneFine = reports.some((report) => report.every(({ status }) => status !== 'problem'));
@@ -64,12 +65,12 @@ async function attempt(check: string, inspect: () => Promise<Finding[]>): Promis
 }
 
 async function checkPlatform(
-  context: Context,
+  site: Site,
   platform: Platform,
   config: Config,
   moment?: Moment,
 ): Promise<Finding[]> {
-  const driver = driverFor(platform, context);
+  const driver = driverFor(platform, site);
   const tools = await attempt(`${platform} tools`, () => driver.checkTools());
   if (!moment || tools.some(({ status }) => status === 'problem')) return tools;
   const check = `${platform} devices`;

@@ -2,7 +2,7 @@ import { usageError } from '../base/errors.js';
 import { isoTime } from '../base/time.js';
 import { preview } from '../lease/transact.js';
 import type { LeaseEvent } from '../registry/state.js';
-import { type CommonOptions, guarded, openContext } from './context.js';
+import { type CommonOptions, guarded, openSite } from './options.js';
 
 export interface HistoryEvent extends Pick<LeaseEvent, 'type' | 'platform' | 'deviceId' | 'name' | 'owner'> {
   at: string;
@@ -27,7 +27,7 @@ export function events(options: EventOptions = {}): Promise<HistoryEvent[]> {
     if (limit !== undefined && !(Number.isInteger(limit) && limit > 0)) {
       throw usageError('the limit is not a positive whole number', 'Give it as in --limit 20.');
     }
-    const { state } = await preview(openContext(options).registry);
+    const { state } = await preview(openSite(options).registry);
     return state.events
       .filter((event) => (!owner || event.owner === owner) && (!platform || event.platform === platform))
       .filter(

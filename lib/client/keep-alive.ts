@@ -1,9 +1,9 @@
 import { usageError } from '../base/errors.js';
 import { type Duration, eitherSignal, formatDuration, parseDuration, sleep } from '../base/time.js';
 import { Heartbeat } from '../lease/heartbeat.js';
+import type { Site } from '../lease/site.js';
 import { lookUp, processTable } from '../processes/table.js';
 import type { Lease } from '../registry/state.js';
-import type { Context } from './context.js';
 
 export interface KeepAliveOptions {
   /** Required, so that a forgotten call cannot hold a device for ever. */
@@ -16,7 +16,7 @@ export interface KeepAliveOptions {
 const PID_POLL_MS = 500;
 
 export async function keepAlive(
-  { registry, notify }: Context,
+  { registry, notify }: Site,
   lease: Lease,
   options: KeepAliveOptions,
 ): Promise<void> {

@@ -26,6 +26,8 @@ export interface LeaseDescription {
 export interface LeaseInfo extends DeviceDescription, LeaseDescription {
   token: string;
   ttlMs: number;
+  /** The owner's own port, for its bundler. */
+  port: number;
 }
 
 export function deviceDescription({
@@ -55,5 +57,6 @@ export function leaseInfo(lease: Lease): LeaseInfo {
     ...leaseDescription(lease),
     token: lease.token,
     ttlMs: lease.ttlMs,
+    port: lease.port,
   };
 }

@@ -5,10 +5,10 @@ import { isNeverLent } from '../lease/fit.js';
 import { leaseOn, reconcile, withAbsentDevices } from '../lease/grant.js';
 import type { Moment } from '../lease/moment.js';
 import { isDead } from '../lease/queue.js';
+import type { Site } from '../lease/site.js';
 import { preview } from '../lease/transact.js';
 import { Changes } from '../registry/changes.js';
 import type { Lease } from '../registry/state.js';
-import { type CommonOptions, type Context, guarded, openContext, resolvePlatform } from './context.js';
 import { discover } from './discover.js';
 import {
   type DeviceDescription,
@@ -16,6 +16,7 @@ import {
   type LeaseDescription,
   leaseDescription,
 } from './lease-info.js';
+import { type CommonOptions, guarded, openSite, resolvePlatform } from './options.js';
 
 export interface ListedDevice extends DeviceDescription {
   /** `excluded` devices are listed under `neverLend`. More states may come. */
@@ -43,18 +44,18 @@ const WATCH_POLL_MS = 2000;
 
 /** Every device with its holder, and the queue. Changes nothing, and shows no tokens. */
 export function list(options: CommonOptions = {}): Promise<Listing> {
-  return guarded(() => listIn(openContext(options), options));
+  return guarded(() => listIn(openSite(options), options));
 }
 
 /** Calls back with the listing, and again whenever it differs, until `signal` aborts. */
 export function watchList(onListing: (listing: Listing) => void, options: CommonOptions = {}): Promise<void> {
   return guarded(async () => {
-    const context = openContext(options);
-    const changes = new Changes(context.registry);
+    const site = openSite(options);
+    const changes = new Changes(site.registry);
     let last = '';
     try {
       while (!options.signal?.aborted) {
-        const listing = await listIn(context, options);
+        const listing = await listIn(site, options);
         if (JSON.stringify(listing) !== last) onListing(listing);
         last = JSON.stringify(listing);
         await changes.next(WATCH_POLL_MS, options.signal).catch(() => {});
@@ -65,12 +66,12 @@ export function watchList(onListing: (listing: Listing) => void, options: Common
   });
 }
 
-async function listIn(context: Context, options: CommonOptions): Promise<Listing> {
+async function listIn(site: Site, options: CommonOptions): Promise<Listing> {
   // Only a flag narrows this: a shell that once ran `eval` should still see everything.
-  const platform = resolvePlatform({ ...context, env: {} }, options);
-  const { neverLend } = loadConfig(context.env);
-  const found = await discover(context, platform);
-  return buildListing(await preview(context.registry), found, platform, neverLend);
+  const platform = resolvePlatform({ ...site, env: {} }, options);
+  const { neverLend } = loadConfig(site.env);
+  const found = await discover(site, platform);
+  return buildListing(await preview(site.registry), found, platform, neverLend);
 }
 
 export function buildListing(

@@ -5,8 +5,8 @@ import type { Moment } from '../lease/moment.js';
 import { acquiredLeases, type LeaseSelector, releaseLease, selectLease } from '../lease/tenure.js';
 import { transact } from '../lease/transact.js';
 import type { Lease } from '../registry/state.js';
-import { guarded, type LeaseOptions, openContext, resolveOwner, resolveSelector } from './context.js';
 import { type DeviceDescription, deviceDescription } from './lease-info.js';
+import { guarded, type LeaseOptions, openSite, resolveOwner, resolveSelector } from './options.js';
 
 export interface ReleaseOptions extends LeaseOptions {
   /** Only the lease on this device. */
@@ -24,21 +24,21 @@ export interface Released extends DeviceDescription {
 /** Ends the token's lease, or else all of the owner's acquired leases, and waits until they have drained. */
 export function release(options: ReleaseOptions = {}): Promise<Released[]> {
   return guarded(async () => {
-    const context = openContext(options);
+    const site = openSite(options);
     const { device, force } = options;
     if (force && device === undefined)
       throw usageError('--force needs a device', 'Name it with --device ID.');
-    const forcedBy = force ? resolveOwner(context, options).owner : undefined;
-    const selector = force ? undefined : resolveSelector(context, options);
-    const ended = await transact(context.registry, (moment) =>
+    const forcedBy = force ? resolveOwner(site, options).owner : undefined;
+    const selector = force ? undefined : resolveSelector(site, options);
+    const ended = await transact(site.registry, (moment) =>
       (selector ? ownLeases(moment, selector, device) : anybodysLease(moment, options)).map((lease) => ({
         lease,
         deferred:
-          releaseLease(moment, lease, { callerRun: context.env.MOBILE_DEVICE_RUN, forcedBy }) === 'deferred',
+          releaseLease(moment, lease, { callerRun: site.env.MOBILE_DEVICE_RUN, forcedBy }) === 'deferred',
       })),
     );
     await Promise.all(
-      ended.map(({ lease, deferred }) => deferred || drain(context.registry, lease.token, options.signal)),
+      ended.map(({ lease, deferred }) => deferred || drain(site, lease.token, options.signal)),
     );
     return ended.map(({ lease, deferred }) => ({
       ...deviceDescription(lease.device),

@@ -1,4 +1,5 @@
 /** Turns a caller's wishes, with the configuration's defaults, into a checked request. */
+
 import { usageError } from '../base/errors.js';
 import { oneOf } from '../base/shape.js';
 import { uniqueName } from '../base/text.js';
@@ -6,8 +7,9 @@ import { type Duration, parseDuration } from '../base/time.js';
 import { type Config, IOS_FAMILIES } from '../config/config.js';
 import type { Criteria } from '../lease/fit.js';
 import type { Request } from '../lease/grant.js';
+import type { Site } from '../lease/site.js';
 import { idOf, ownProcess } from '../processes/table.js';
-import { type CommonOptions, type Context, resolveOwner, resolvePlatform, validateText } from './context.js';
+import { type CommonOptions, resolveOwner, resolvePlatform, validateText } from './options.js';
 
 export interface AcquireOptions extends CommonOptions {
   /** A serial, UDID, AVD name or simulator name. No substitute is accepted. */
@@ -43,13 +45,13 @@ export function parseTtl(ttl: Duration): number {
   throw usageError(`a TTL of ${ttl} is too short to renew`, `Give at least ${SHORTEST_TTL_MS}ms.`);
 }
 
-export function buildRequest(context: Context, config: Config, options: AcquireOptions): Request {
+export function buildRequest(site: Site, config: Config, options: AcquireOptions): Request {
   return {
     id: uniqueName(),
     token: crypto.randomUUID(),
-    ...resolveOwner(context, options),
+    ...resolveOwner(site, options),
     label: options.label ? validateText(options.label, 'the label') : undefined,
-    criteria: buildCriteria(context, config, options),
+    criteria: buildCriteria(site, config, options),
     process: idOf(ownProcess()),
     isSession: options.holder !== 'owner',
     exclusive: options.exclusive,
@@ -59,11 +61,7 @@ export function buildRequest(context: Context, config: Config, options: AcquireO
   };
 }
 
-function buildCriteria(
-  context: Context,
-  { defaults = {}, neverLend }: Config,
-  options: AcquireOptions,
-): Criteria {
+function buildCriteria(site: Site, { defaults = {}, neverLend }: Config, options: AcquireOptions): Criteria {
   const { os, api, iosFamily } = options;
   const device = options.device === undefined ? undefined : validateText(options.device, 'the device').trim();
   if (os !== undefined && !/^\d+(\.\d+)*$/.test(os)) {
@@ -74,8 +72,8 @@ function buildCriteria(
   }
   const implied = api !== undefined ? 'android' : iosFamily && 'ios';
   const platform = options.platform
-    ? resolvePlatform(context, options)
-    : (implied ?? resolvePlatform(context, options));
+    ? resolvePlatform(site, options)
+    : (implied ?? resolvePlatform(site, options));
   if (api !== undefined && platform === 'ios') throw usageError('--api is for Android', 'For iOS, use --os.');
   return {
     // A named device says more than a standing default does.

@@ -1,4 +1,4 @@
-import type { DeviceInfo, FoundDevice, Platform } from '../base/device.js';
+import type { Cleanup, DeviceInfo, FoundDevice, Platform } from '../base/device.js';
 import type { Environment } from '../base/programs.js';
 
 /** The surroundings in which tools are found and run. */
@@ -29,5 +29,7 @@ export interface Driver {
   checkAddress(device: DeviceInfo): Promise<void>;
   /** Starts the device unless it runs, and resolves once it is ready for use. */
   boot(device: DeviceInfo, signal: AbortSignal): Promise<DeviceInfo>;
+  /** Throws as `locate` does while the device is away. */
+  cleanUp(device: DeviceInfo, cleanup: Cleanup, signal: AbortSignal): Promise<void>;
   checkTools(): Promise<Finding[]>;
 }

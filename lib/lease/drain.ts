@@ -7,7 +7,8 @@ import { sameProcess } from '../processes/tree.js';
 import { Changes } from '../registry/changes.js';
 import type { Registry } from '../registry/registry.js';
 import type { Lease, Run } from '../registry/state.js';
-import { UNSEEN_RUN_MS } from './settle.js';
+import { CLEANUP_MS, isDueForCleanup, runCleanups } from './cleanups.js';
+import type { Site } from './site.js';
 import { findRun } from './tenure.js';
 import { transact } from './transact.js';
 
@@ -30,29 +31,38 @@ export async function recordDescendants(
   });
 }
 
-/** Stops the runs of ended leases, each once, without making its caller wait. */
+/** Stops the runs of ended leases and does their clean-ups, each once, without making its caller wait. */
 export class Sweeper {
-  readonly #registry: Registry;
+  readonly #site: Site;
   readonly #stopping = new Set<string>();
 
-  constructor(registry: Registry) {
-    this.#registry = registry;
+  constructor(site: Site) {
+    this.#site = site;
   }
 
   sweep(lease: Lease, now: number): void {
-    if (!lease.ended) return;
-    for (const run of lease.runs) {
-      if (run.scope === ownScope() && !this.#stopping.has(run.id)) this.#stop(run, now - lease.ended.at);
+    const { token, ended, runs } = lease;
+    if (!ended) return;
+    for (const run of runs) {
+      if (run.scope !== ownScope() || this.#stopping.has(run.id)) continue;
+      // A healthy supervisor stops its own run, and a second SIGTERM would cut short the command's clean-up.
+      this.#stop(run, now >= (run.purpose === 'cleanup' ? run.expiresAt : ended.at + GRACE_MS));
+    }
+    if (isDueForCleanup(lease, now) && !this.#stopping.has(token)) {
+      this.#stopping.add(token);
+      // A registry that fails here fails the caller's next transaction too.
+      void runCleanups(this.#site, token)
+        .catch(() => {})
+        .then(() => this.#stopping.delete(token));
     }
   }
 
-  #stop({ id, supervisor, tree }: Run, endedForMs: number): void {
+  #stop({ id, supervisor, tree }: Run, isOverdue: boolean): void {
     const attending = supervisor && lookUp(supervisor);
-    // A healthy supervisor stops its own run, and a second SIGTERM would cut short the command's clean-up.
-    if (attending && !attending.frozen && endedForMs < GRACE_MS) return;
+    if (attending && !attending.frozen && !isOverdue) return;
     if (tree) {
       this.#stopping.add(id);
-      stopTree(tree, (found) => recordDescendants(this.#registry, id, found)).catch(() =>
+      stopTree(tree, (found) => recordDescendants(this.#site.registry, id, found)).catch(() =>
         this.#stopping.delete(id),
       );
     } else if (attending && attending.pid !== process.pid) {
@@ -63,8 +73,9 @@ export class Sweeper {
 }
 
 /** Resolves once an ended lease has left the registry, and its device can be granted again. */
-export async function drain(registry: Registry, token: string, signal?: AbortSignal): Promise<void> {
-  const sweeper = new Sweeper(registry);
+export async function drain(site: Site, token: string, signal?: AbortSignal): Promise<void> {
+  const { registry } = site;
+  const sweeper = new Sweeper(site);
   const startedAt = Date.now();
   let changes: Changes | undefined;
   try {
@@ -74,8 +85,11 @@ export async function drain(registry: Registry, token: string, signal?: AbortSig
         now,
       }));
       if (!lease) return;
-      const hasUnseenRuns = lease.runs.some(({ scope }) => scope !== ownScope());
-      if (Date.now() - startedAt > DRAIN_PATIENCE_MS + (hasUnseenRuns ? UNSEEN_RUN_MS : 0))
+      if (lease.runs.length === 0 && now < (lease.ended?.retryAt ?? 0)) {
+        return site.notify(`${lease.device.name} is away, and is cleaned up before its next lease`);
+      }
+      const mayBeSlow = lease.cleanups?.length || lease.runs.some(({ scope }) => scope !== ownScope());
+      if (Date.now() - startedAt > DRAIN_PATIENCE_MS + (mayBeSlow ? CLEANUP_MS : 0))
         throw stillDraining(lease);
       sweeper.sweep(lease, now);
       changes ??= new Changes(registry);

@@ -1,4 +1,5 @@
 /** The rule that grants a device: one step of an acquisition, repeated while the caller waits. */
+
 import {
   type DeviceInfo,
   describeDevice,
@@ -13,6 +14,7 @@ import type { Lease, State, Waiter } from '../registry/state.js';
 import { byPreference, type Criteria, explainObjections, mismatch, objection } from './fit.js';
 import { findOwner, recordEvent, touchOwner } from './history.js';
 import type { Moment } from './moment.js';
+import { portFor } from './ports.js';
 import { isDead, joinQueue, keepSeniority, leaveQueue } from './queue.js';
 import { acquiredLeases, renewLease } from './tenure.js';
 
@@ -117,6 +119,7 @@ export function reconcile(state: State, found: readonly FoundDevice[]): void {
 /** A leased device that is away, or cannot say who it is, is still worth waiting for. */
 export function withAbsentDevices(state: State, found: readonly FoundDevice[]): FoundDevice[] {
   const absent = state.leases
+    .filter(({ ended }) => ended?.retryAt === undefined)
     .map((lease) => lease.device)
     .filter(
       (leased) => !found.some(({ device }) => device.key === leased.key || isInstanceOf(leased, device)),
@@ -181,6 +184,7 @@ function grant(moment: Moment, request: Request, { device, status }: FoundDevice
   const ttlMs = request.ttlMs ?? request.defaultTtlMs;
   const session = request.isSession ? request.process : undefined;
   const times = { ttlMs, acquiredAt: now, expiresAt: now + ttlMs };
+  const record = touchOwner(state, owner);
   const lease: Lease = {
     token,
     device,
@@ -190,11 +194,11 @@ function grant(moment: Moment, request: Request, { device, status }: FoundDevice
     worktree,
     session,
     ...times,
+    port: portFor(state, record),
     runs: [],
   };
   leaveQueue(moment, request.id);
   state.leases.push(lease);
-  const record = touchOwner(state, owner);
   record.lastDevice[device.platform] = device.key;
   record.seniority = undefined;
   recordEvent(state, lease, { at: now, type: 'granted' });

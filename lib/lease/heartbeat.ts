@@ -71,6 +71,11 @@ export class Heartbeat {
     throwIfAborted(this.signal);
   }
 
+  /** For a stream of input: asks the registry only if the last answer is too old to act on. */
+  async ensureFresh(): Promise<void> {
+    while (!this.isFresh) await this.confirm();
+  }
+
   abort(reason: DeviceLeaseError): void {
     this.stop();
     this.#loss.abort(reason);

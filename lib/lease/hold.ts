@@ -1,3 +1,4 @@
+import type { Cleanup } from '../base/device.js';
 import { hasCode } from '../base/errors.js';
 import { uniqueName } from '../base/text.js';
 import { idOf, ownProcess } from '../processes/table.js';
@@ -50,6 +51,15 @@ export class Hold {
   /** Aborted when the lease is lost. */
   get signal(): AbortSignal {
     return this.heartbeat.signal;
+  }
+
+  /** Records what to undo when the lease ends. Call it before making the change. The first of a kind stands. */
+  async addCleanup(cleanup: Cleanup): Promise<void> {
+    await transact(this.#registry, ({ state }) => {
+      const lease = activeLease(state, this.lease.token, 'LEASE_LOST');
+      lease.cleanups ??= [];
+      if (!lease.cleanups.some(({ kind }) => kind === cleanup.kind)) lease.cleanups.push(cleanup);
+    });
   }
 
   /**

@@ -9,6 +9,9 @@ export const UNSEEN_RUN_MS = 60_000;
 /** How long a wrapper may go on relaying to the device after it last confirmed its lease. */
 export const CONFIRMATION_MS = 250;
 
+/** A device that has not come back for its clean-up by then is forgotten. */
+const ABANDON_CLEANUP_MS = 7 * 86_400_000;
+
 export function settle(moment: Moment): void {
   const { state } = moment;
   for (const lease of state.leases) {
@@ -16,8 +19,13 @@ export function settle(moment: Moment): void {
     if (reason) endLease(moment, lease, reason);
     lease.runs = lease.runs.filter((run) => !isOver(moment, lease, run));
   }
-  state.leases = state.leases.filter((lease) => !lease.ended || lease.runs.length > 0);
+  state.leases = state.leases.filter((lease) => !isDrained(lease, moment.now));
   settleQueue(moment);
+}
+
+function isDrained({ ended, runs, cleanups = [] }: Lease, now: number): boolean {
+  if (!ended || runs.length > 0) return false;
+  return cleanups.length === 0 || (ended.retryAt !== undefined && now > ended.at + ABANDON_CLEANUP_MS);
 }
 
 export function endLease({ state, now }: Moment, lease: Lease, reason: EndReason, by?: string): void {
@@ -45,7 +53,7 @@ export function isSupervised({ now, world }: Moment, lease: Lease, runId: string
 function isOver({ now, world }: Moment, { ended }: Lease, run: Run): boolean {
   if (run.scope !== world.scope) {
     // A wrapper that is alive over there will stop its command, and needs time for that after an expiry too.
-    const graceEnds = ended && ended.at + UNSEEN_RUN_MS;
+    const graceEnds = run.purpose === 'cleanup' ? undefined : ended && ended.at + UNSEEN_RUN_MS;
     return now >= Math.min(run.expiresAt, graceEnds ?? Number.POSITIVE_INFINITY);
   }
   const isAttended = run.supervisor !== undefined && world.isAlive(run.supervisor);

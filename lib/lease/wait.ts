@@ -3,11 +3,11 @@ import { describeDevice, type FoundDevice } from '../base/device.js';
 import { DeviceLeaseError, throwIfAborted } from '../base/errors.js';
 import { formatDuration } from '../base/time.js';
 import { Changes } from '../registry/changes.js';
-import type { Registry } from '../registry/registry.js';
 import type { Lease } from '../registry/state.js';
 import { DRAIN_POLL_MS, drain, Sweeper } from './drain.js';
 import { type Busy, type Granted, type Request, tryAcquire } from './grant.js';
 import { leaveQueue } from './queue.js';
+import type { Site } from './site.js';
 import { transact } from './transact.js';
 
 /** A release wakes a waiter at once. Polling is for what no commit announces: deaths and expiries. */
@@ -17,25 +17,25 @@ const MAX_BLOCKERS_SHOWN = 8;
 
 export interface Waiting {
   discover(criteria: Request['criteria']): Promise<FoundDevice[]>;
-  notify(message: string): void;
   signal?: AbortSignal;
 }
 
-export async function waitForDevice(registry: Registry, first: Request, waiting: Waiting): Promise<Granted> {
+export async function waitForDevice(site: Site, first: Request, waiting: Waiting): Promise<Granted> {
+  const { registry } = site;
   const found = await waiting.discover(first.criteria);
   throwIfAborted(waiting.signal);
   const attempt = (): Promise<Granted | Busy> =>
     transact(registry, (moment) => tryAcquire(moment, first, found));
   let outcome = await attempt();
   if ('lease' in outcome) return outcome;
-  if (!outcome.timedOut) return queue(registry, first, outcome, found, waiting);
+  if (!outcome.timedOut) return queue(site, first, outcome, found, waiting);
 
   // A caller that will not queue still clears up after a dead holder, or nobody ever would.
   const ended = outcome.blockers.find(
     ({ lease }) => lease?.ended && lease.runs.every(({ scope }) => scope === lease.scope),
   );
   if (ended?.lease) {
-    await drain(registry, ended.lease.token, AbortSignal.timeout(3000)).catch(() => {});
+    await drain(site, ended.lease.token, AbortSignal.timeout(3000)).catch(() => {});
     outcome = await attempt();
   }
   if ('lease' in outcome) return outcome;
@@ -43,15 +43,16 @@ export async function waitForDevice(registry: Registry, first: Request, waiting:
 }
 
 async function queue(
-  registry: Registry,
+  site: Site,
   first: Request,
   { platform, deadline }: Busy,
   firstFound: FoundDevice[],
-  { discover, notify, signal }: Waiting,
+  { discover, signal }: Waiting,
 ): Promise<Granted> {
+  const { registry, notify } = site;
   const request = { ...first, deadline, criteria: { ...first.criteria, platform } };
   const changes = new Changes(registry);
-  const sweeper = new Sweeper(registry);
+  const sweeper = new Sweeper(site);
   let found = firstFound;
   let rediscoverAt = Date.now() + REDISCOVER_MS;
   let lastNews = '';

@@ -1,5 +1,5 @@
 /** The registry's stored format. Times are epoch milliseconds. Every list is bounded by the lease rules. */
-import type { DeviceInfo, Platform } from '../base/device.js';
+import type { Cleanup, DeviceInfo, Platform } from '../base/device.js';
 import type { ProcessId } from '../processes/table.js';
 import type { ProcessTree } from '../processes/tree.js';
 
@@ -30,11 +30,20 @@ export interface Lease {
   ttlMs: number;
   acquiredAt: number;
   expiresAt: number;
+  /** The owner's own port, for its bundler. */
+  port: number;
   runs: Run[];
+  cleanups?: Cleanup[];
   /** A release asked for from inside this run, which takes effect when the run ends. */
   releaseAfterRun?: string;
-  /** Set once the lease is over. It stays in the registry, draining, until its runs are gone. */
-  ended?: { at: number; reason: EndReason; by?: string };
+  /** Set once the lease is over. It stays in the registry, draining, until its runs and clean-ups are done. */
+  ended?: {
+    at: number;
+    reason: EndReason;
+    by?: string;
+    /** Set when clean-ups had to be put off, because the device was away. */
+    retryAt?: number;
+  };
 }
 
 export type EndReason = 'released' | 'expired' | 'forced' | 'session-died' | 'worktree-deleted';
@@ -49,7 +58,7 @@ export interface Run {
   tree?: ProcessTree;
   /** When the run counts as over for those who cannot see its processes. */
   expiresAt: number;
-  purpose?: 'boot';
+  purpose?: 'boot' | 'cleanup';
 }
 
 export interface Waiter {
@@ -73,6 +82,7 @@ export interface OwnerRecord {
   owner: string;
   /** The key of the device that it last had on each platform. */
   lastDevice: Partial<Record<Platform, string>>;
+  port?: number;
   /** The place that a timed-out wait may return to. */
   seniority?: { platform: Platform; since: number; until: number };
 }

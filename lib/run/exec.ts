@@ -1,17 +1,22 @@
 import type { ChildProcess } from 'node:child_process';
+import type { Readable } from 'node:stream';
 import { hasCode, usageError } from '../base/errors.js';
 import { uniqueName } from '../base/text.js';
-import type { Driver, Host } from '../drivers/driver.js';
+import type { Driver } from '../drivers/driver.js';
+import { driverFor } from '../drivers/index.js';
 import { drain } from '../lease/drain.js';
 import type { Hold } from '../lease/hold.js';
+import type { Site } from '../lease/site.js';
 import { locateLeased } from '../lease/whereabouts.js';
-import type { Registry } from '../registry/registry.js';
 import type { Lease } from '../registry/state.js';
+import { confine, confinedPlatforms } from './confine.js';
 import type { Exit } from './launch.js';
+import { pinCommand, recognise } from './pin/pin.js';
 import { supervise } from './supervise.js';
 import { leaseVariables, substituteDevice } from './variables.js';
 
 const IMPOSTOR_CHECK_MS = 3000;
+const LAST_OUTPUT_MS = 200;
 
 export interface ExecOptions {
   cwd?: string;
@@ -19,6 +24,12 @@ export interface ExecOptions {
   env?: Record<string, string | undefined>;
   /** `pipe` collects the output into the result. Default: `inherit`. */
   stdio?: 'inherit' | 'pipe';
+  /** On Android, put the adb gate between the command and the server. Default: true. */
+  gate?: boolean;
+  /** Add a launcher's missing device flag, and refuse arguments that name another device. Default: true. */
+  pin?: boolean;
+  /** Also give the owner's port as `RCT_METRO_PORT`, and reverse it to an Android device. */
+  metro?: boolean;
   /** Stop background processes when the command ends, instead of when the lease does. */
   stopLeftovers?: boolean;
   /** Hand this process's signals on to the command while it runs, as a wrapper does. */
@@ -33,54 +44,85 @@ export interface ExecResult extends Exit {
   stderr?: Buffer;
 }
 
-export interface Setting {
-  registry: Registry;
-  driver: Driver;
-  host: Host;
-}
-
 /** Points a command at the leased device, and runs it under supervision. */
 export async function execUnderLease(
-  { registry, driver, host }: Setting,
+  site: Site,
   known: Lease,
-  command: readonly string[],
+  words: readonly string[],
   options: ExecOptions,
 ): Promise<ExecResult> {
-  if (!command[0]) throw usageError('no command was given', 'Put the command to run after --.');
-  const lease = await locateLeased(registry, driver, known, options.signal);
+  if (!words[0]) throw usageError('no command was given', 'Put the command to run after --.');
+  const { registry } = site;
+  const { gate = true, pin = true, metro = false, stdio = 'inherit' } = options;
+  const driver = driverFor(known.device.platform, site);
+  const lease = await locateLeased(registry, driver, known, options.signal).catch((error: unknown) => {
+    // Such as `adb wait-for-device`. The gate lets nothing through until the right device is back.
+    if (
+      gate &&
+      hasCode(error, 'DEVICE_NOT_FOUND') &&
+      recognise(words)?.rule.programs.includes('adb') &&
+      !words.includes('emu')
+    )
+      return known;
+    throw error;
+  });
+
+  const callerEnv = { ...site.env, ...options.env };
+  const typed = words.map((word) => substituteDevice(word, lease.device.deviceId));
+  const pinned = pin ? pinCommand(typed, lease.device, callerEnv, confinedPlatforms(callerEnv)) : undefined;
+  for (const note of pinned?.notes ?? []) site.notify(note);
+
+  const confinement = await confine({ ...site, env: callerEnv }, lease, { gate, metro });
   const runId = uniqueName();
-  const output = { stdout: [] as Buffer[], stderr: [] as Buffer[] };
-  const launch = {
-    command: command.map((word) => substituteDevice(word, lease.device.deviceId)),
-    env: { ...host.env, ...options.env, ...leaseVariables(lease), MOBILE_DEVICE_RUN: runId },
-    cwd: options.cwd ?? host.cwd,
-    stdio: options.stdio ?? 'inherit',
+  const env = {
+    ...callerEnv,
+    ...leaseVariables(lease),
+    ...confinement.env,
+    ...pinned?.env,
+    MOBILE_DEVICE_RUN: runId,
   };
+  const launch = { command: pinned?.command ?? typed, env, cwd: options.cwd ?? site.cwd, stdio };
+  let output: Promise<Buffer>[] = [];
+  let impostorWatch: NodeJS.Timeout | undefined;
   const { released, ...exit } = await supervise(launch, {
     registry,
     selector: { token: lease.token },
     runId,
-    env: host.env,
+    env: site.env,
     leftovers: options.stopLeftovers ? 'stop' : 'keep',
     forwardsSignals: options.forwardSignals ?? false,
     signal: options.signal,
-    attend(hold: Hold, child: ChildProcess): () => void {
-      child.stdout?.on('data', (chunk: Buffer) => output.stdout.push(chunk));
-      child.stderr?.on('data', (chunk: Buffer) => output.stderr.push(chunk));
-      return watchForImpostor(driver, lease, hold);
+    begin(hold, child) {
+      output = [child.stdout, child.stderr].flatMap((stream) => (stream ? collect(stream, child) : []));
+      impostorWatch = watchForImpostor(driver, lease, hold);
+      return confinement.begin(hold);
     },
+    end: confinement.end,
+  }).finally(() => {
+    clearInterval(impostorWatch);
+    confinement.end();
   });
-  if (released) await drain(registry, lease.token);
-  if (launch.stdio === 'inherit') return exit;
-  return { ...exit, stdout: Buffer.concat(output.stdout), stderr: Buffer.concat(output.stderr) };
+  if (released) await drain(site, lease.token);
+  const [stdout, stderr] = await Promise.all(output);
+  return stdout ? { ...exit, stdout, stderr } : exit;
+}
+
+/** A background process may keep the pipe open for ever, so it is read only a little past the command's end. */
+function collect(stream: Readable, child: ChildProcess): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  child.on('exit', () => setTimeout(() => setImmediate(() => stream.destroy()), LAST_OUTPUT_MS).unref());
+  return new Promise((resolve) => {
+    stream
+      .on('data', (chunk: Buffer) => chunks.push(chunk))
+      .on('close', () => resolve(Buffer.concat(chunks)));
+  });
 }
 
 /** The command was given a serial. If another device takes that serial over, the command must not go on. */
-function watchForImpostor(driver: Driver, { device }: Lease, hold: Hold): () => void {
-  const timer = setInterval(() => {
+function watchForImpostor(driver: Driver, { device }: Lease, hold: Hold): NodeJS.Timeout {
+  return setInterval(() => {
     driver
       .checkAddress(device)
       .catch((error: unknown) => hasCode(error, 'REFUSED') && hold.heartbeat.abort(error));
   }, IMPOSTOR_CHECK_MS).unref();
-  return () => clearInterval(timer);
 }

@@ -1,5 +1,5 @@
 import type { ChildProcess } from 'node:child_process';
-import { abortError, throwIfAborted } from '../base/errors.js';
+import { abortError, normalizeError, throwIfAborted } from '../base/errors.js';
 import type { Environment } from '../base/programs.js';
 import { eitherSignal } from '../base/time.js';
 import { recordDescendants } from '../lease/drain.js';
@@ -24,8 +24,10 @@ export interface Supervision {
   leftovers: 'stop' | 'keep';
   forwardsSignals: boolean;
   signal?: AbortSignal;
-  /** Called once the lease is verified, just before the command starts. Returns its own undoing. */
-  attend(hold: Hold, child: ChildProcess): () => void;
+  /** Called once the lease is verified, just before the command starts. */
+  begin(hold: Hold, child: ChildProcess): Promise<void>;
+  /** Called before the run is taken off the record. */
+  end(): void;
 }
 
 /** Runs a command for as long as its lease stands. Throws, with the command stopped, if it does not. */
@@ -51,7 +53,9 @@ export async function supervise(
   };
   const stopTracking = trackDescendants(tree, (descendants) => void record(descendants));
   const stopForwarding = supervision.forwardsSignals ? forwardSignals(tree) : undefined;
-  const stopAttending = supervision.attend(hold, held.child);
+  await supervision
+    .begin(hold, held.child)
+    .catch((error: unknown) => hold.heartbeat.abort(normalizeError(error)));
   const stop = eitherSignal(hold.signal, supervision.signal);
 
   let leftovers: ProcessTree | undefined = tree;
@@ -67,7 +71,7 @@ export async function supervise(
     }
   } finally {
     stopTracking();
-    stopAttending();
+    supervision.end();
   }
   try {
     const { released } = await hold.close(leftovers);

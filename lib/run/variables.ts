@@ -1,13 +1,14 @@
 import type { Lease } from '../registry/state.js';
 
 /** What points a shell or a command at the leased device. */
-export function leaseVariables({ device, owner, token }: Lease): Record<string, string> {
+export function leaseVariables({ device, owner, token, port }: Lease): Record<string, string> {
   return {
     MOBILE_DEVICE_ID: device.deviceId,
     MOBILE_DEVICE_NAME: device.name,
     MOBILE_DEVICE_PLATFORM: device.platform,
     MOBILE_DEVICE_OWNER: owner,
     MOBILE_DEVICE_TOKEN: token,
+    MOBILE_DEVICE_PORT: String(port),
     ...(device.platform === 'android' && { ANDROID_SERIAL: device.deviceId }),
   };
 }

@@ -1,9 +1,10 @@
 // npm run bench [WORD]: every measure, or those whose name has the word. guides/performance.md has the method.
 import { cpus } from 'node:os';
 import { rig } from '../support/rig.js';
+import { shim, transfer } from './gate.js';
 import { execTrue, handOver, lossToSignal } from './leases.js';
 
-const MEASURES = [handOver, lossToSignal, execTrue];
+const MEASURES = [handOver, lossToSignal, execTrue, transfer, shim];
 
 console.log(`Node ${process.version}, ${process.platform}, ${cpus().length} × ${cpus()[0]?.model}`);
 for (const { name, target, lab, run } of MEASURES.filter((each) =>

@@ -17,7 +17,7 @@ import {
 } from '../flags.js';
 import { interruptibly } from '../interrupt.js';
 import { printJson, report, write } from '../output.js';
-import { passOn } from '../wrapper.js';
+import { execOptions, passOn, WRAPPER_FLAGS } from '../wrapper.js';
 
 function describeTenure(info: LeaseInfo): string {
   return `${describeDevice(info)} is yours until ${info.expiresAt}, and for ${formatDuration(info.ttlMs)} after each use`;
@@ -56,7 +56,7 @@ export const execCommand = defineCommand({
   summary: 'Run a command on the leased device, and stop it if the lease is lost',
   operands: '<command...>',
   isWrapper: true,
-  flags: LEASE_FLAGS,
+  flags: { ...LEASE_FLAGS, ...WRAPPER_FLAGS },
   examples: [
     'device-lease exec -- ./gradlew connectedAndroidTest',
     'device-lease exec -- adb exec-out screencap -p > device.png',
@@ -64,7 +64,7 @@ export const execCommand = defineCommand({
   ],
   async run(call) {
     const device = await connect(leaseOptions(call));
-    return passOn(await device.exec(call.words, { forwardSignals: true }));
+    return passOn(await device.exec(call.words, execOptions(call.flags)));
   },
 });
 

@@ -1,4 +1,5 @@
 import type { Program } from '../command.js';
+import { hookCommand, instructionsCommand } from './agents.js';
 import {
   acquireCommand,
   bootCommand,
@@ -28,5 +29,7 @@ export const deviceLease: Program = {
     eventsCommand,
     doctorCommand,
     bootCommand,
+    hookCommand,
+    instructionsCommand,
   ],
 };

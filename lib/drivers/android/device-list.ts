@@ -59,3 +59,13 @@ export function problemWith(entry: AdbEntry, all: readonly AdbEntry[]): string |
   }
   return undefined;
 }
+
+export function formatEntry({ serial, state, details, transportId }: AdbEntry, isLong: boolean): string {
+  if (!isLong) return `${serial}\t${state}\n`;
+  const fields = { ...details, transport_id: transportId };
+  const tail = (['usb', 'product', 'model', 'device', 'transport_id'] as const).flatMap((key) => {
+    const value = (fields as Record<string, string | undefined>)[key];
+    return value === undefined ? [] : `${key}:${value}`;
+  });
+  return `${[serial.padEnd(22), state, ...tail].join(' ')}\n`;
+}

@@ -2,6 +2,7 @@ import type { DeviceInfo, FoundDevice } from '../../base/device.js';
 import { DeviceLeaseError } from '../../base/errors.js';
 import type { Driver, Finding, Host } from '../driver.js';
 import { complaintOf, runTool } from '../tool.js';
+import { removeForwards } from './forwards.js';
 import { identify, mergeSightings } from './identity.js';
 import { isAtAddress, locateAmong } from './locate.js';
 import { findAdb } from './sdk.js';
@@ -42,6 +43,12 @@ export class AndroidDriver implements Driver {
 
   boot(device: DeviceInfo): Promise<DeviceInfo> {
     return this.locate(device);
+  }
+
+  async cleanUp(device: DeviceInfo): Promise<void> {
+    const server = new AdbServer(this.#host, device.server);
+    // The server drops a device's forwards by itself when the device goes away.
+    if (await isAtAddress(server, device)) await removeForwards(server, { serial: device.deviceId });
   }
 
   async checkTools(): Promise<Finding[]> {

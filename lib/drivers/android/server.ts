@@ -1,4 +1,4 @@
-import { connect, type NetConnectOpts, type Socket } from 'node:net';
+import { connect, type NetConnectOpts, type OnReadOpts, type Socket } from 'node:net';
 import { abortError, DeviceLeaseError, errnoOf, isDenial, messageOf, usageError } from '../../base/errors.js';
 import type { Environment } from '../../base/programs.js';
 import { formatDuration } from '../../base/time.js';
@@ -10,16 +10,24 @@ import { frame, readFrame, readOkay, readToEnd } from './wire.js';
 
 const QUERY_TIMEOUT_MS = 5000;
 
+export type Transport = Pick<AdbEntry, 'serial' | 'transportId'>;
+
 export interface Limit {
   timeoutMs: number;
   signal?: AbortSignal;
 }
 
 /** The server that adb itself would use, in the spelling of `ADB_SERVER_SOCKET`. */
-export function serverAddress(env: Environment): string {
+export function clientAddress(env: Environment): string {
   if (env.ADB_SERVER_SOCKET) return env.ADB_SERVER_SOCKET;
   const host = env.ANDROID_ADB_SERVER_ADDRESS;
   return `tcp:${host ? `${host}:` : ''}${env.ANDROID_ADB_SERVER_PORT || 5037}`;
+}
+
+/** The real server. Under a wrapper adb is sent to a gate, which our own commands go round. */
+export function serverAddress(env: Environment): string {
+  const [gate, behindIt] = env.MOBILE_DEVICE_GATE?.split(/ (.*)/) ?? [];
+  return behindIt && gate === clientAddress(env) ? behindIt : clientAddress(env);
 }
 
 export function parseAddress(address: string): NetConnectOpts {
@@ -49,8 +57,8 @@ export class AdbServer {
   }
 
   /** The caller owns the socket. Its errors surface through the reading functions. */
-  connect(): Socket {
-    return connect({ ...parseAddress(this.address), allowHalfOpen: true }).on('error', () => {});
+  connect(onread?: OnReadOpts): Socket {
+    return connect({ ...parseAddress(this.address), allowHalfOpen: true, onread }).on('error', () => {});
   }
 
   /** One exchange on a connection of its own, cut off at the limit. */
@@ -90,7 +98,7 @@ export class AdbServer {
   }
 
   /** Runs a line in the device's shell, and returns its two streams merged. */
-  run(target: Pick<AdbEntry, 'serial' | 'transportId'>, line: string, limit: Limit): Promise<Buffer> {
+  run(target: Transport, line: string, limit: Limit): Promise<Buffer> {
     return this.exchange(limit, async (socket) => {
       await send(socket, selectRequest(target));
       await send(socket, `exec:${line}`);
@@ -146,6 +154,11 @@ export async function send(socket: Socket, request: string | Buffer): Promise<vo
   await readOkay(socket);
 }
 
-export function selectRequest({ serial, transportId }: Pick<AdbEntry, 'serial' | 'transportId'>): string {
+export function selectRequest({ serial, transportId }: Transport): string {
   return transportId ? `host:transport-id:${transportId}` : `host:transport:${serial}`;
+}
+
+/** A request that the server answers about one device. */
+export function hostRequest({ serial, transportId }: Transport, service: string): string {
+  return transportId ? `host-transport-id:${transportId}:${service}` : `host-serial:${serial}:${service}`;
 }

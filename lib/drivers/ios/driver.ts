@@ -49,6 +49,8 @@ export class IosDriver implements Driver {
     );
   }
 
+  async cleanUp(): Promise<void> {}
+
   async checkTools(): Promise<Finding[]> {
     return [{ check: 'xcrun', status: 'ok', message: findXcrun(this.#host) }];
   }

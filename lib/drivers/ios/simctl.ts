@@ -3,7 +3,8 @@ import type { Host } from '../driver.js';
 import { complaintOf, requireTool, runTool, type ToolOptions, type ToolResult } from '../tool.js';
 
 export function findXcrun(host: Host): string {
-  return requireTool('xcrun', host, 'iOS simulators need a Mac with Xcode.');
+  // Under a wrapper, the xcrun on PATH is our shim, which lets only one simulator through.
+  return requireTool(host.env.MOBILE_DEVICE_XCRUN ?? 'xcrun', host, 'iOS simulators need a Mac with Xcode.');
 }
 
 /** Runs simctl, and throws only for what is wrong with simctl itself. */

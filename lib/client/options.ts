@@ -5,9 +5,9 @@ import { messageOf, normalizeError, usageError } from '../base/errors.js';
 import type { Environment } from '../base/programs.js';
 import { oneOf } from '../base/shape.js';
 import type { Host } from '../drivers/driver.js';
+import type { Site } from '../lease/site.js';
 import type { LeaseSelector } from '../lease/tenure.js';
 import { openRegistry } from '../registry/open.js';
-import type { Registry } from '../registry/registry.js';
 
 export interface CommonOptions {
   /** Default: `MOBILE_DEVICE_OWNER`, else the git worktree, else the current folder. */
@@ -27,13 +27,9 @@ export interface LeaseOptions extends CommonOptions {
   token?: string;
 }
 
-export interface Context extends Host {
-  registry: Registry;
-}
-
 const MAX_TEXT_LENGTH = 1024;
 
-export function openContext(options: CommonOptions): Context {
+export function openSite(options: CommonOptions): Site {
   const env = options.env ?? process.env;
   return {
     env,

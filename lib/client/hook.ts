@@ -1,0 +1,23 @@
+import { isSupervised } from '../lease/settle.js';
+import { findRun } from '../lease/tenure.js';
+import { preview } from '../lease/transact.js';
+import type { Unwrapped } from '../run/pin/unwrapped.js';
+import { type CommonOptions, guarded, openSite } from './options.js';
+
+/** Longer lines are scripts or data, and are let through unread. */
+const MAX_LINE_LENGTH = 2 ** 20;
+
+/** Checks a line of shell for device commands that would run without a lease. Undefined means that it may run. */
+export function checkShellLine(line: string, options: CommonOptions = {}): Promise<Unwrapped | undefined> {
+  return guarded(async () => {
+    if (line.length > MAX_LINE_LENGTH) return undefined;
+    const found = (await import('../run/pin/unwrapped.js')).findUnwrapped(line);
+    const { env, registry } = openSite(options);
+    const runId = env.MOBILE_DEVICE_RUN;
+    if (!found || !runId) return found;
+    // An agent that was itself started by a wrapper is under its lease already.
+    const moment = await preview(registry);
+    const lease = findRun(moment.state, runId)?.lease;
+    return lease && !lease.ended && isSupervised(moment, lease, runId) ? undefined : found;
+  });
+}

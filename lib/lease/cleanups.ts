@@ -1,0 +1,53 @@
+/**
+ * Nothing may be running when a lease ends, so whatever must be undone on its device is recorded beforehand.
+ * Whoever drains the lease then does it, before the next grant.
+ */
+import { describeDevice } from '../base/device.js';
+import { normalizeError } from '../base/errors.js';
+import { uniqueName } from '../base/text.js';
+import { driverFor } from '../drivers/index.js';
+import { idOf, ownProcess } from '../processes/table.js';
+import type { Lease } from '../registry/state.js';
+import type { Site } from './site.js';
+import { finishRun } from './tenure.js';
+import { transact } from './transact.js';
+
+export const CLEANUP_MS = 90_000;
+const RETRY_MS = 2000;
+
+export function isDueForCleanup({ ended, runs, cleanups = [] }: Lease, now: number): boolean {
+  return ended !== undefined && runs.length === 0 && cleanups.length > 0 && now >= (ended.retryAt ?? 0);
+}
+
+/** Does nothing if somebody else has got there first. */
+export async function runCleanups(site: Site, token: string): Promise<void> {
+  const id = uniqueName();
+  const lease = await transact(site.registry, ({ state, now, world }) => {
+    const due = state.leases.find((each) => each.token === token && isDueForCleanup(each, now));
+    const supervisor = idOf(ownProcess());
+    due?.runs.push({ id, scope: world.scope, supervisor, purpose: 'cleanup', expiresAt: now + CLEANUP_MS });
+    return due;
+  });
+  if (!lease?.cleanups) return;
+
+  const postponed: Lease['cleanups'] = [];
+  const signal = AbortSignal.timeout(CLEANUP_MS - 10_000);
+  for (const cleanup of lease.cleanups) {
+    try {
+      await driverFor(lease.device.platform, site).cleanUp(lease.device, cleanup, signal);
+    } catch (error) {
+      const { code, message } = normalizeError(error);
+      // A device that is away gets its clean-up when it returns. Any other failure must not keep it for ever.
+      const isAway = code === 'DEVICE_NOT_FOUND' || code === 'REFUSED';
+      if (isAway) postponed.push(cleanup);
+      else site.notify(`could not clean up ${describeDevice(lease.device)} (${cleanup.kind}): ${message}`);
+    }
+  }
+  await transact(site.registry, (moment) => {
+    finishRun(moment, id);
+    const current = moment.state.leases.find((each) => each.token === token);
+    if (!current?.ended) return;
+    current.cleanups = postponed;
+    current.ended.retryAt = moment.now + RETRY_MS;
+  });
+}

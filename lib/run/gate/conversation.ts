@@ -1,0 +1,217 @@
+/** Answers one adb client as a server would that had only the leased device. */
+import type { Socket } from 'node:net';
+import { describeDevice } from '../../base/device.js';
+import { messageOf } from '../../base/errors.js';
+import { sleep } from '../../base/time.js';
+import { type AdbEntry, formatEntry } from '../../drivers/android/device-list.js';
+import { addForward, listForwards, removeForwards } from '../../drivers/android/forwards.js';
+import { hostRequest } from '../../drivers/android/server.js';
+import { AdbRefusal, ConnectionClosed, fail, frame, okay, readFrame } from '../../drivers/android/wire.js';
+import type { Hold } from '../../lease/hold.js';
+import { relay } from './relay.js';
+import { parseRequest, type Selector, type Service } from './requests.js';
+import type { GateTarget, Whereabouts } from './target.js';
+
+const WAIT_POLL_MS = 200;
+const TRACK_POLL_MS = 500;
+const DONE = Buffer.concat([okay(), okay()]);
+
+/** Something that would have reached beyond the leased device. */
+class Refusal extends Error {}
+
+export class Conversation {
+  readonly #client: Socket;
+  readonly #target: GateTarget;
+  readonly #hold: Hold;
+  readonly #notify: (message: string) => void;
+  #found: Whereabouts | undefined;
+  #isDeviceChosen = false;
+
+  constructor(client: Socket, target: GateTarget, hold: Hold, notify: (message: string) => void) {
+    this.#client = client;
+    this.#target = target;
+    this.#hold = hold;
+    this.#notify = notify;
+  }
+
+  async serve(): Promise<void> {
+    try {
+      // After choosing a device, a client may ask the server again: `forward --remove-all` does.
+      for (let isChoosing = true; isChoosing; ) {
+        const text = (await readFrame(this.#client)).toString('latin1');
+        await this.#hold.heartbeat.ensureFresh();
+        const request = parseRequest(text);
+        if (!request)
+          throw new Refusal(`the request ${JSON.stringify(text.slice(0, 60))} is not known to be safe`);
+        await this.#validateSelector(request.selector);
+        isChoosing = request.service.kind === 'select';
+        await this.#answer(request.service, request.selector);
+      }
+    } catch (error) {
+      if (error instanceof Refusal) this.#notify(`adb refused: ${error.message}`);
+      if (error instanceof ConnectionClosed) this.#client.destroy();
+      else
+        this.#finish(fail(error instanceof AdbRefusal ? error.message : `device-lease: ${messageOf(error)}`));
+    }
+  }
+
+  async #answer(service: Service, selector: Selector): Promise<void> {
+    const { server } = this.#target;
+    switch (service.kind) {
+      case 'select':
+        return this.#select(service.repliesWithId);
+      case 'device':
+        if (!this.#isDeviceChosen)
+          throw new Refusal('a device service was asked for before any device was chosen');
+        return this.#connect(service.text);
+      case 'server':
+        // Listing starts a missing server, as the client itself would have done without the gate.
+        await server.devices();
+        return this.#finish(okay(await server.query(`host:${service.text}`)));
+      case 'query': {
+        const entry = await this.#entry({ mayBeUnconfirmed: true });
+        return this.#finish(okay(await server.query(hostRequest(entry, service.text))));
+      }
+      case 'list':
+        return this.#finish(okay(await this.#listing(service.isLong)));
+      case 'track':
+        return this.#track(service.isLong);
+      case 'wait':
+        return this.#wait(service.state, selector);
+      case 'forward':
+        return this.#forward(service);
+      case 'unforward':
+        if (!(await this.#ownsForward(service.local)))
+          throw new AdbRefusal(`listener '${service.local}' not found`);
+        await removeForwards(server, await this.#entry(), service.local);
+        return this.#finish(DONE);
+      case 'list-forward': {
+        const own = (await listForwards(server)).filter(({ serial }) => this.#target.hasSerial(serial));
+        return this.#finish(
+          okay(own.map(({ serial, local, remote }) => `${serial} ${local} ${remote}\n`).join('')),
+        );
+      }
+      case 'killforward-all':
+        await removeForwards(server, await this.#entry());
+        this.#notify("adb forward --remove-all removed only the leased device's forwards");
+        return this.#finish(DONE);
+      case 'connect':
+        await this.#validateSelector({ by: 'serial', name: service.address });
+        return this.#finish(okay(await server.query(`host:connect:${this.#target.device.deviceId}`)));
+      case 'disconnect':
+        if (service.address) await this.#validateSelector({ by: 'serial', name: service.address });
+        return this.#skip('disconnect', okay(''));
+      case 'reconnect-offline':
+        return this.#skip('reconnect offline', okay(''));
+      case 'kill':
+        return this.#skip('kill-server', okay());
+      case 'start-server':
+        return this.#finish(okay());
+    }
+  }
+
+  async #validateSelector(selector: Selector): Promise<void> {
+    if (selector.by === 'any' || (selector.by === 'serial' && this.#target.hasSerial(selector.name))) return;
+    this.#found ??= await this.#target.find();
+    if (this.#target.isMeantBy(selector, this.#found.entry)) return;
+    const named =
+      'name' in selector
+        ? selector.name
+        : 'id' in selector
+          ? `transport ${selector.id}`
+          : `a ${selector.by === 'usb' ? 'USB' : 'network'} device`;
+    throw new Refusal(`${named} is not the leased device, ${describeDevice(this.#target.device)}`);
+  }
+
+  /** Fails in adb's own words, which scripts and tools know. */
+  async #entry({ mayBeUnconfirmed = false } = {}): Promise<AdbEntry> {
+    this.#found ??= await this.#target.find();
+    const { entry, isConfirmed } = this.#found;
+    if (entry && (isConfirmed || mayBeUnconfirmed)) return entry;
+    if (!entry) throw new AdbRefusal(`device '${this.#target.device.deviceId}' not found`);
+    throw new AdbRefusal(entry.state === 'unauthorized' ? 'device unauthorized.' : 'device offline');
+  }
+
+  async #select(repliesWithId: boolean): Promise<void> {
+    const id = Buffer.alloc(8);
+    id.writeBigUInt64LE(BigInt((await this.#entry()).transportId ?? 0));
+    this.#client.write(repliesWithId ? Buffer.concat([okay(), id]) : okay());
+    this.#isDeviceChosen = true;
+    // The client may take any time over its next request.
+    this.#found = undefined;
+  }
+
+  async #connect(service: string): Promise<void> {
+    const entry = await this.#entry();
+    if (this.#client.destroyed) return;
+    relay(this.#client, this.#target.server, entry, Buffer.from(service, 'latin1'), this.#hold.heartbeat);
+  }
+
+  async #listing(isLong: boolean): Promise<string> {
+    const { entry, isConfirmed } = await this.#target.find();
+    if (!entry) return '';
+    return formatEntry(
+      isConfirmed || entry.state !== 'device' ? entry : { ...entry, state: 'offline' },
+      isLong,
+    );
+  }
+
+  async #track(isLong: boolean): Promise<void> {
+    this.#client.write(okay());
+    for (let last: string | undefined; this.#isListening(); await sleep(TRACK_POLL_MS, this.#hold.signal)) {
+      const listing = await this.#listing(isLong).catch(() => '');
+      if (listing !== last) this.#client.write(frame(listing));
+      last = listing;
+    }
+  }
+
+  async #wait(states: string, selector: Selector): Promise<void> {
+    this.#client.write(okay());
+    for (; this.#isListening(); await sleep(WAIT_POLL_MS, this.#hold.signal)) {
+      const { entry, isConfirmed } = await this.#target
+        .find()
+        .catch((): Whereabouts => ({ isConfirmed: false }));
+      const isGone =
+        !entry || entry.state === 'offline' || (selector.by === 'id' && selector.id !== entry.transportId);
+      const state = isGone
+        ? 'disconnect'
+        : entry.state === 'device' && !isConfirmed
+          ? 'offline'
+          : entry.state;
+      if (states.split('-').some((each) => each === state || (each === 'any' && !isGone)))
+        return this.#finish(okay());
+    }
+  }
+
+  #isListening(): boolean {
+    if (this.#client.resume().readableEnded) this.#client.destroy();
+    return !this.#client.destroyed;
+  }
+
+  async #forward({ local, remote, mayRebind }: Extract<Service, { kind: 'forward' }>): Promise<void> {
+    const entry = await this.#entry();
+    // Unless the port is ours already, the server itself must refuse to rebind: somebody may take it meanwhile.
+    const rebinds = (await this.#ownsForward(local)) && mayRebind;
+    await this.#hold.addCleanup({ kind: 'forwards' });
+    const port = await addForward(this.#target.server, entry, local, remote, rebinds);
+    this.#finish(Buffer.concat([DONE, port]));
+  }
+
+  /** Throws if the port is forwarded to another device. */
+  async #ownsForward(local: string): Promise<boolean> {
+    const holder = (await listForwards(this.#target.server)).find((each) => each.local === local)?.serial;
+    if (holder === undefined || this.#target.hasSerial(holder)) return holder !== undefined;
+    throw new Refusal(
+      `${local} is forwarded to ${holder}, which is not the leased device; use tcp:0 to get a free port`,
+    );
+  }
+
+  #skip(command: string, reply: Buffer): void {
+    this.#notify(`adb ${command} was skipped, because others share the adb server`);
+    this.#finish(reply);
+  }
+
+  #finish(reply: Buffer): void {
+    this.#client.end(reply).resume();
+  }
+}

@@ -1,0 +1,88 @@
+import type { DeviceInfo } from '../../base/device.js';
+import { hasCode } from '../../base/errors.js';
+import type { AdbEntry } from '../../drivers/android/device-list.js';
+import { locateAmong } from '../../drivers/android/locate.js';
+import { AdbServer } from '../../drivers/android/server.js';
+import type { Hold } from '../../lease/hold.js';
+import type { Site } from '../../lease/site.js';
+import { recordAddress } from '../../lease/whereabouts.js';
+import type { Selector } from './requests.js';
+
+/** No emulator can be replaced, and the server restarted to reuse its transport id, in less time. */
+const IDENTITY_MS = 1000;
+
+export interface Whereabouts {
+  /** The leased device's line in the server's list. Absent while it is away. */
+  entry?: AdbEntry;
+  /** Whether commands may be sent to that entry. */
+  isConfirmed: boolean;
+}
+
+/** The one device behind the gate: where it is now, and which selectors mean it. */
+export class GateTarget {
+  readonly server: AdbServer;
+  readonly #site: Site;
+  readonly #hold: Hold;
+  /** The command was told one serial, and a client may hold on to a transport id across a reconnection. */
+  readonly #serials: Set<string>;
+  readonly #transportIds = new Set<string>();
+  #confirmed: { entry: AdbEntry; at: number } | undefined;
+
+  constructor(site: Site, hold: Hold) {
+    const { server, deviceId, aliases = [] } = hold.lease.device;
+    this.server = new AdbServer(site, server);
+    this.#site = site;
+    this.#hold = hold;
+    this.#serials = new Set([deviceId, ...aliases]);
+  }
+
+  get device(): DeviceInfo {
+    return this.#hold.lease.device;
+  }
+
+  async find(): Promise<Whereabouts> {
+    const entries = await this.server.devices();
+    const last = this.#confirmed;
+    const unchanged = entries.find(
+      ({ serial, transportId }) => serial === last?.entry.serial && transportId === last.entry.transportId,
+    );
+    if (last && unchanged?.state === 'device' && Date.now() - last.at < IDENTITY_MS)
+      return { entry: unchanged, isConfirmed: true };
+
+    const at = Date.now();
+    try {
+      const { entry, device } = await locateAmong(this.server, this.#site, this.device, entries);
+      await recordAddress(this.#site.registry, this.#hold.lease, device);
+      this.#confirmed = { entry, at };
+      return this.#adopt(entry, true);
+    } catch (error) {
+      if (hasCode(error, 'REFUSED')) this.#hold.heartbeat.abort(error);
+      if (!hasCode(error, 'DEVICE_NOT_FOUND')) throw error;
+    }
+    const entry = entries.find(({ serial }) => serial === this.device.deviceId);
+    // In recovery nothing can be asked, but a USB serial is the phone's identity in itself.
+    return entry
+      ? this.#adopt(entry, this.device.key === `phone:${entry.serial}` && entry.state !== 'device')
+      : { isConfirmed: false };
+  }
+
+  #adopt(entry: AdbEntry, isConfirmed: boolean): Whereabouts {
+    this.#serials.add(entry.serial);
+    if (entry.transportId) this.#transportIds.add(entry.transportId);
+    return { entry, isConfirmed };
+  }
+
+  isMeantBy(selector: Selector, entry: AdbEntry | undefined): boolean {
+    const isUsb = entry ? 'usb' in entry.details : this.device.kind === 'phone';
+    if (selector.by === 'id') return this.#transportIds.has(selector.id);
+    if (selector.by !== 'serial') return selector.by === 'any' || isUsb === (selector.by === 'usb');
+    const qualifiers = Object.entries(entry?.details ?? {}).map(([key, value]) => `${key}:${value}`);
+    return this.hasSerial(selector.name) || qualifiers.includes(selector.name);
+  }
+
+  /** adb lets a network serial be written with `tcp:` before it, or without its port. */
+  hasSerial(name: string): boolean {
+    const address = name.replace(/^tcp:/, '');
+    return [...this.#serials].some((serial) => serial === address || serial.replace(/:\d+$/, '') === address);
+  }
+}

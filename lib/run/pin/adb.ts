@@ -1,0 +1,69 @@
+import { isAddressOf, type Occurrence, type Rule, type Target, without } from './rule.js';
+
+const READ_ONLY = [
+  'devices',
+  'track-devices',
+  'help',
+  'version',
+  'start-server',
+  'keygen',
+  'host-features',
+  'mdns',
+  'server-status',
+];
+
+/** adb's own options stand before the verb. After it, `-s`, `-t` and `-d` mean other things. */
+function split(args: readonly string[]): { options: Occurrence[]; verb: string; operands: string[] } {
+  const options: Occurrence[] = [];
+  let index = 0;
+  for (; args[index]?.startsWith('-'); index += (options.at(-1) as Occurrence).length) {
+    const word = args[index] as string;
+    const [, flag, attached] = /^(-[stHPL]|--one-device)(.*)$/.exec(word) ?? [];
+    if (!flag) options.push({ flag: word, index, length: 1 });
+    else options.push({ flag, value: attached || args[index + 1], index, length: attached ? 1 : 2 });
+  }
+  // `adb wait-for-device shell …` is two commands in one.
+  if (args[index]?.startsWith('wait-for-') && index + 1 < args.length) index++;
+  return { options, verb: args[index] ?? 'help', operands: args.slice(index + 1) };
+}
+
+function objectTo({ flag, value }: Occurrence, target: Target): string | undefined {
+  if (flag === '-s') return isAddressOf(target, value) ? undefined : `-s ${value} names another device`;
+  if (['-t', '-d', '-e'].includes(flag)) return `${flag} chooses a device by itself`;
+  return ['-H', '-P', '-L'].includes(flag) ? `${flag} talks to another adb server` : undefined;
+}
+
+export const adbRule: Rule = {
+  programs: ['adb'],
+  touches(args) {
+    const { verb, operands } = split(args);
+    return READ_ONLY.includes(verb) || (verb === 'forward' && operands[0] === '--list')
+      ? undefined
+      : 'android';
+  },
+  pin(args, target) {
+    const { options, verb, operands } = split(args);
+    const [operand] = operands;
+    if (
+      ['kill-server', 'server', 'nodaemon', 'fork-server'].includes(verb) ||
+      (verb === 'reconnect' && operand === 'offline')
+    ) {
+      return {
+        refusal: `${[verb, ...operands].join(' ')} affects every device on this machine`,
+        args: ['reconnect'],
+      };
+    }
+    if (['connect', 'disconnect', 'pair'].includes(verb) && !isAddressOf(target, operand)) {
+      const refusal = `${verb} ${operand ? `${operand} names another device` : 'affects every network device'}`;
+      return { refusal, advice: 'Leave it out: a lease covers only its own device.' };
+    }
+    if (verb === 'forward' && operands.includes('--remove-all')) {
+      return {
+        refusal: "forward --remove-all removes every device's forwards",
+        args: ['forward', '--remove', 'tcp:PORT'],
+      };
+    }
+    const offending = options.filter((option) => objectTo(option, target));
+    return { args: without(args, offending), refusal: offending[0] && objectTo(offending[0], target) };
+  },
+};

@@ -1,0 +1,96 @@
+/** Looks at a command before it starts: adds what points it at the leased device, and refuses what points elsewhere. */
+import { describeDevice, type Platform } from '../../base/device.js';
+import { DeviceLeaseError } from '../../base/errors.js';
+import type { Environment } from '../../base/programs.js';
+import { quoteCommand } from '../../base/text.js';
+import { adbRule } from './adb.js';
+import { gradleRule, xcodebuildRule } from './builds.js';
+import { launcherRules } from './launchers.js';
+import { isAddressOf, type Rule, type Target, type Verdict } from './rule.js';
+import { findProgramWord, programName } from './runners.js';
+import { simctlRule } from './simctl.js';
+
+const RULES = [adbRule, simctlRule, gradleRule, xcodebuildRule, ...launcherRules];
+
+export interface Recognised {
+  rule: Rule;
+  /** The runners and the program. */
+  head: string[];
+  args: string[];
+  touches: ReturnType<Rule['touches']>;
+}
+
+export function recognise(words: readonly string[]): Recognised | undefined {
+  const at = findProgramWord(words);
+  const [head, args] = [words.slice(0, at + 1), words.slice(at + 1)];
+  const rules = RULES.filter(({ programs }) => programs.includes(programName(words[at] ?? '')));
+  const rule = rules.find((each) => each.touches(args)) ?? rules[0];
+  return rule && { rule, head, args, touches: rule.touches(args) };
+}
+
+export interface Pinned {
+  command: string[];
+  env: Record<string, string>;
+  notes: string[];
+}
+
+/** `guarded` lists the platforms for which an enclosing wrapper holds a device. */
+export function pinCommand(
+  words: string[],
+  target: Target,
+  env: Environment,
+  guarded: Platform[] = [],
+): Pinned {
+  const found = recognise(words);
+  const untouched = { command: words, env: {}, notes: [] };
+  if (!found) return untouched;
+  const { rule, head, args, touches } = found;
+  const program = programName(head.at(-1) as string);
+  if (touches && touches !== 'either' && touches !== target.platform) {
+    if (guarded.includes(touches)) return untouched;
+    const advice = `Lease one for it: device-session --platform ${touches} -- ${quoteCommand(words)}`;
+    throw refusal(program, target, { refusal: `it needs an ${touches} device`, advice }, head);
+  }
+
+  const strays = head.filter((word) => isStraySetting(word, target));
+  const verdict = rule.pin(args, target, env);
+  if (strays.length > 0 || verdict.refusal) {
+    const reason = verdict.refusal ?? `${strays[0]} points it elsewhere`;
+    throw refusal(
+      program,
+      target,
+      { ...verdict, refusal: reason },
+      head.filter((word) => !strays.includes(word)),
+    );
+  }
+  const isChanged = verdict.args !== undefined && verdict.args.join('\0') !== args.join('\0');
+  const command = isChanged ? [...shielded(head), ...(verdict.args ?? [])] : words;
+  const notes = [
+    ...(isChanged ? [`pinned to the leased device: ${quoteCommand(command)}`] : []),
+    ...Object.entries(verdict.env ?? {}).map(
+      ([name, value]) => `pinned to the leased device: ${name}=${value}`,
+    ),
+    ...(verdict.advice ? [verdict.advice] : []),
+  ];
+  return { command, env: verdict.env ?? {}, notes };
+}
+
+function isStraySetting(word: string, target: Target): boolean {
+  const [, name, value] = /^(ANDROID_SERIAL|ADB_SERVER_SOCKET)=(.*)$/s.exec(word) ?? [];
+  return name !== undefined && !isAddressOf(target, value);
+}
+
+/** `npm exec` keeps every flag for itself, unless `--` comes first. */
+function shielded(head: string[]): string[] {
+  return programName(head[0] as string) === 'npm' && !head.includes('--')
+    ? head.toSpliced(-1, 0, '--')
+    : head;
+}
+
+export function refusal(program: string, target: Target, verdict: Verdict, head: string[]): DeviceLeaseError {
+  return new DeviceLeaseError(
+    'REFUSED',
+    `${program} refused: ${verdict.refusal}; the lease is on ${describeDevice(target)}`,
+    verdict.args ? `Run instead: ${quoteCommand([...head, ...verdict.args])}` : (verdict.advice ?? ''),
+  );
+}

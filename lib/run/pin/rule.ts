@@ -1,0 +1,60 @@
+import type { DeviceInfo, Platform } from '../../base/device.js';
+import type { Environment } from '../../base/programs.js';
+
+export type Target = Pick<DeviceInfo, 'platform' | 'deviceId' | 'name' | 'aliases' | 'os'>;
+
+/** What a rule makes of a program's arguments. */
+export interface Verdict {
+  /** The arguments to run with, or with a `refusal`, those to suggest. Absent if there are none to suggest. */
+  args?: string[];
+  env?: Record<string, string>;
+  refusal?: string;
+  /** For a refusal that no other arguments would mend, or for what pinning cannot do. */
+  advice?: string;
+}
+
+/** How one program chooses its device. */
+export interface Rule {
+  programs: string[];
+  /** The platform of the device that these arguments would touch, or undefined if they touch none. */
+  touches(args: string[]): Platform | 'either' | undefined;
+  pin(args: string[], target: Target, env: Environment): Verdict;
+}
+
+export interface Occurrence {
+  flag: string;
+  value?: string;
+  index: number;
+  /** How many words it takes up. */
+  length: number;
+}
+
+/** Where the program's own arguments end. */
+export function endOfFlags(args: readonly string[]): number {
+  return args.includes('--') ? args.indexOf('--') : args.length;
+}
+
+/** Finds `--flag value`, `--flag=value` and a bare `--flag`. */
+export function findFlags(args: readonly string[], flags: readonly string[]): Occurrence[] {
+  return args.slice(0, endOfFlags(args)).flatMap((word, index): Occurrence | [] => {
+    const flag = word.split('=', 1)[0] as string;
+    if (!flags.includes(flag)) return [];
+    if (flag !== word) return { flag, value: word.slice(flag.length + 1), index, length: 1 };
+    const value = args[index + 1];
+    return value === undefined || value.startsWith('-')
+      ? { flag, index, length: 1 }
+      : { flag, value, index, length: 2 };
+  });
+}
+
+export function without(
+  args: readonly string[],
+  occurrences: readonly Pick<Occurrence, 'index' | 'length'>[],
+): string[] {
+  return args.filter((_, at) => !occurrences.some(({ index, length }) => at >= index && at < index + length));
+}
+
+export function isAddressOf(target: Target, text: string | undefined): boolean {
+  const fold = (id: string): string => (target.platform === 'ios' ? id.toUpperCase() : id);
+  return text !== undefined && [target.deviceId, ...(target.aliases ?? [])].map(fold).includes(fold(text));
+}

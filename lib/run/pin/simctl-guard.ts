@@ -1,0 +1,18 @@
+/** The program that the xcrun shim asks about a simctl call. It prints the arguments to run with, quoted. */
+import { printable, quoteCommand } from '../../base/text.js';
+import { refusal } from './pin.js';
+import type { Target } from './rule.js';
+import { findProgramWord } from './runners.js';
+import { pinSimctl } from './simctl.js';
+
+const words = ['xcrun', ...process.argv.slice(2)];
+const at = findProgramWord(words);
+const [head, args] = [words.slice(0, at + 1), words.slice(at + 1)];
+const target = JSON.parse(process.env.MOBILE_DEVICE_SIMULATOR ?? '') as Target;
+const verdict = words[at] === 'simctl' ? pinSimctl(args, target, { resolvesBooted: true }) : { args };
+
+if (verdict.refusal) {
+  const { message, hint, exitStatus } = refusal('simctl', target, verdict, head);
+  process.stderr.write(`device-lease: ${printable(message)}\n${printable(hint)}\n`);
+  process.exitCode = exitStatus;
+} else process.stdout.write(quoteCommand([...head.slice(1), ...(verdict.args ?? [])]));

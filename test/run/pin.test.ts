@@ -1,0 +1,143 @@
+import assert from 'node:assert/strict';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { pinCommand } from '../../lib/run/pin/pin.js';
+import { ONE_PHONE, rig } from '../support/rig.js';
+
+const ANDROID = { platform: 'android', deviceId: 'emu-1', name: 'Pixel' };
+const IOS = { platform: 'ios', deviceId: 'UDID', name: 'iPhone', os: '18.2' };
+const SAME = Symbol('unchanged');
+const DESTINATION = "-destination 'platform=iOS Simulator,id=UDID'";
+const split = (line) => line.match(/'[^']*'|\S+/g).map((word) => word.replaceAll("'", ''));
+
+/** A third column is what runs; `!` marks a refusal, followed by the correction if there is one. */
+const CASES = [
+  [ANDROID, 'adb install -t -d app.apk', SAME],
+  [ANDROID, 'adb shell ls -s', SAME],
+  [ANDROID, 'adb -s emu-1 shell kill-server', SAME],
+  [ANDROID, 'adb reverse --remove-all', SAME],
+  [ANDROID, 'adb reconnect', SAME],
+  [ANDROID, '/sdk/adb -s other shell ls', '!/sdk/adb shell ls'],
+  [ANDROID, 'adb -s emu-1 -sother shell', '!adb -s emu-1 shell'],
+  ...['-d', '-e', '-t 2', '-H host', '-P 5038', '-P5038', '-L tcp:1'].map((flag) => [
+    ANDROID,
+    `adb ${flag} logcat`,
+    '!adb logcat',
+  ]),
+  [ANDROID, 'adb kill-server', '!adb reconnect'],
+  [ANDROID, 'adb wait-for-device kill-server', '!'],
+  [ANDROID, 'adb reconnect offline', '!adb reconnect'],
+  [ANDROID, 'adb disconnect', '!'],
+  [ANDROID, 'adb connect 127.0.0.1:1', '!'],
+  [ANDROID, 'adb forward --remove-all', '!adb forward --remove tcp:PORT'],
+  [ANDROID, 'env ANDROID_SERIAL=other adb shell', '!env adb shell'],
+  [ANDROID, './gradlew connectedAndroidTest --serial emu-1', SAME],
+  [ANDROID, './gradlew connectedAndroidTest --serial=other', '!./gradlew connectedAndroidTest'],
+  [ANDROID, 'gradle --stop', '!'],
+  [ANDROID, 'xcrun simctl boot UDID', '!'],
+  [IOS, 'adb shell ls', '!'],
+  [IOS, 'adb devices', SAME],
+  [IOS, 'echo booted', SAME],
+  [IOS, 'xcrun simctl list devices booted', SAME],
+  [IOS, 'xcrun simctl privacy udid grant all com.app', SAME],
+  [IOS, 'xcrun simctl launch --arch arm64 UDID com.app booted', SAME],
+  [IOS, 'xcrun simctl boot iPhone', 'xcrun simctl boot UDID'],
+  [
+    IOS,
+    'xcrun --sdk iphonesimulator simctl io Booted screenshot a',
+    '!xcrun --sdk iphonesimulator simctl io UDID screenshot a',
+  ],
+  [IOS, 'xcrun simctl shutdown all', '!xcrun simctl shutdown UDID'],
+  [IOS, 'xcrun simctl erase UDID OTHER', '!'],
+  [IOS, 'xcrun simctl delete unavailable', '!'],
+  [IOS, 'xcrun simctl --set testing boot UDID', '!'],
+  [IOS, "xcodebuild build -destination 'generic/platform=iOS Simulator'", SAME],
+  [IOS, 'xcodebuild build -scheme test', SAME],
+  [IOS, 'xcodebuild test -destination id=UDID', SAME],
+  [IOS, 'xcodebuild test -scheme App', `xcodebuild test -scheme App ${DESTINATION}`],
+  [IOS, 'xcodebuild -destination name=iPhone test', `xcodebuild ${DESTINATION} test`],
+  [IOS, 'xcodebuild -destination name=iPhone,OS=17.0 test', `!xcodebuild ${DESTINATION} test`],
+  [IOS, 'xcodebuild -destination id=UDID -destination id=OTHER test', `!xcodebuild ${DESTINATION} test`],
+  [ANDROID, 'npx react-native run-android', 'npx react-native run-android --device emu-1'],
+  [ANDROID, 'npx -y react-native@0.80 run-android --deviceId=emu-1', SAME],
+  [ANDROID, 'npm exec react-native run-android', 'npm exec -- react-native run-android --device emu-1'],
+  [ANDROID, 'yarn react-native run-android --device other', '!yarn react-native run-android --device emu-1'],
+  [ANDROID, 'react-native run-android --list-devices', '!react-native run-android --device emu-1'],
+  [ANDROID, 'react-native start', SAME],
+  [ANDROID, 'react-native run-ios', '!'],
+  [IOS, 'pnpm exec react-native run-ios --simulator iPhone', 'pnpm exec react-native run-ios --udid UDID'],
+  [IOS, 'react-native run-ios --simulator iPad', '!react-native run-ios --udid UDID'],
+  [ANDROID, 'bunx expo run:android', 'bunx expo run:android --device emu-1'],
+  [ANDROID, 'expo run:android -d Pixel', SAME],
+  [IOS, 'npx expo run:ios --device --no-bundler', 'npx expo run:ios --no-bundler --device UDID'],
+  [ANDROID, 'fvm flutter run', 'fvm flutter run -d emu-1'],
+  [IOS, 'flutter test integration_test/a.dart', 'flutter test integration_test/a.dart -d UDID'],
+  [ANDROID, 'flutter test', SAME],
+  [ANDROID, 'flutter pub run build_runner', SAME],
+  [ANDROID, 'flutter run -d all', '!flutter run -d emu-1'],
+  [ANDROID, 'maestro test flow.yaml', 'maestro --device emu-1 test flow.yaml'],
+  [IOS, 'maestro --udid OTHER test f', '!maestro --device UDID test f'],
+  [ANDROID, 'maestro test --shard-all 2 f', '!maestro --device emu-1 test f'],
+  [ANDROID, 'detox test --device-name other', '!detox test'],
+  [ANDROID, 'agent-device open app', 'agent-device open app --serial emu-1'],
+  [IOS, 'agent-device type -- -x', 'agent-device type --udid UDID -- -x'],
+  [ANDROID, 'agent-device devices', SAME],
+];
+
+for (const [target, line, expected] of CASES) {
+  test(`on ${target.platform}, ${line} ${expected === SAME ? 'passes' : expected[0] === '!' ? 'is refused' : 'is pinned'}`, () => {
+    const pin = () => pinCommand(split(line), target, {});
+    if (expected === SAME) return assert.deepEqual(pin(), { command: split(line), env: {}, notes: [] });
+    if (expected[0] !== '!')
+      return assert.deepEqual([pin().command, pin().notes.length], [split(expected), 1]);
+    assert.throws(pin, {
+      code: 'REFUSED',
+      hint: expected === '!' ? /./ : `Run instead: ${expected.slice(1)}`,
+    });
+  });
+}
+
+test('Detox gets a pattern that matches one serial, and on iOS is told what its configuration needs', () => {
+  const { env } = pinCommand(['npx', 'detox', 'test'], { ...ANDROID, deviceId: '127.0.0.1:555' }, {});
+  assert.deepEqual(
+    ['127.0.0.1:555', '127.0.0.1:5555', '127x0.0.1:555'].filter((serial) =>
+      new RegExp(env.DETOX_DEVICE_NAME).test(serial),
+    ),
+    ['127.0.0.1:555'],
+  );
+  assert.throws(() => pinCommand(['detox', 'test'], ANDROID, { DETOX_DEVICE_NAME: '.*' }), {
+    code: 'REFUSED',
+  });
+  assert.match(pinCommand(['detox', 'test'], IOS, {}).notes[0], /MOBILE_DEVICE_ID/);
+});
+
+test('exec pins and says so, refuses with 122 before starting, and --no-pin does neither', async (t) => {
+  const r = await rig(t, ONE_PHONE);
+  const { deviceId } = await r.acquire();
+  writeFileSync(join(r.lab.folder, 'bin/flutter'), '#!/bin/sh\necho "$@"', { mode: 0o755 });
+  const pinned = await r.ok('device-lease exec -- flutter run');
+  assert.deepEqual(
+    [pinned.stdout, /pinned to the leased device/.test(pinned.stderr)],
+    [`run -d ${deviceId}\n`, true],
+  );
+  assert.equal(
+    (await r.fails(122, /Run instead: flutter run -d emu/, 'device-lease exec -- flutter run -d all')).stdout,
+    '',
+  );
+  assert.equal((await r.ok('device-lease exec --no-pin -- flutter run -d all')).stdout, 'run -d all\n');
+});
+
+test("a script's simctl calls reach the leased simulator alone", async (t) => {
+  const r = await rig(t, { simulators: ['Other', 'Mine'].map((name) => ({ name, booted: true })) });
+  const [other, mine] = r.lab.simulators;
+  await r.acquire('--device Mine');
+  const wrap = (script) => ['device-lease', 'exec', '--', 'sh', '-c', script];
+  await r.ok(wrap(`xcrun simctl io booted screenshot "it's \\$(x).png" && test -f "it's \\$(x).png"`));
+  await r.fails(122, /shutdown all affects other simulators/, wrap('xcrun simctl shutdown all'));
+  await r.fails(122, /is another simulator/, wrap(`xcrun simctl shutdown ${other.udid}`));
+  await r.fails(72, /unable to find utility "clang"/, wrap('MOBILE_DEVICE_NODE=/none xcrun clang booted'));
+  assert.deepEqual([other.log, mine.log.length], [[], 1]);
+  await r.ok(wrap('device-session --device Other -- sh -c "xcrun simctl shutdown booted"'));
+  assert.deepEqual([other.state, mine.state], ['Shutdown', 'Booted']);
+});
