@@ -51,7 +51,11 @@ const helpers = await build({
 
 await build({
   ...common,
-  entryPoints: { index: 'lib/client/index.ts', testing: 'lib/testing/index.ts' },
+  entryPoints: {
+    index: 'lib/client/index.ts',
+    selectors: 'lib/ui/index.ts',
+    testing: 'lib/testing/index.ts',
+  },
   format: 'esm',
   splitting: true,
   packages: 'external',

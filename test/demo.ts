@@ -4,7 +4,7 @@ import { rig } from './support/rig.js';
 const cleanUps = [];
 const r = await rig(
   { after: (cleanUp) => cleanUps.push(cleanUp) },
-  { phones: [{ name: 'Pixel_8' }, { name: 'Pixel_9', os: '15', api: 35 }] },
+  { phones: [{ name: 'Pixel_8' }, { name: 'Pixel_9', api: 35, width: 720, height: 1280 }] },
 );
 
 const indent = (text) => text.replaceAll(`${r.lab.folder}/`, '~/').replace(/^(?=.)/gm, '    ');
@@ -27,6 +27,18 @@ try {
   say('The same command reaches a different phone from each.');
   for (const worktree of ['login', 'search'])
     await type(worktree, 'device-lease exec -- adb shell getprop ro.boot.qemu.avd_name');
+
+  say('The first looks at its screen and signs in, recording each step.');
+  r.lab.env.MOBILE_SECRET_PASSWORD = 'correct-horse';
+  await type('login', 'device-ui');
+  for (const step of ['@e2 --type ann@example.com', '@e3 --type %password%', '@e5'])
+    await type('login', `device-tap ${step} --record ../flow.jsonl`);
+  await type('login', 'device-ui wait Inbox --record ../flow.jsonl');
+  await type('login', "device-tap --scroll down --until 'Item 14' --record ../flow.jsonl | head -1");
+  await type('login', `device-tap 'Delete near="Item 14"' --record ../flow.jsonl`);
+
+  say('The second replays that on a smaller screen.');
+  await type('search', 'device-tap --replay ../flow.jsonl');
 
   say('A third worktree has to queue, until the first lets go.');
   const line = 'device-session -- adb shell getprop ro.boot.qemu.avd_name';

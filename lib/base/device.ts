@@ -46,4 +46,5 @@ export function describeDevice({ name, deviceId }: Pick<DeviceInfo, 'name' | 'de
 }
 
 /** Something to undo on a device when its lease has ended. */
-export type Cleanup = { kind: 'forwards' };
+export type Cleanup =
+  { kind: 'forwards' } | { kind: 'reverses' } | { kind: 'keyboard'; previous: string; wasEnabled: boolean };

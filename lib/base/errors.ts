@@ -15,6 +15,7 @@ const EXIT_STATUS = {
   ACCESS_DENIED: 125,
   TOOL_FAILED: 125,
   BOOT_FAILED: 125,
+  DUMP_FAILED: 125,
   STILL_DRAINING: 125,
   ABORTED: 125,
   INTERNAL: 125,
@@ -56,6 +57,10 @@ export class DeviceLeaseError extends Error {
 
 export function usageError(message: string, hint: string): DeviceLeaseError {
   return new DeviceLeaseError('USAGE', message, hint);
+}
+
+export function unsupported(message: string, hint: string): DeviceLeaseError {
+  return new DeviceLeaseError('UNSUPPORTED_CAPABILITY', message, hint);
 }
 
 export function hasCode(error: unknown, ...codes: ErrorCode[]): error is DeviceLeaseError {

@@ -34,3 +34,8 @@ export function plural(count: number, noun: string): string {
 export function uniqueName(): string {
   return `${process.pid.toString(36)}-${Math.random().toString(36).slice(2)}`;
 }
+
+/** Pieces of at most `size` characters, none of them cut in two. */
+export function chunks(text: string, size: number): string[] {
+  return text.match(new RegExp(`.{1,${size}}`, 'gsu')) ?? [];
+}

@@ -29,6 +29,7 @@ function sumParts(text: string): number {
 
 export function formatDuration(ms: number): string {
   if (ms < 1000) return `${Math.max(0, Math.round(ms))}ms`;
+  if (ms < 10_000) return `${Math.round(ms / 100) / 10}s`;
   const seconds = Math.round(ms / 1000);
   if (seconds < 120 && seconds !== 60) return `${seconds}s`;
   const minutes = Math.round(seconds / 60);

@@ -1,6 +1,7 @@
 import { messageOf } from '../base/errors.js';
 import { acquire } from '../client/acquire.js';
 import { validateProgram } from '../run/launch.js';
+import { platformOf } from '../run/pin/pin.js';
 import { defineCommand, type Program } from './command.js';
 import { ACQUIRE_FLAGS, acquireOptions } from './flags.js';
 import { interruptibly } from './interrupt.js';
@@ -18,6 +19,7 @@ const session = defineCommand({
   ],
   async run(call) {
     const options = acquireOptions(call);
+    if (call.flags.pin !== false && !options.device) options.platform ??= platformOf(call.words);
     // Better now than after half an hour in the queue.
     validateProgram(call.words[0] as string, { env: process.env, cwd: '.' });
     const device = await interruptibly((signal) => acquire({ ...options, signal }));

@@ -43,6 +43,15 @@ export const ACQUIRE_FLAGS = {
   boot: { type: 'boolean', describe: 'Start a stopped device; --no-boot never does' },
 } as const;
 
+export const FINDING_FLAGS = {
+  timeout: { type: 'string', describe: 'How long to wait for a selector (default: 10s)' },
+  fuzzy: { type: 'boolean', describe: 'Accept a single near spelling' },
+} as const;
+
+export const RECORD_FLAG = {
+  record: { type: 'string', describe: 'Append this step to a recording' },
+} as const;
+
 interface Given<F> {
   flags: F;
   notify(message: string): void;

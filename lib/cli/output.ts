@@ -4,7 +4,8 @@
  */
 import { writeSync } from 'node:fs';
 import { errnoOf } from '../base/errors.js';
-import { printable } from '../base/text.js';
+import { plural, printable } from '../base/text.js';
+import { formatDuration } from '../base/time.js';
 
 export function write(descriptor: 1 | 2, data: string | Uint8Array): void {
   const bytes = typeof data === 'string' ? Buffer.from(data) : data;
@@ -33,6 +34,31 @@ export function printJson(value: unknown, descriptor: 1 | 2 = 1): void {
 export function report(json: boolean | undefined, value: unknown, text: string): void {
   if (json) printJson(value);
   else print(text);
+}
+
+interface Speaker {
+  flags: { json?: boolean };
+  notify(message: string): void;
+}
+
+/** Prints a result that may be a "no", and gives the exit status. */
+export function reportAnswer<T extends { error?: { message: string; hint: string } }>(
+  { flags, notify }: Speaker,
+  result: T,
+  text: string,
+): number {
+  const { error } = result;
+  if (error && !flags.json) notify(`${error.message}\n${error.hint}`);
+  else report(flags.json, result, text);
+  return error ? 1 : 0;
+}
+
+export function noteBackend(
+  { flags, notify }: Speaker,
+  { backend, durationMs = 0, elements = [] }: { backend?: string; durationMs?: number; elements?: unknown[] },
+): void {
+  if (backend && backend !== 'file' && !flags.json)
+    notify(`${plural(elements.length, 'element')} from ${backend} in ${formatDuration(durationMs)}`);
 }
 
 export function table(header: string[], rows: string[][]): string {

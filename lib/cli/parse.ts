@@ -98,7 +98,7 @@ export function parseCommand(program: Program, command: Command | undefined, arg
       `Put the command after it: ${title} -- ${quoteCommand(result.words)}`,
     );
   }
-  validateCount(title, command.operands ?? '', result.words);
+  validateCount(title, `${command.isWrapper ? '-- ' : ''}${command.operands ?? ''}`, result.words);
   return result;
 }
 

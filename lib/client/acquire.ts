@@ -1,9 +1,8 @@
 import { loadConfig } from '../config/config.js';
 import { mismatch } from '../lease/fit.js';
 import type { Granted, Request } from '../lease/grant.js';
-import { isSupervised } from '../lease/settle.js';
 import type { Site } from '../lease/site.js';
-import { findRun, selectLease } from '../lease/tenure.js';
+import { enclosingRuns, selectLease } from '../lease/tenure.js';
 import { transact } from '../lease/transact.js';
 import { waitForDevice } from '../lease/wait.js';
 import type { Lease } from '../registry/state.js';
@@ -29,7 +28,11 @@ export function acquire(options: AcquireOptions = {}): Promise<Device> {
           discover: ({ platform }) => discover(site, platform),
           signal: options.signal,
         });
-    const device = new Device(site, lease, { owns: !enclosing, renews: request.isSession && !enclosing });
+    const device = new Device(site, lease, {
+      owns: !enclosing,
+      renews: request.isSession && !enclosing,
+      secrets: options.secrets,
+    });
     const boots = options.boot ?? config.defaults?.boot ?? request.isSession;
     if (status !== 'stopped') return device;
     if (!boots) {
@@ -47,15 +50,14 @@ export function acquire(options: AcquireOptions = {}): Promise<Device> {
   });
 }
 
-/** The lease of the live wrapper that this process runs in, if its device would do. Queueing for it would deadlock. */
+/** The lease of a live wrapper that this process runs in, if its device would do. Queueing for it would deadlock. */
 async function enclosingLease({ env, registry }: Site, { criteria }: Request): Promise<Lease | undefined> {
   const runId = env.MOBILE_DEVICE_RUN;
   if (!runId) return undefined;
-  return transact(registry, (moment) => {
-    const lease = findRun(moment.state, runId)?.lease;
-    const isLive = lease && !lease.ended && isSupervised(moment, lease, runId);
-    return isLive && !mismatch(lease.device, criteria) ? lease : undefined;
-  });
+  return transact(
+    registry,
+    (moment) => enclosingRuns(moment, runId).find(({ lease }) => !mismatch(lease.device, criteria))?.lease,
+  );
 }
 
 /** Uses a lease that exists. Leaving the scope does not release it, and only actions renew it. */
@@ -64,6 +66,6 @@ export function connect(options: LeaseOptions = {}): Promise<Device> {
     const site = openSite(options);
     const selector = resolveSelector(site, options);
     const lease = await transact(site.registry, (moment) => selectLease(moment, selector));
-    return new Device(site, lease, { owns: false, renews: false });
+    return new Device(site, lease, { owns: false, renews: false, secrets: options.secrets });
   });
 }

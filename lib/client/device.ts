@@ -1,6 +1,7 @@
 import type { Platform } from '../base/device.js';
-import { DeviceLeaseError } from '../base/errors.js';
+import { DeviceLeaseError, normalizeError } from '../base/errors.js';
 import { type Duration, eitherSignal } from '../base/time.js';
+import type { AlertChoice, Key } from '../drivers/controls.js';
 import { driverFor } from '../drivers/index.js';
 import { drain } from '../lease/drain.js';
 import { Heartbeat } from '../lease/heartbeat.js';
@@ -12,24 +13,51 @@ import { recordAddress } from '../lease/whereabouts.js';
 import type { Lease } from '../registry/state.js';
 import type { ExecOptions, ExecResult } from '../run/exec.js';
 import { leaseVariables } from '../run/variables.js';
+import type { Action, Direction } from '../ui/act/action.js';
+import type { ActionResult } from '../ui/act/perform.js';
+import type { Difference } from '../ui/diff.js';
+import type { FindResult } from '../ui/find.js';
+import type { Observation, UiElement, ViewOptions } from '../ui/render.js';
+import { Secrets } from '../ui/secrets.js';
 import { type KeepAliveOptions, keepAlive } from './keep-alive.js';
 import { type LeaseInfo, leaseInfo } from './lease-info.js';
-import { guarded } from './options.js';
+import { type CallOptions, guarded } from './options.js';
 import { parseTtl } from './request.js';
+import type {
+  ActOptions,
+  LookOptions,
+  ReplayOptions,
+  ReplayResult,
+  ScreenCalls,
+  Screenshot,
+  ScreenshotOptions,
+} from './screen.js';
 
-export interface CallOptions {
-  signal?: AbortSignal;
-}
+/** A selector, a ref, `540,1200`, `50%,30%`, `grid=C7`, or an element from an earlier look. */
+export type Target = string | UiElement;
+
+type Options<Kind extends Action['action']> = ActOptions &
+  Omit<
+    Extract<Action, { action: Kind }>,
+    'action' | 'target' | 'to' | 'text' | 'key' | 'direction' | 'choice'
+  >;
 
 /** A leased device. Every call verifies the lease anew. Get one from `acquire` or `connect`. */
 export class Device implements AsyncDisposable {
   readonly #site: Site;
   readonly #owns: boolean;
+  readonly #secrets: Secrets;
+  #screenCalls: Promise<ScreenCalls> | undefined;
   #lease: Lease;
   #heartbeat: Heartbeat | undefined;
 
   /** @internal */
-  constructor(site: Site, lease: Lease, { owns, renews }: { owns: boolean; renews: boolean }) {
+  constructor(
+    site: Site,
+    lease: Lease,
+    { owns, renews, secrets }: { owns: boolean; renews: boolean; secrets?: Record<string, string> },
+  ) {
+    this.#secrets = new Secrets(site.env, secrets);
     this.#site = site;
     this.#lease = lease;
     this.#owns = owns;
@@ -74,8 +102,80 @@ export class Device implements AsyncDisposable {
   exec(command: readonly string[], options: ExecOptions = {}): Promise<ExecResult> {
     return guarded(async () => {
       const { execUnderLease } = await import('../run/exec.js');
-      return execUnderLease(this.#site, await this.#refresh(), command, options);
+      return execUnderLease(this.#site, this.token, command, options);
     });
+  }
+
+  /** What is on the screen. */
+  observe(options: LookOptions & ViewOptions = {}): Promise<Observation> {
+    return this.#onScreen((calls) => calls.observe(options));
+  }
+
+  /** Starts the next look while the caller thinks. `observe` uses it, unless something has acted since. */
+  prefetch(options: LookOptions = {}): void {
+    this.#onScreen(async (calls) => calls.prefetch(options)).catch(() => {});
+  }
+
+  /** One look, without waiting. None and several are results with `success: false`. */
+  find(selector: string, options: LookOptions & { fuzzy?: boolean } = {}): Promise<FindResult> {
+    return this.#onScreen((calls) => calls.find(selector, options));
+  }
+
+  /** What has changed since the last look. */
+  diff(options: LookOptions = {}): Promise<Difference & Observation> {
+    return this.#onScreen((calls) => calls.diff(options));
+  }
+
+  screenshot(options: ScreenshotOptions = {}): Promise<Screenshot> {
+    return this.#onScreen((calls) => calls.screenshot(options));
+  }
+
+  waitFor(target: Target, options: Options<'wait'> = {}): Promise<ActionResult> {
+    return this.#do({ action: 'wait', target }, options);
+  }
+
+  tap(target: Target, options: Options<'tap'> = {}): Promise<ActionResult> {
+    return this.#do({ action: 'tap', target }, options);
+  }
+
+  swipe(target: Target, to: Target, options: Options<'swipe'> = {}): Promise<ActionResult> {
+    return this.#do({ action: 'swipe', target, to }, options);
+  }
+
+  /** Types into `target`, or else the focused field. `%name%` stands for a secret. */
+  type(text: string, options: Options<'type'> & { target?: Target } = {}): Promise<ActionResult> {
+    return this.#do({ action: 'type', text }, options);
+  }
+
+  press(key: Key, options: ActOptions = {}): Promise<ActionResult> {
+    return this.#do({ action: 'key', key }, options);
+  }
+
+  /** `down` reveals what is below, in `target` or else the main list. */
+  scroll(direction: Direction, options: Options<'scroll'> & { target?: Target } = {}): Promise<ActionResult> {
+    return this.#do({ action: 'scroll', direction }, options);
+  }
+
+  /** Answers a system prompt. */
+  alert(choice: AlertChoice, options: Options<'alert'> = {}): Promise<ActionResult> {
+    return this.#do({ action: 'alert', choice }, options);
+  }
+
+  /** Does an action given as data, such as a line of a recording. */
+  act(action: Action & { version?: 1 }, options: ActOptions = {}): Promise<ActionResult> {
+    return this.#onScreen((calls) =>
+      calls.act({ ...action, ...(action?.version === 1 && { version: undefined }) }, options),
+    );
+  }
+
+  /** Checks a whole recording, then runs it up to its first failure. */
+  replay(path: string, options: ReplayOptions = {}): Promise<ReplayResult> {
+    return this.#onScreen((calls) => calls.replay(path, options));
+  }
+
+  /** @internal */
+  targetFor(element: UiElement): Promise<string> {
+    return this.#onScreen(async (calls) => calls.targetFor(element));
   }
 
   /** Starts the device unless it runs, and waits until it is ready. */
@@ -84,7 +184,7 @@ export class Device implements AsyncDisposable {
       const { registry } = this.#site;
       const hold = await Hold.open(registry, { token: this.token }, { purpose: 'boot' });
       try {
-        const driver = driverFor(this.platform, this.#site);
+        const driver = driverFor(hold.lease.device, this.#site);
         const booted = await driver.boot(hold.lease.device, eitherSignal(hold.signal, signal));
         this.#lease = await recordAddress(registry, hold.lease, booted);
       } finally {
@@ -136,10 +236,24 @@ export class Device implements AsyncDisposable {
     return this.release();
   }
 
-  async #refresh(): Promise<Lease> {
-    this.#lease = await transact(this.#site.registry, ({ state }) =>
-      activeLease(state, this.token, 'LEASE_LOST'),
-    );
-    return this.#lease;
+  #do(given: object, { verify, recheck, record, signal, ...more }: ActOptions): Promise<ActionResult> {
+    return this.#onScreen((calls) => {
+      const fields = Object.entries({ ...given, ...more }).map(([key, value]) => [
+        key,
+        value && typeof value === 'object' ? calls.targetFor(value as UiElement) : value,
+      ]);
+      return calls.act(Object.fromEntries(fields) as Action, { verify, recheck, record, signal });
+    });
+  }
+
+  async #onScreen<T>(call: (calls: ScreenCalls) => Promise<T>): Promise<T> {
+    try {
+      this.#screenCalls ??= import('./screen.js').then(
+        ({ ScreenCalls }) => new ScreenCalls(this.#site, this.token, this.#secrets),
+      );
+      return await call(await this.#screenCalls);
+    } catch (error) {
+      throw this.#secrets.redactError(normalizeError(error));
+    }
   }
 }

@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
-import { PLATFORMS, type Platform } from '../base/device.js';
+import { type FoundDevice, PLATFORMS, type Platform } from '../base/device.js';
 import { type ErrorCode, normalizeError } from '../base/errors.js';
 import { plural } from '../base/text.js';
 import { type Config, configPath, loadConfig } from '../config/config.js';
 import type { Finding } from '../drivers/driver.js';
 import { driverFor } from '../drivers/index.js';
+import { isCalled } from '../lease/fit.js';
 import type { Moment } from '../lease/moment.js';
 import type { Site } from '../lease/site.js';
 import { preview } from '../lease/transact.js';
@@ -43,9 +44,22 @@ export function doctor(options: CommonOptions = {}): Promise<Diagnosis> {
       })),
     ];
     const platforms = options.platform ? [options.platform] : PLATFORMS;
+    const seen: FoundDevice[] = [];
     const reports = await Promise.all(
-      platforms.map((platform) => checkPlatform(site, platform, config, moment)),
+      platforms.map((platform) => checkPlatform(site, platform, config, seen, moment)),
     );
+    const strays = options.platform
+      ? []
+      : (config.neverLend ?? []).filter((name) => !seen.some(({ device }) => isCalled(device, name)));
+    for (const name of strays) {
+      const fix = 'That is fine for a device that is away. Otherwise take its name from device-lease list.';
+      findings.push({
+        check: 'configuration',
+        status: 'warning',
+        message: `no device is called ${name}, as in neverLend`,
+        fix,
+      });
+    }
     // Few people use both platforms. One that works is enough, unless the other was asked for.
     const isOneFine = reports.some((report) => report.every(({ status }) => status !== 'problem'));
     for (const finding of reports.flat()) {
@@ -68,14 +82,16 @@ async function checkPlatform(
   site: Site,
   platform: Platform,
   config: Config,
+  seen: FoundDevice[],
   moment?: Moment,
 ): Promise<Finding[]> {
-  const driver = driverFor(platform, site);
+  const driver = driverFor({ platform }, site);
   const tools = await attempt(`${platform} tools`, () => driver.checkTools());
   if (!moment || tools.some(({ status }) => status === 'problem')) return tools;
   const check = `${platform} devices`;
   const capacity = await attempt(check, async () => {
     const found = await driver.list();
+    seen.push(...found);
     const { devices } = buildListing(moment, found, platform, config.neverLend);
     const usable = devices.filter(({ state }) => state !== 'offline' && state !== 'excluded');
     const phones = usable.filter(({ kind }) => kind === 'phone').length;

@@ -1,5 +1,4 @@
-import { isSupervised } from '../lease/settle.js';
-import { findRun } from '../lease/tenure.js';
+import { enclosingRuns } from '../lease/tenure.js';
 import { preview } from '../lease/transact.js';
 import type { Unwrapped } from '../run/pin/unwrapped.js';
 import { type CommonOptions, guarded, openSite } from './options.js';
@@ -16,8 +15,6 @@ export function checkShellLine(line: string, options: CommonOptions = {}): Promi
     const runId = env.MOBILE_DEVICE_RUN;
     if (!found || !runId) return found;
     // An agent that was itself started by a wrapper is under its lease already.
-    const moment = await preview(registry);
-    const lease = findRun(moment.state, runId)?.lease;
-    return lease && !lease.ended && isSupervised(moment, lease, runId) ? undefined : found;
+    return enclosingRuns(await preview(registry), runId).length > 0 ? undefined : found;
   });
 }

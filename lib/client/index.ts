@@ -1,16 +1,33 @@
 export type { Platform } from '../base/device.js';
 export { DeviceLeaseError, type ErrorCode } from '../base/errors.js';
+export type { Point, Rect, Size } from '../base/geometry.js';
 export type { Duration } from '../base/time.js';
+export type { Key, Role } from '../drivers/controls.js';
 export type { Finding } from '../drivers/driver.js';
 export type { ExecOptions, ExecResult } from '../run/exec.js';
+export type { Action, Direction } from '../ui/act/action.js';
+export type { ActionResult } from '../ui/act/perform.js';
+export type { Difference } from '../ui/diff.js';
+export type { FindResult } from '../ui/find.js';
+export type { Observation, UiElement, ViewOptions } from '../ui/render.js';
+export type { Candidate } from '../ui/select/miss.js';
 export { acquire, connect } from './acquire.js';
-export type { CallOptions, Device } from './device.js';
+export type { Device, Target } from './device.js';
 export { type Diagnosis, doctor } from './doctor.js';
 export { type EventOptions, events, type HistoryEvent } from './events.js';
 export { checkShellLine } from './hook.js';
 export type { KeepAliveOptions } from './keep-alive.js';
 export type { DeviceDescription, LeaseDescription, LeaseInfo } from './lease-info.js';
 export { type ListedDevice, type ListedWaiter, type Listing, list, watchList } from './list.js';
-export type { CommonOptions, LeaseOptions } from './options.js';
+export type { CallOptions, CommonOptions, LeaseOptions } from './options.js';
 export { type Released, type ReleaseOptions, release } from './release.js';
 export type { AcquireOptions } from './request.js';
+export type {
+  ActOptions,
+  LookOptions,
+  ReplayedStep,
+  ReplayOptions,
+  ReplayResult,
+  Screenshot,
+  ScreenshotOptions,
+} from './screen.js';

@@ -9,7 +9,11 @@ import type { Site } from '../lease/site.js';
 import type { LeaseSelector } from '../lease/tenure.js';
 import { openRegistry } from '../registry/open.js';
 
-export interface CommonOptions {
+export interface CallOptions {
+  signal?: AbortSignal;
+}
+
+export interface CommonOptions extends CallOptions {
   /** Default: `MOBILE_DEVICE_OWNER`, else the git worktree, else the current folder. */
   owner?: string;
   /** Default: `MOBILE_DEVICE_PLATFORM`. */
@@ -19,7 +23,8 @@ export interface CommonOptions {
   cwd?: string;
   /** Receives progress and warnings. The library prints nothing by itself. */
   onNotice?: (message: string) => void;
-  signal?: AbortSignal;
+  /** Values that `%name%` types, besides those in `MOBILE_SECRET_*`. They are redacted from all results. */
+  secrets?: Record<string, string>;
 }
 
 export interface LeaseOptions extends CommonOptions {
@@ -108,6 +113,7 @@ export function resolveSelector(host: Host, options: LeaseOptions): LeaseSelecto
   // A token says it all. A platform inherited from another lease must not contradict it.
   return {
     token: validateText(token, 'the token').trim(),
+    owner: options.token === undefined ? options.owner : undefined,
     platform: resolvePlatform({ ...host, env: {} }, options),
   };
 }

@@ -55,6 +55,7 @@ export function buildRequest(site: Site, config: Config, options: AcquireOptions
     process: idOf(ownProcess()),
     isSession: options.holder !== 'owner',
     exclusive: options.exclusive,
+    callerRun: site.env.MOBILE_DEVICE_RUN,
     ttlMs: options.ttl === undefined ? undefined : parseTtl(options.ttl),
     defaultTtlMs: parseTtl(config.defaults?.ttl ?? '1h'),
     waitMs: parseDuration(options.wait ?? config.defaults?.wait ?? '30m', 'the wait'),
@@ -73,10 +74,10 @@ function buildCriteria(site: Site, { defaults = {}, neverLend }: Config, options
   const implied = api !== undefined ? 'android' : iosFamily && 'ios';
   const platform = options.platform
     ? resolvePlatform(site, options)
-    : (implied ?? resolvePlatform(site, options));
+    : (implied ?? (device ? undefined : resolvePlatform(site, options)));
   if (api !== undefined && platform === 'ios') throw usageError('--api is for Android', 'For iOS, use --os.');
   return {
-    // A named device says more than a standing default does.
+    // A named device says more than a standing default or an inherited variable does.
     platform: platform ?? (device ? undefined : defaults.platform),
     device,
     os: os === undefined ? undefined : String(os),

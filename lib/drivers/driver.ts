@@ -1,5 +1,7 @@
 import type { Cleanup, DeviceInfo, FoundDevice, Platform } from '../base/device.js';
 import type { Environment } from '../base/programs.js';
+import type { Controls } from './controls.js';
+import type { Warrant } from './warrant.js';
 
 /** The surroundings in which tools are found and run. */
 export interface Host {
@@ -32,4 +34,5 @@ export interface Driver {
   /** Throws as `locate` does while the device is away. */
   cleanUp(device: DeviceInfo, cleanup: Cleanup, signal: AbortSignal): Promise<void>;
   checkTools(): Promise<Finding[]>;
+  controls(warrant: Warrant): Promise<Controls>;
 }

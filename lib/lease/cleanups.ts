@@ -34,7 +34,7 @@ export async function runCleanups(site: Site, token: string): Promise<void> {
   const signal = AbortSignal.timeout(CLEANUP_MS - 10_000);
   for (const cleanup of lease.cleanups) {
     try {
-      await driverFor(lease.device.platform, site).cleanUp(lease.device, cleanup, signal);
+      await driverFor(lease.device, site).cleanUp(lease.device, cleanup, signal);
     } catch (error) {
       const { code, message } = normalizeError(error);
       // A device that is away gets its clean-up when it returns. Any other failure must not keep it for ever.

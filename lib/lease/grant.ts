@@ -16,7 +16,7 @@ import { findOwner, recordEvent, touchOwner } from './history.js';
 import type { Moment } from './moment.js';
 import { portFor } from './ports.js';
 import { isDead, joinQueue, keepSeniority, leaveQueue } from './queue.js';
-import { acquiredLeases, renewLease } from './tenure.js';
+import { acquiredLeases, enclosingRuns, renewLease } from './tenure.js';
 
 export interface Request {
   /** Names the caller's place in the queue. */
@@ -31,6 +31,8 @@ export interface Request {
   /** A lease for this process alone, instead of the owner's one acquired lease. */
   isSession: boolean;
   exclusive?: boolean;
+  /** The wrapper that the caller runs in. */
+  callerRun?: string;
   /** Given by the caller. Only such a TTL replaces the one that an existing lease remembers. */
   ttlMs?: number;
   defaultTtlMs: number;
@@ -67,7 +69,7 @@ export function tryAcquire(moment: Moment, request: Request, found: readonly Fou
   // Once waiting, an empty list is more likely a restart of the adb server than the end of all devices.
   if (!platform || (fitting.length === 0 && request.deadline === undefined))
     throw noneFits(known, request.criteria);
-  if (request.isSession) refuseToWaitForSelf(state, request, fitting);
+  refuseToWaitForSelf(moment, request, fitting);
 
   const deadline = request.deadline ?? now + request.waitMs;
   const ready = fitting
@@ -213,19 +215,20 @@ function placeOf({ state, world }: Moment, waiter: Waiter): number {
   );
 }
 
-function refuseToWaitForSelf(state: State, request: Request, fitting: FoundDevice[]): void {
-  const own = acquiredLeases(state, request.owner);
-  const [first] = fitting;
-  if (
-    first &&
-    fitting.every(({ device }) => own.some((lease) => mayBeSameDevice(lease.device.key, device.key)))
-  ) {
-    throw new DeviceLeaseError(
-      'DEVICE_IN_USE',
-      `the only fitting device, ${describeDevice(first.device)}, is under this owner's own acquired lease`,
-      'Run under that lease with device-lease exec -- CMD, or give it up with device-lease release.',
-    );
-  }
+function refuseToWaitForSelf(moment: Moment, request: Request, fitting: FoundDevice[]): void {
+  const acquired = acquiredLeases(moment.state, request.owner);
+  const own = [...acquired, ...enclosingRuns(moment, request.callerRun).map(({ lease }) => lease)];
+  const blockers = fitting.map(({ device }) =>
+    own.find((lease) => mayBeSameDevice(lease.device.key, device.key)),
+  );
+  const [first] = blockers;
+  if (!first || blockers.includes(undefined)) return;
+  const isAcquired = acquired.includes(first);
+  throw new DeviceLeaseError(
+    'DEVICE_IN_USE',
+    `the only fitting device, ${describeDevice(first.device)}, is under ${isAcquired ? "this owner's own acquired lease" : 'the lease of the wrapper that this command runs in'}`,
+    `Run under that lease with device-lease exec -- CMD${isAcquired ? ', or give it up with device-lease release' : ''}.`,
+  );
 }
 
 function noneFits(known: FoundDevice[], criteria: Criteria): DeviceLeaseError {

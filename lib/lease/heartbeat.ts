@@ -49,7 +49,7 @@ export class Heartbeat {
   }
 
   /** Asks the registry now, and throws unless the lease stands. Renews it when that is due. */
-  async confirm(): Promise<void> {
+  async confirm(change?: (lease: Lease) => void): Promise<void> {
     throwIfAborted(this.signal);
     const askedAt = Date.now();
     const isDue = askedAt - this.#renewedAt >= this.#renewalIntervalMs;
@@ -57,6 +57,7 @@ export class Heartbeat {
       const { lease, now } = await transact(this.#registry, (moment) => {
         const current = activeLease(moment.state, this.lease.token, 'LEASE_LOST');
         if (isDue) this.#renew(moment, current);
+        change?.(current);
         return { lease: current, now: moment.now };
       });
       this.lease = lease;

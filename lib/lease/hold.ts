@@ -16,7 +16,7 @@ import {
 } from './tenure.js';
 import { transact } from './transact.js';
 
-export type RunDetails = Partial<Pick<Run, 'id' | 'tree' | 'purpose'>>;
+export type RunDetails = Partial<Pick<Run, 'id' | 'tree' | 'purpose' | 'parent'>>;
 
 /** A run that is registered under a verified lease. While it is open, the device is granted to nobody else. */
 export class Hold {
@@ -39,6 +39,7 @@ export class Hold {
     const lease = await transact(registry, (moment) => {
       const selected = selectLease(moment, selector);
       recordRun(moment, selected, run);
+      if (!run.purpose) selected.look = undefined;
       return selected;
     });
     return new Hold(registry, lease, run.id);
@@ -53,10 +54,29 @@ export class Hold {
     return this.heartbeat.signal;
   }
 
+  /** Changes the lease's record, if it still stands. */
+  async update<T>(change: (lease: Lease) => T): Promise<T> {
+    let result: T | undefined;
+    await this.heartbeat.confirm((lease) => {
+      result = change(lease);
+    });
+    return result as T;
+  }
+
+  async liveTokens(): Promise<string[]> {
+    return (await this.#registry.read()).state.leases.map(({ token }) => token);
+  }
+
+  /** Confirms the lease just before an input, after which no earlier look at the screen can be trusted. */
+  confirmInput(): Promise<void> {
+    return this.update((lease) => {
+      lease.look = undefined;
+    });
+  }
+
   /** Records what to undo when the lease ends. Call it before making the change. The first of a kind stands. */
-  async addCleanup(cleanup: Cleanup): Promise<void> {
-    await transact(this.#registry, ({ state }) => {
-      const lease = activeLease(state, this.lease.token, 'LEASE_LOST');
+  addCleanup(cleanup: Cleanup): Promise<void> {
+    return this.update((lease) => {
       lease.cleanups ??= [];
       if (!lease.cleanups.some(({ kind }) => kind === cleanup.kind)) lease.cleanups.push(cleanup);
     });
@@ -69,8 +89,10 @@ export class Hold {
   async close(leftovers?: Run['tree']): Promise<{ released: boolean }> {
     this.heartbeat.stop();
     const closing = transact(this.#registry, (moment) => {
+      const isCommand = !findRun(moment.state, this.runId)?.run.purpose;
       finishRun(moment, this.runId, leftovers);
       const lease = renewLease(moment, activeLease(moment.state, this.lease.token, 'LEASE_LOST'));
+      if (isCommand) lease.look = undefined;
       return { released: lease.releaseAfterRun === this.runId };
     });
     if (!this.signal.aborted) return closing;

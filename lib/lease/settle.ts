@@ -16,7 +16,7 @@ export function settle(moment: Moment): void {
   const { state } = moment;
   for (const lease of state.leases) {
     const reason = lease.ended ? undefined : reasonToEnd(moment, lease);
-    if (reason) endLease(moment, lease, reason);
+    if (reason) endLease(moment, lease, reason, reason === 'forced' ? lease.forcedBy : undefined);
     lease.runs = lease.runs.filter((run) => !isOver(moment, lease, run));
   }
   state.leases = state.leases.filter((lease) => !isDrained(lease, moment.now));
@@ -36,7 +36,8 @@ export function endLease({ state, now }: Moment, lease: Lease, reason: EndReason
 function reasonToEnd(moment: Moment, lease: Lease): EndReason | undefined {
   const { now, world } = moment;
   const isLocal = lease.scope === world.scope;
-  if (lease.releaseAfterRun && !isSupervised(moment, lease, lease.releaseAfterRun)) return 'released';
+  if (lease.releaseAfterRun && !isSupervised(moment, lease, lease.releaseAfterRun))
+    return lease.forcedBy ? 'forced' : 'released';
   if (isLocal && lease.session && !world.isAlive(lease.session)) return 'session-died';
   if (now >= lease.expiresAt) return 'expired';
   if (isLocal && lease.worktree && world.isDeleted(lease.worktree)) return 'worktree-deleted';
@@ -52,6 +53,8 @@ export function isSupervised({ now, world }: Moment, lease: Lease, runId: string
 
 function isOver({ now, world }: Moment, { ended }: Lease, run: Run): boolean {
   if (run.scope !== world.scope) {
+    // Nothing renews what a command left behind, and its own machine must still find it at the lease's end.
+    if (!run.supervisor && !ended) return false;
     // A wrapper that is alive over there will stop its command, and needs time for that after an expiry too.
     const graceEnds = run.purpose === 'cleanup' ? undefined : ended && ended.at + UNSEEN_RUN_MS;
     return now >= Math.min(run.expiresAt, graceEnds ?? Number.POSITIVE_INFINITY);

@@ -6,7 +6,8 @@ import type { EndReason, Lease, Run, State } from '../registry/state.js';
 import type { Moment } from './moment.js';
 import { endLease, isSupervised } from './settle.js';
 
-export type LeaseSelector = ({ token: string } | { owner: string }) & { platform?: Platform };
+/** With a token, `owner` is a check. */
+export type LeaseSelector = ({ token: string; owner?: string } | { owner: string }) & { platform?: Platform };
 
 const ENDINGS: Record<EndReason, string> = {
   released: 'was released',
@@ -30,6 +31,13 @@ export function selectLease({ state }: Moment, selector: LeaseSelector): Lease {
   const { platform } = selector;
   if ('token' in selector) {
     const lease = activeLease(state, selector.token, 'LEASE_NOT_HELD');
+    if (selector.owner !== undefined && selector.owner !== lease.owner) {
+      throw new DeviceLeaseError(
+        'LEASE_NOT_HELD',
+        `MOBILE_DEVICE_TOKEN is for a lease of ${lease.owner}, not of ${selector.owner}`,
+        'Unset it, or leave out --owner.',
+      );
+    }
     if (!platform || lease.device.platform === platform) return lease;
     throw new DeviceLeaseError(
       'LEASE_NOT_HELD',
@@ -64,7 +72,11 @@ export function activeLease(state: State, token: string, code: 'LEASE_NOT_HELD' 
     ending && ending.type !== 'granted'
       ? `the lease on ${ending.name} ${ENDINGS[ending.type]}${ending.by ? ` by ${ending.by}` : ''} at ${isoTime(ending.at)}`
       : 'no lease has this token';
-  throw new DeviceLeaseError(code, story, 'Take a new lease, with a new token: device-lease acquire');
+  throw new DeviceLeaseError(
+    code,
+    story,
+    'Take a new lease with device-lease acquire. If this shell has the old token, eval its output again or unset MOBILE_DEVICE_TOKEN.',
+  );
 }
 
 /** A new TTL is remembered, and may bring the end nearer. */
@@ -92,6 +104,14 @@ export function findRun(state: State, runId: string): { lease: Lease; run: Run }
   return undefined;
 }
 
+/** The live wrappers that a process is inside of, innermost first. `runId` is its `MOBILE_DEVICE_RUN`. */
+export function enclosingRuns(moment: Moment, runId: string | undefined): { lease: Lease; run: Run }[] {
+  const found = runId === undefined ? undefined : findRun(moment.state, runId);
+  if (!found) return [];
+  const isLive = !found.lease.ended && isSupervised(moment, found.lease, runId);
+  return [...(isLive ? [found] : []), ...enclosingRuns(moment, found.run.parent)];
+}
+
 /** What a command left running stays on record without a supervisor, to be stopped when the lease ends. */
 export function finishRun({ state }: Moment, runId: string, leftovers?: Run['tree']): void {
   const found = findRun(state, runId);
@@ -110,8 +130,10 @@ export function releaseLease(
   how: { callerRun?: string; forcedBy?: string } = {},
 ): 'ended' | 'deferred' {
   if (lease.ended) return 'ended';
-  if (isSupervised(moment, lease, how.callerRun)) {
-    lease.releaseAfterRun = how.callerRun;
+  const outermost = enclosingRuns(moment, how.callerRun).findLast((each) => each.lease === lease);
+  if (outermost) {
+    lease.releaseAfterRun = outermost.run.id;
+    lease.forcedBy = how.forcedBy;
     return 'deferred';
   }
   endLease(moment, lease, how.forcedBy === undefined ? 'released' : 'forced', how.forcedBy);

@@ -1,7 +1,9 @@
 /** Acquiring: repeats the granting rule whenever something may have changed, until it says yes or time is up. */
+
 import { describeDevice, type FoundDevice } from '../base/device.js';
 import { DeviceLeaseError, throwIfAborted } from '../base/errors.js';
 import { formatDuration } from '../base/time.js';
+import { ownScope } from '../processes/table.js';
 import { Changes } from '../registry/changes.js';
 import type { Lease } from '../registry/state.js';
 import { DRAIN_POLL_MS, drain, Sweeper } from './drain.js';
@@ -32,7 +34,7 @@ export async function waitForDevice(site: Site, first: Request, waiting: Waiting
 
   // A caller that will not queue still clears up after a dead holder, or nobody ever would.
   const ended = outcome.blockers.find(
-    ({ lease }) => lease?.ended && lease.runs.every(({ scope }) => scope === lease.scope),
+    ({ lease }) => lease?.ended && lease.runs.every(({ scope }) => scope === ownScope()),
   );
   if (ended?.lease) {
     await drain(site, ended.lease.token, AbortSignal.timeout(3000)).catch(() => {});

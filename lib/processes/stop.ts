@@ -42,7 +42,7 @@ export async function stopTree(
       if (elapsedMs >= GRACE_MS) signalProcess(pid, 'SIGKILL');
       // Only once: what starts later is most likely a trap's clean-up, which gets the rest of the grace.
       else if (round === 0) {
-        signalProcess(pid, 'SIGTERM');
+        signalProcess(pid, tree.stopSignal ?? 'SIGTERM');
         if (frozen) signalProcess(pid, 'SIGCONT');
       }
     }

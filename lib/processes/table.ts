@@ -12,6 +12,7 @@ export interface ProcessInfo extends ProcessId {
   parent: number;
   group: number;
   hasTerminal: boolean;
+  leadsSession: boolean;
   /** Stopped by a signal or a debugger. */
   frozen: boolean;
 }
@@ -42,7 +43,7 @@ export const procTable: ProcessTable = {
     if (!stat) return undefined;
     // The name in brackets may itself hold spaces and brackets.
     const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-    const [state = '', parent, group, , terminal] = fields;
+    const [state = '', parent, group, session, terminal] = fields;
     // A process whose first thread has exited reads as a zombie while its other threads run.
     if ('ZX'.includes(state) && Number(fields[17]) <= 1) return undefined;
     return {
@@ -51,6 +52,7 @@ export const procTable: ProcessTable = {
       parent: Number(parent),
       group: Number(group),
       hasTerminal: terminal !== '0',
+      leadsSession: Number(session) === pid,
       frozen: state === 'T' || state === 't',
     };
   },
@@ -73,7 +75,13 @@ function ask(program: string, args: string[]): string {
   try {
     // ps prints start times in the local language and zone, which differ between callers.
     const env = { LC_ALL: 'C', TZ: 'UTC' };
-    return execFileSync(program, args, { env, encoding: 'utf8', stdio: 'pipe', maxBuffer: 2 ** 26 });
+    return execFileSync(program, args, {
+      env,
+      encoding: 'utf8',
+      stdio: 'pipe',
+      timeout: 10_000,
+      maxBuffer: 2 ** 26,
+    });
   } catch (error) {
     const { status, stderr } = error as { status?: number; stderr?: string };
     // That is how ps says that no process matched.
@@ -96,6 +104,7 @@ function psRows(selection: string[]): ProcessInfo[] {
             parent: Number(parent),
             group: Number(group),
             hasTerminal: !terminal.startsWith('?'),
+            leadsSession: state.includes('s'),
             frozen: state.startsWith('T'),
           },
     );

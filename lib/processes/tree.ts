@@ -12,6 +12,8 @@ export interface ProcessTree {
   ownGroup: boolean;
   /** Descendants, remembered because their parents may exit. */
   descendants: ProcessId[];
+  /** What asks it to stop, in place of SIGTERM. */
+  stopSignal?: 'SIGINT';
 }
 
 export function sameProcess(a: ProcessId, b: ProcessId): boolean {

@@ -34,8 +34,16 @@ export interface Lease {
   port: number;
   runs: Run[];
   cleanups?: Cleanup[];
+  /** The run whose turn it is to dump the screen. */
+  dumper?: string;
+  /** Names the latest look at the screen, until anything acts. */
+  look?: string;
+  /** The number of the next element ref. */
+  nextRef?: number;
   /** A release asked for from inside this run, which takes effect when the run ends. */
   releaseAfterRun?: string;
+  /** Who forced that release. */
+  forcedBy?: string;
   /** Set once the lease is over. It stays in the registry, draining, until its runs and clean-ups are done. */
   ended?: {
     at: number;
@@ -58,7 +66,10 @@ export interface Run {
   tree?: ProcessTree;
   /** When the run counts as over for those who cannot see its processes. */
   expiresAt: number;
-  purpose?: 'boot' | 'cleanup';
+  /** The run of the wrapper that this one was started in. */
+  parent?: string;
+  /** Absent for a wrapped command. */
+  purpose?: 'look' | 'action' | 'boot' | 'cleanup';
 }
 
 export interface Waiter {

@@ -1,7 +1,10 @@
-/** Keeps a command's children, which nobody can look at beforehand, to the leased device. */
+/**
+ * Keeps a command's children, which nobody can look at beforehand, to the leased device. On the other platform
+ * they get no device at all, unless an enclosing wrapper holds one.
+ */
 import { delimiter } from 'node:path';
-import type { Platform } from '../base/device.js';
-import { builtFile, type Environment, findProgram } from '../base/programs.js';
+import type { DeviceInfo } from '../base/device.js';
+import { builtFile, findProgram } from '../base/programs.js';
 import { addReverse } from '../drivers/android/forwards.js';
 import { AdbServer, clientAddress } from '../drivers/android/server.js';
 import type { Hold } from '../lease/hold.js';
@@ -18,40 +21,43 @@ export interface Confinement {
 
 export async function confine(
   site: Site,
-  lease: Lease,
-  options: { gate: boolean; metro: boolean },
+  { device, port }: Lease,
+  options: { gate: boolean; metro: boolean; enclosing: DeviceInfo[] },
 ): Promise<Confinement> {
-  const metro = options.metro ? { RCT_METRO_PORT: String(lease.port) } : {};
-  if (lease.device.platform === 'ios')
-    return { env: { ...metro, ...xcrunShim(site, lease) }, begin: async () => {}, end() {} };
-
-  const server = new AdbServer(site, lease.device.server);
-  const gate = options.gate ? await createGate(site) : undefined;
-  const address = gate?.address ?? server.address;
+  const isAdb = device.platform === 'android';
+  const guardsOther = options.gate && options.enclosing.every(({ platform }) => platform === device.platform);
+  const server = new AdbServer(site, device.server);
+  // A sandbox without loopback ports has no way to an adb server either.
+  const gate = isAdb
+    ? options.gate && (await createGate(site))
+    : guardsOther && (await createGate(site).catch(() => undefined));
+  const address = gate ? gate.address : server.address;
+  const adbVariables = {
+    // ANDROID_ADB_SERVER_PORT is left alone: a long-lived daemon could keep it after the gate has gone.
+    ...(address !== clientAddress(site.env) && { ADB_SERVER_SOCKET: address }),
+    MOBILE_DEVICE_GATE: gate ? `${gate.address} ${server.address}` : undefined,
+  };
   return {
     env: {
-      ...metro,
-      // ANDROID_ADB_SERVER_PORT is left alone: a long-lived daemon could keep it after the gate has gone.
-      ...(address !== clientAddress(site.env) && { ADB_SERVER_SOCKET: address }),
-      MOBILE_DEVICE_GATE: gate && `${gate.address} ${server.address}`,
+      ...(options.metro && { RCT_METRO_PORT: String(port) }),
+      ...((isAdb || gate) && adbVariables),
+      ...((device.kind === 'simulator' || guardsOther) && xcrunShim(site, device)),
     },
     async begin(hold) {
-      gate?.open(hold);
-      if (!options.metro) return;
-      await addReverse(server, { serial: lease.device.deviceId }, lease.port, lease.port).catch(
-        (error: unknown) => {
-          throw server.explain(error);
-        },
-      );
+      if (gate) gate.open(hold);
+      if (!options.metro || !isAdb) return;
+      await hold.addCleanup({ kind: 'reverses' });
+      await addReverse(server, { serial: device.deviceId }, port, port).catch((error: unknown) => {
+        throw server.explain(error);
+      });
     },
-    end: () => gate?.close(),
+    end: () => void (gate && gate.close()),
   };
 }
 
-function xcrunShim({ env, cwd }: Site, { device }: Lease): Record<string, string> {
+function xcrunShim({ env, cwd }: Site, { platform, deviceId, name }: DeviceInfo): Record<string, string> {
   const real = env.MOBILE_DEVICE_XCRUN ?? findProgram('xcrun', { env, cwd }).path;
   if (!real) return {};
-  const { platform, deviceId, name } = device;
   return {
     PATH: [builtFile('shims'), env.PATH].join(delimiter),
     MOBILE_DEVICE_XCRUN: real,
@@ -59,12 +65,4 @@ function xcrunShim({ env, cwd }: Site, { device }: Lease): Record<string, string
     // Apart from MOBILE_DEVICE_ID, which a nested Android wrapper replaces.
     MOBILE_DEVICE_SIMULATOR: JSON.stringify({ platform, deviceId, name }),
   };
-}
-
-/** The platforms that an enclosing wrapper already confines. */
-export function confinedPlatforms(env: Environment): Platform[] {
-  return [
-    ...(env.MOBILE_DEVICE_GATE ? ['android' as const] : []),
-    ...(env.MOBILE_DEVICE_SIMULATOR ? ['ios' as const] : []),
-  ];
 }

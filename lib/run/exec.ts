@@ -1,5 +1,3 @@
-import type { ChildProcess } from 'node:child_process';
-import type { Readable } from 'node:stream';
 import { hasCode, usageError } from '../base/errors.js';
 import { uniqueName } from '../base/text.js';
 import type { Driver } from '../drivers/driver.js';
@@ -7,16 +5,18 @@ import { driverFor } from '../drivers/index.js';
 import { drain } from '../lease/drain.js';
 import type { Hold } from '../lease/hold.js';
 import type { Site } from '../lease/site.js';
+import { activeLease, enclosingRuns } from '../lease/tenure.js';
+import { transact } from '../lease/transact.js';
 import { locateLeased } from '../lease/whereabouts.js';
 import type { Lease } from '../registry/state.js';
-import { confine, confinedPlatforms } from './confine.js';
-import type { Exit } from './launch.js';
+import { confine } from './confine.js';
+import { collect, type Exit } from './launch.js';
 import { pinCommand, recognise } from './pin/pin.js';
 import { supervise } from './supervise.js';
 import { leaseVariables, substituteDevice } from './variables.js';
 
 const IMPOSTOR_CHECK_MS = 3000;
-const LAST_OUTPUT_MS = 200;
+const TAKEOVER_MS = 1000;
 
 export interface ExecOptions {
   cwd?: string;
@@ -47,14 +47,18 @@ export interface ExecResult extends Exit {
 /** Points a command at the leased device, and runs it under supervision. */
 export async function execUnderLease(
   site: Site,
-  known: Lease,
+  token: string,
   words: readonly string[],
   options: ExecOptions,
 ): Promise<ExecResult> {
   if (!words[0]) throw usageError('no command was given', 'Put the command to run after --.');
   const { registry } = site;
   const { gate = true, pin = true, metro = false, stdio = 'inherit' } = options;
-  const driver = driverFor(known.device.platform, site);
+  const { known, enclosing } = await transact(registry, (moment) => ({
+    known: activeLease(moment.state, token, 'LEASE_LOST'),
+    enclosing: enclosingRuns(moment, site.env.MOBILE_DEVICE_RUN).map(({ lease }) => lease.device),
+  }));
+  const driver = driverFor(known.device, site);
   const lease = await locateLeased(registry, driver, known, options.signal).catch((error: unknown) => {
     // Such as `adb wait-for-device`. The gate lets nothing through until the right device is back.
     if (
@@ -69,20 +73,22 @@ export async function execUnderLease(
 
   const callerEnv = { ...site.env, ...options.env };
   const typed = words.map((word) => substituteDevice(word, lease.device.deviceId));
-  const pinned = pin ? pinCommand(typed, lease.device, callerEnv, confinedPlatforms(callerEnv)) : undefined;
+  const pinned = pin ? pinCommand(typed, lease.device, callerEnv, enclosing) : undefined;
   for (const note of pinned?.notes ?? []) site.notify(note);
 
-  const confinement = await confine({ ...site, env: callerEnv }, lease, { gate, metro });
+  const confinement = await confine({ ...site, env: callerEnv }, lease, { gate, metro, enclosing });
   const runId = uniqueName();
   const env = {
     ...callerEnv,
     ...leaseVariables(lease),
     ...confinement.env,
     ...pinned?.env,
+    MOBILE_DEVICE: lease.device.deviceId,
     MOBILE_DEVICE_RUN: runId,
   };
   const launch = { command: pinned?.command ?? typed, env, cwd: options.cwd ?? site.cwd, stdio };
   let output: Promise<Buffer>[] = [];
+  const startedAt = Date.now();
   let impostorWatch: NodeJS.Timeout | undefined;
   const { released, ...exit } = await supervise(launch, {
     registry,
@@ -93,7 +99,7 @@ export async function execUnderLease(
     forwardsSignals: options.forwardSignals ?? false,
     signal: options.signal,
     begin(hold, child) {
-      output = [child.stdout, child.stderr].flatMap((stream) => (stream ? collect(stream, child) : []));
+      output = collect(child);
       impostorWatch = watchForImpostor(driver, lease, hold);
       return confinement.begin(hold);
     },
@@ -102,20 +108,14 @@ export async function execUnderLease(
     clearInterval(impostorWatch);
     confinement.end();
   });
+  // Gradle and Maestro go round the gate. No emulator gives up its serial to another in less time.
+  const lastCheck =
+    exit.status === 0 && Date.now() - startedAt > TAKEOVER_MS && driver.checkAddress(lease.device);
+  const impostor = lastCheck && (await lastCheck.catch((error: unknown) => error));
   if (released) await drain(site, lease.token);
+  if (hasCode(impostor, 'REFUSED')) throw impostor;
   const [stdout, stderr] = await Promise.all(output);
   return stdout ? { ...exit, stdout, stderr } : exit;
-}
-
-/** A background process may keep the pipe open for ever, so it is read only a little past the command's end. */
-function collect(stream: Readable, child: ChildProcess): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  child.on('exit', () => setTimeout(() => setImmediate(() => stream.destroy()), LAST_OUTPUT_MS).unref());
-  return new Promise((resolve) => {
-    stream
-      .on('data', (chunk: Buffer) => chunks.push(chunk))
-      .on('close', () => resolve(Buffer.concat(chunks)));
-  });
 }
 
 /** The command was given a serial. If another device takes that serial over, the command must not go on. */

@@ -13,6 +13,9 @@ export interface Launch {
   cwd: string;
   /** Pipes are for a caller that collects the output. */
   stdio: 'inherit' | 'pipe';
+  /** Its standard input, with pipes. */
+  input?: string;
+  stopSignal?: ProcessTree['stopSignal'];
 }
 
 export interface Exit {
@@ -30,6 +33,8 @@ export interface HeldCommand {
   cancel(): void;
 }
 
+const LAST_OUTPUT_MS = 200;
+
 /** If the wrapper dies first, the read fails and nothing runs. */
 const WAIT_THEN_EXEC = 'read _ <&3 && exec "$@" 3<&-';
 
@@ -37,7 +42,8 @@ const WAIT_THEN_EXEC = 'read _ <&3 && exec "$@" 3<&-';
  * Creates the command's process, and holds it back until `start`. In between its pid is committed to the
  * registry, so there is no moment at which a crash could leave it running unrecorded.
  */
-export async function launchHeld({ command, env, cwd, stdio }: Launch): Promise<HeldCommand> {
+export async function launchHeld(launch: Launch): Promise<HeldCommand> {
+  const { command, env, cwd, stdio, input, stopSignal } = launch;
   validateProgram(command[0] as string, { env, cwd });
   // Node can make a process group only by starting a session, which would cut the command off from its terminal.
   const ownGroup = stdio === 'pipe' || !ownProcess().hasTerminal;
@@ -46,7 +52,7 @@ export async function launchHeld({ command, env, cwd, stdio }: Launch): Promise<
     env,
     cwd,
     detached: ownGroup,
-    stdio: [stdio === 'pipe' ? 'ignore' : stdio, stdio, stdio, 'pipe'],
+    stdio: [stdio === 'pipe' && input === undefined ? 'ignore' : stdio, stdio, stdio, 'pipe'],
   });
   const exited = new Promise<Exit>((resolve, reject) => {
     child.on('error', (error) =>
@@ -58,14 +64,36 @@ export async function launchHeld({ command, env, cwd, stdio }: Launch): Promise<
   });
   const root = child.pid === undefined ? undefined : processTable.get(child.pid);
   if (!root) throw notRunnable(`${command[0]} ended with ${(await exited).status} before it could start`);
+  child.stdin?.on('error', () => {}).end(input);
   const brake = (child.stdio[3] as Writable).on('error', () => {});
   return {
     child,
-    tree: { root: idOf(root), ownGroup, descendants: [] },
+    tree: { root: idOf(root), ownGroup, descendants: [], stopSignal },
     exited,
     start: () => void brake.end('\n'),
     cancel: () => void brake.destroy(),
   };
+}
+
+/**
+ * A piped command's standard output and error. A background process may keep a pipe open for ever, so they are
+ * read only a little past the command's end. Standard output that goes to `onOutput` is not kept.
+ */
+export function collect(
+  child: ChildProcess,
+  onOutput?: (data: Buffer, stream: 'stdout' | 'stderr') => void,
+): Promise<Buffer>[] {
+  return (['stdout', 'stderr'] as const).flatMap((name) => {
+    const stream = child[name];
+    if (!stream) return [];
+    const chunks: Buffer[] = [];
+    child.on('exit', () => setTimeout(() => setImmediate(() => stream.destroy()), LAST_OUTPUT_MS).unref());
+    stream.on('data', (chunk: Buffer) => {
+      onOutput?.(chunk, name);
+      if (!onOutput || name === 'stderr') chunks.push(chunk);
+    });
+    return new Promise<Buffer>((resolve) => stream.on('close', () => resolve(Buffer.concat(chunks))));
+  });
 }
 
 /** dash drops variables such as `ORG_GRADLE_PROJECT_my.key` and exported functions. bash hands them on. */
@@ -83,7 +111,9 @@ export function validateProgram(name: string, where: { env: Environment; cwd: st
     `${name}: command not found`,
     /\s/.test(name)
       ? "Give the command as separate words, or through a shell: -- sh -c '…'"
-      : 'Check its name and PATH.',
+      : name.includes('=')
+        ? `To set a variable, put env before it: -- env ${name} …`
+        : 'Check its name and PATH.',
   );
 }
 

@@ -6,9 +6,10 @@ import { recordDescendants } from '../lease/drain.js';
 import { Hold } from '../lease/hold.js';
 import type { LeaseSelector } from '../lease/tenure.js';
 import { stopTree } from '../processes/stop.js';
-import { idOf, lookUp, ownProcess, type ProcessId } from '../processes/table.js';
+import { idOf, lookUp, ownProcess, type ProcessId, processTable } from '../processes/table.js';
 import { type ProcessTree, remainingMembers } from '../processes/tree.js';
 import type { Registry } from '../registry/registry.js';
+import type { Run } from '../registry/state.js';
 import { type Exit, type Launch, launchHeld } from './launch.js';
 import { forwardSignals } from './signals.js';
 import { trackDescendants } from './tracker.js';
@@ -18,6 +19,7 @@ export interface Supervision {
   registry: Registry;
   selector: LeaseSelector;
   runId: string;
+  purpose?: Run['purpose'];
   /** The wrapper's own, from which the watchdog finds the registry. */
   env: Environment;
   /** What becomes of background processes when the command ends. Kept ones are stopped when the lease ends. */
@@ -35,16 +37,19 @@ export async function supervise(
   launch: Launch,
   supervision: Supervision,
 ): Promise<Exit & { released: boolean }> {
-  const { registry, runId } = supervision;
+  const { registry, runId, purpose } = supervision;
   throwIfAborted(supervision.signal);
   const held = await launchHeld(launch);
   const { tree } = held;
-  const hold = await Hold.open(registry, supervision.selector, { id: runId, tree }).catch(
-    (error: unknown) => {
-      held.cancel();
-      throw error;
-    },
-  );
+  const hold = await Hold.open(registry, supervision.selector, {
+    id: runId,
+    tree,
+    purpose,
+    parent: supervision.env.MOBILE_DEVICE_RUN,
+  }).catch((error: unknown) => {
+    held.cancel();
+    throw error;
+  });
   const watchdog = startWatchdog(runId, tree, supervision.env);
   const record = (descendants: ProcessId[]): Promise<void> => {
     watchdog.update({ ...tree, descendants });
@@ -95,10 +100,17 @@ function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T | und
   });
 }
 
-/** A process that left the group made itself a daemon on purpose, and is let go when the command ends well. */
+/**
+ * A process that started a session made itself a daemon on purpose, and is let go when the command ends well.
+ * `timeout` and a shell's job control start only a group.
+ */
 function leftInGroup(tree: ProcessTree): ProcessTree | undefined {
   const group = tree.ownGroup ? tree.root.pid : ownProcess().group;
-  const inGroup = { ...tree, descendants: tree.descendants.filter((id) => lookUp(id)?.group === group) };
+  const belongs = (id: ProcessId): boolean => {
+    const its = lookUp(id)?.group;
+    return its !== undefined && (its === group || processTable.get(its)?.leadsSession === false);
+  };
+  const inGroup = { ...tree, descendants: tree.descendants.filter(belongs) };
   const members = remainingMembers(inGroup);
   return members.length > 0 ? { ...tree, descendants: members.map(idOf) } : undefined;
 }

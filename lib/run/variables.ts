@@ -13,6 +13,7 @@ export function leaseVariables({ device, owner, token, port }: Lease): Record<st
   };
 }
 
+/** `$MOBILE_DEVICE` is left for the shell, which has it as a variable. */
 export function substituteDevice(word: string, deviceId: string): string {
-  return word.replace(/\bMOBILE_DEVICE\b/g, () => deviceId);
+  return word.replace(/(?<!\$\{?)\bMOBILE_DEVICE\b/g, () => deviceId);
 }

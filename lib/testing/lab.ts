@@ -5,6 +5,7 @@ import { findProgram } from '../base/programs.js';
 import { type PhoneOptions, VirtualPhone } from './android/phone.js';
 import { ADB_ISOLATION, PrivateAdb } from './android/private-adb.js';
 import { standInAdb } from './android/stand-in-adb.js';
+import { standInAxe, standInIdb } from './ios/input-tools.js';
 import { type SimulatorOptions, VirtualSimulator } from './ios/simulator.js';
 import { standInXcrun } from './ios/xcrun.js';
 import { freePort } from './listener.js';
@@ -15,6 +16,8 @@ export interface LabOptions {
   simulators?: SimulatorOptions[];
   /** Default: the real adb if it is on PATH. */
   adb?: 'stand-in';
+  /** Which stand-in gives simulators their tree and input. Default: `axe`. */
+  iosTool?: 'axe' | 'idb' | 'none';
 }
 
 /** Virtual devices with a registry, an adb server and tools of their own, apart from the rest of the machine. */
@@ -28,7 +31,7 @@ export class Lab implements AsyncDisposable {
   readonly adb: PrivateAdb;
 
   /** @internal */
-  constructor(adbPort: number, realAdb: string | undefined) {
+  constructor(adbPort: number, realAdb: string | undefined, iosTool: LabOptions['iosTool'] = 'axe') {
     this.folder = realpathSync(mkdtempSync(join(tmpdir(), 'lab-')));
     const inside = (name: string): string => join(this.folder, name);
     this.env = {
@@ -50,6 +53,11 @@ export class Lab implements AsyncDisposable {
     if (!realAdb) this.standIns.install(inside('bin/adb'), standInAdb);
     // Also without simulators, so that on a Mac no test can reach the real ones.
     this.standIns.install(inside('bin/xcrun'), standInXcrun(this.simulators));
+    if (iosTool !== 'none')
+      this.standIns.install(
+        inside(`bin/${iosTool}`),
+        (iosTool === 'axe' ? standInAxe : standInIdb)(this.simulators),
+      );
   }
 
   configure(config: object): void {
@@ -102,8 +110,13 @@ export function findRealAdb(): string | undefined {
   return findProgram('adb', { env: process.env, cwd: '/' }).path;
 }
 
-export async function startLab({ phones = [], simulators = [], adb }: LabOptions = {}): Promise<Lab> {
-  const lab = new Lab(await freePort(), adb === 'stand-in' ? undefined : findRealAdb());
+export async function startLab({
+  phones = [],
+  simulators = [],
+  adb,
+  iosTool,
+}: LabOptions = {}): Promise<Lab> {
+  const lab = new Lab(await freePort(), adb === 'stand-in' ? undefined : findRealAdb(), iosTool);
   try {
     await Promise.all([lab.standIns.start(), lab.adb.start()]);
     for (const simulator of simulators) lab.addSimulator(simulator);

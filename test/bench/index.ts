@@ -1,10 +1,12 @@
 // npm run bench [WORD]: every measure, or those whose name has the word. guides/performance.md has the method.
+
 import { cpus } from 'node:os';
 import { rig } from '../support/rig.js';
 import { shim, transfer } from './gate.js';
 import { execTrue, handOver, lossToSignal } from './leases.js';
+import { largeTree, tapPoint } from './screen.js';
 
-const MEASURES = [handOver, lossToSignal, execTrue, transfer, shim];
+const MEASURES = [handOver, lossToSignal, execTrue, tapPoint, largeTree, transfer, shim];
 
 console.log(`Node ${process.version}, ${process.platform}, ${cpus().length} × ${cpus()[0]?.model}`);
 for (const { name, target, lab, run } of MEASURES.filter((each) =>

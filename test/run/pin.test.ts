@@ -83,6 +83,22 @@ const CASES = [
   [ANDROID, 'agent-device open app', 'agent-device open app --serial emu-1'],
   [IOS, 'agent-device type -- -x', 'agent-device type --udid UDID -- -x'],
   [ANDROID, 'agent-device devices', SAME],
+  [
+    ANDROID,
+    'yarn workspace app react-native run-android',
+    'yarn workspace app react-native run-android --device emu-1',
+  ],
+  [
+    ANDROID,
+    'cross-env X=1 caffeinate -i maestro test f',
+    'cross-env X=1 caffeinate -i maestro --device emu-1 test f',
+  ],
+  [ANDROID, 'flutter run -dother', '!flutter run -d emu-1'],
+  [ANDROID, 'flutter run -d chrome', SAME],
+  [ANDROID, 'sh gradlew cAT --serial other', '!sh gradlew cAT'],
+  [ANDROID, 'env -u ADB_SERVER_SOCKET adb devices', '!env adb devices'],
+  [ANDROID, 'expo start --android', SAME],
+  [ANDROID, `detox test -n ${ANDROID.name}`, SAME],
 ];
 
 for (const [target, line, expected] of CASES) {

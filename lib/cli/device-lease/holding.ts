@@ -1,10 +1,13 @@
 /** The subcommands that take, use and give up a lease. */
+
 import { describeDevice } from '../../base/device.js';
+import { hasCode } from '../../base/errors.js';
 import { quote } from '../../base/text.js';
 import { formatDuration } from '../../base/time.js';
 import { acquire, connect } from '../../client/acquire.js';
 import type { LeaseInfo } from '../../client/lease-info.js';
 import { release } from '../../client/release.js';
+import { platformOf } from '../../run/pin/pin.js';
 import { defineCommand } from '../command.js';
 import {
   ACQUIRE_FLAGS,
@@ -38,6 +41,10 @@ export const acquireCommand = defineCommand({
       acquire({ ...acquireOptions(call), holder: 'owner', signal }),
     );
     call.notify(describeTenure(device.info));
+    if ((process.env.MOBILE_DEVICE_TOKEN || device.token) !== device.token)
+      call.notify(
+        "this shell's MOBILE_DEVICE_TOKEN is another lease's, and is used until you eval this output or unset it",
+      );
     if (call.flags.json) return printJson(device.info);
     const { MOBILE_DEVICE_OWNER, ...variables } = device.variables;
     // An owner that came from the folder must not follow the shell into another worktree.
@@ -63,7 +70,13 @@ export const execCommand = defineCommand({
     'device-lease exec --platform ios -- xcrun simctl io MOBILE_DEVICE screenshot ios.png',
   ],
   async run(call) {
-    const device = await connect(leaseOptions(call));
+    const options = leaseOptions(call);
+    const device = await connect(options).catch((error: unknown) => {
+      // The owner has a lease on each platform, and the command may say which it is for.
+      const platform = hasCode(error, 'USAGE') && !options.platform && platformOf(call.words);
+      if (!platform) throw error;
+      return connect({ ...options, platform });
+    });
     return passOn(await device.exec(call.words, execOptions(call.flags)));
   },
 });

@@ -1,12 +1,16 @@
-import type { DeviceInfo, FoundDevice } from '../../base/device.js';
-import { DeviceLeaseError } from '../../base/errors.js';
+import type { Cleanup, DeviceInfo, FoundDevice } from '../../base/device.js';
+import { DeviceLeaseError, hasCode } from '../../base/errors.js';
+import type { Controls } from '../controls.js';
 import type { Driver, Finding, Host } from '../driver.js';
 import { complaintOf, runTool } from '../tool.js';
-import { removeForwards } from './forwards.js';
+import type { Warrant } from '../warrant.js';
+import { removeForwards, removeReverses } from './forwards.js';
 import { identify, mergeSightings } from './identity.js';
+import { restoreKeyboard } from './keyboard.js';
 import { isAtAddress, locateAmong } from './locate.js';
 import { findAdb } from './sdk.js';
 import { AdbServer } from './server.js';
+import { DeviceShell } from './shell.js';
 
 export class AndroidDriver implements Driver {
   readonly platform = 'android';
@@ -45,10 +49,33 @@ export class AndroidDriver implements Driver {
     return this.locate(device);
   }
 
-  async cleanUp(device: DeviceInfo): Promise<void> {
+  async cleanUp(device: DeviceInfo, cleanup: Cleanup, signal: AbortSignal): Promise<void> {
+    if (cleanup.kind === 'keyboard') {
+      const access = {
+        device: await this.locate(device),
+        signal,
+        confirm: async () => {},
+        relocate: async () => {},
+      };
+      return restoreKeyboard(new DeviceShell(this.#host, access), cleanup);
+    }
     const server = new AdbServer(this.#host, device.server);
-    // The server drops a device's forwards by itself when the device goes away.
-    if (await isAtAddress(server, device)) await removeForwards(server, { serial: device.deviceId });
+    const transport = { serial: device.deviceId };
+    // Both kinds go with a device that goes away. One that only hangs keeps them, and forwards need no answer.
+    const fault = await this.checkAddress(device).catch((error: unknown) => error);
+    const entries = await server.devices({ mayStart: false }).catch(() => []);
+    if (
+      hasCode(fault, 'REFUSED') ||
+      !entries.some(({ serial, state }) => serial === device.deviceId && state === 'device')
+    )
+      return;
+    if (cleanup.kind === 'forwards') return removeForwards(server, transport);
+    if (fault) throw fault;
+    await removeReverses(server, transport);
+  }
+
+  async controls(warrant: Warrant): Promise<Controls> {
+    return new (await import('./controls.js')).AndroidControls(this.#host, warrant);
   }
 
   async checkTools(): Promise<Finding[]> {

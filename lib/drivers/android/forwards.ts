@@ -54,3 +54,7 @@ export async function addReverse(
 ): Promise<void> {
   await change(server, selectRequest(device), `reverse:forward:tcp:${devicePort};tcp:${hostPort}`);
 }
+
+export async function removeReverses(server: AdbServer, device: Transport): Promise<void> {
+  await change(server, selectRequest(device), 'reverse:killforward-all');
+}

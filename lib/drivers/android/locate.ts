@@ -3,14 +3,17 @@ import { DeviceLeaseError } from '../../base/errors.js';
 import type { Host } from '../driver.js';
 import type { AdbEntry } from './device-list.js';
 import { identify, isLeasedDevice, mergeSightings, PROBE_TIMEOUT_MS, type Sighting } from './identity.js';
-import type { AdbServer } from './server.js';
+import type { AdbServer, Transport } from './server.js';
 
 /** The usual case in one exchange. False only means that a proper search is needed. */
-export async function isAtAddress(server: AdbServer, { deviceId, proof }: DeviceInfo): Promise<boolean> {
+export async function isAtAddress(
+  server: AdbServer,
+  { deviceId, proof }: DeviceInfo,
+  transport: Transport = { serial: deviceId },
+  timeoutMs: number = PROBE_TIMEOUT_MS,
+): Promise<boolean> {
   if (!proof) return false;
-  const question = server.run({ serial: deviceId }, `getprop ${proof.property}`, {
-    timeoutMs: PROBE_TIMEOUT_MS,
-  });
+  const question = server.run(transport, `getprop ${proof.property}`, { timeoutMs });
   return (await question.catch(() => '')).toString().trim() === proof.value;
 }
 

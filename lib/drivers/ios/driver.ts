@@ -1,12 +1,12 @@
 import { type DeviceInfo, describeDevice, type FoundDevice } from '../../base/device.js';
 import { DeviceLeaseError } from '../../base/errors.js';
+import { findProgram } from '../../base/programs.js';
+import type { Controls } from '../controls.js';
 import type { Driver, Finding, Host } from '../driver.js';
 import { complaintOf, type ToolResult } from '../tool.js';
-import { parseSimulatorList } from './device-list.js';
-import { findXcrun, simctl } from './simctl.js';
+import type { Warrant } from '../warrant.js';
+import { findXcrun, listSimulators, simctl } from './simctl.js';
 
-/** The first call after a login starts the simulator service, which is slow. */
-const LIST_TIMEOUT_MS = 30_000;
 const BOOT_TIMEOUT_MS = 10 * 60_000;
 
 export class IosDriver implements Driver {
@@ -17,15 +17,8 @@ export class IosDriver implements Driver {
     this.#host = host;
   }
 
-  async list(): Promise<FoundDevice[]> {
-    const result = await simctl(this.#host, ['list', 'devices', '--json'], { timeoutMs: LIST_TIMEOUT_MS });
-    if (result.status === 0) return parseSimulatorList(result.stdout);
-    throw new DeviceLeaseError(
-      'TOOL_FAILED',
-      `simctl could not list the simulators: ${complaintOf(result)}`,
-      'Open Xcode once, so that it finishes installing, and try again.',
-      { retryable: true },
-    );
+  list(): Promise<FoundDevice[]> {
+    return listSimulators(this.#host);
   }
 
   /** A UDID is never reused, so it is both the address and the identity. */
@@ -51,7 +44,23 @@ export class IosDriver implements Driver {
 
   async cleanUp(): Promise<void> {}
 
+  async controls(warrant: Warrant): Promise<Controls> {
+    return new (await import('./controls.js')).IosControls(this.#host, warrant);
+  }
+
   async checkTools(): Promise<Finding[]> {
-    return [{ check: 'xcrun', status: 'ok', message: findXcrun(this.#host) }];
+    const input = findProgram('axe', this.#host).path ?? findProgram('idb', this.#host).path;
+    const check = 'ios input';
+    return [
+      { check: 'xcrun', status: 'ok', message: findXcrun(this.#host) },
+      input
+        ? { check, status: 'ok', message: input }
+        : {
+            check,
+            status: 'warning',
+            message: 'neither AXe nor idb was found, which device-ui and device-tap need',
+            fix: 'brew install cameroncooke/axe/axe',
+          },
+    ];
   }
 }

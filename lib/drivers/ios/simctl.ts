@@ -1,6 +1,11 @@
+import type { FoundDevice } from '../../base/device.js';
 import { DeviceLeaseError } from '../../base/errors.js';
 import type { Host } from '../driver.js';
 import { complaintOf, requireTool, runTool, type ToolOptions, type ToolResult } from '../tool.js';
+import { parseSimulatorList } from './device-list.js';
+
+/** The first call after a login starts the simulator service, which is slow. */
+const LIST_TIMEOUT_MS = 30_000;
 
 export function findXcrun(host: Host): string {
   // Under a wrapper, the xcrun on PATH is our shim, which lets only one simulator through.
@@ -26,4 +31,15 @@ export async function simctl(host: Host, args: string[], options: ToolOptions): 
     );
   }
   return result;
+}
+
+export async function listSimulators(host: Host): Promise<FoundDevice[]> {
+  const result = await simctl(host, ['list', 'devices', '--json'], { timeoutMs: LIST_TIMEOUT_MS });
+  if (result.status === 0) return parseSimulatorList(result.stdout);
+  throw new DeviceLeaseError(
+    'TOOL_FAILED',
+    `simctl could not list the simulators: ${complaintOf(result)}`,
+    'Open Xcode once, so that it finishes installing, and try again.',
+    { retryable: true },
+  );
 }

@@ -143,6 +143,8 @@ export class Conversation {
 
   async #connect(service: string): Promise<void> {
     const entry = await this.#entry();
+    if (service.startsWith('reverse:forward')) await this.#hold.addCleanup({ kind: 'reverses' });
+    await this.#hold.confirmInput();
     if (this.#client.destroyed) return;
     relay(this.#client, this.#target.server, entry, Buffer.from(service, 'latin1'), this.#hold.heartbeat);
   }

@@ -4,6 +4,7 @@ import { DeviceLeaseError, messageOf } from '../../base/errors.js';
 import type { Hold } from '../../lease/hold.js';
 import type { Site } from '../../lease/site.js';
 import { Conversation } from './conversation.js';
+import { serveNoDevice } from './no-device.js';
 import { GateTarget } from './target.js';
 
 export interface Gate {
@@ -37,8 +38,11 @@ export async function createGate(site: Site): Promise<Gate> {
   return {
     address: `tcp:127.0.0.1:${(server.address() as AddressInfo).port}`,
     open(hold) {
-      const target = new GateTarget(site, hold);
-      serve = (client) => new Conversation(client, target, hold, site.notify).serve();
+      const target = hold.lease.device.platform === 'android' && new GateTarget(site, hold);
+      serve = (client) =>
+        target
+          ? new Conversation(client, target, hold, site.notify).serve()
+          : serveNoDevice(client, site.notify);
       hold.signal.addEventListener('abort', close);
     },
     close,

@@ -1,7 +1,7 @@
 import type { DeviceInfo } from '../../base/device.js';
 import { hasCode } from '../../base/errors.js';
 import type { AdbEntry } from '../../drivers/android/device-list.js';
-import { locateAmong } from '../../drivers/android/locate.js';
+import { isAtAddress, locateAmong } from '../../drivers/android/locate.js';
 import { AdbServer } from '../../drivers/android/server.js';
 import type { Hold } from '../../lease/hold.js';
 import type { Site } from '../../lease/site.js';
@@ -10,6 +10,8 @@ import type { Selector } from './requests.js';
 
 /** No emulator can be replaced, and the server restarted to reuse its transport id, in less time. */
 const IDENTITY_MS = 1000;
+/** A loaded emulator is slow, and a script that is told it is offline fails. Only its holder waits for this. */
+const BUSY_DEVICE_MS = 15_000;
 
 export interface Whereabouts {
   /** The leased device's line in the server's list. Absent while it is away. */
@@ -50,6 +52,11 @@ export class GateTarget {
       return { entry: unchanged, isConfirmed: true };
 
     const at = Date.now();
+    const usual = entries.find(({ serial, state }) => serial === this.device.deviceId && state === 'device');
+    if (usual && (await isAtAddress(this.server, this.device, usual, BUSY_DEVICE_MS))) {
+      this.#confirmed = { entry: usual, at };
+      return this.#adopt(usual, true);
+    }
     try {
       const { entry, device } = await locateAmong(this.server, this.#site, this.device, entries);
       await recordAddress(this.#site.registry, this.#hold.lease, device);

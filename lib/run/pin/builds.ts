@@ -9,7 +9,8 @@ import {
   without,
 } from './rule.js';
 
-const DEVICE_TASK = /(^|:)(connected\w*|deviceCheck|(un)?install(?!\w*Dist$|GitHooks?$)[A-Z]\w*)$/;
+const DEVICE_TASK =
+  /(^|:)(connected\w*|c[A-Z]?AT|cC|deviceCheck|(un)?install(?!\w*Dist$|GitHooks?$)[A-Z]\w*)$/;
 
 export const gradleRule: Rule = {
   programs: ['gradle', 'gradlew'],

@@ -23,6 +23,8 @@ interface Launcher {
   keepsName?: boolean;
 }
 
+/** What Flutter runs on besides devices. */
+const HOST_TARGETS = ['chrome', 'edge', 'web-server', 'macos', 'linux', 'windows', 'flutter-tester'];
 const PROMPTS = ['--list-devices', '--interactive', '-i'];
 
 const LAUNCHERS: Launcher[] = [
@@ -63,7 +65,7 @@ const LAUNCHERS: Launcher[] = [
     when: /^(test|record|hierarchy|query|studio)$/,
     flag: '--device',
     synonyms: ['--udid'],
-    forbidden: ['--shard-all', '--shard-split', '--shards'],
+    forbidden: ['--shard-all', '--shard-split', '--shards', '-s'],
     flagFirst: true,
   },
   {
@@ -81,7 +83,11 @@ function ruleFor(launcher: Launcher): Rule {
     programs: [program],
     touches(args) {
       const [verb = ''] = args.filter((word) => !word.startsWith('-'));
-      const isIdle = unless?.test(verb) || args.includes('--help') || !args.some((word) => when.test(word));
+      const isHost = findFlags(args, [...synonyms, '-d']).some(({ value = '' }) =>
+        HOST_TARGETS.includes(value),
+      );
+      const isIdle =
+        isHost || unless?.test(verb) || args.includes('--help') || !args.some((word) => when.test(word));
       return isIdle ? undefined : (platform ?? 'either');
     },
     pin(args, target) {
@@ -124,6 +130,9 @@ const detoxRule: Rule = {
     );
     const refusal =
       other && `the device name ${other} (--device-name or DETOX_DEVICE_NAME) is not the leased device`;
+    // That is how an `android.emulator` configuration names its AVD.
+    const isAvdNamed = (named[0]?.value ?? env.DETOX_DEVICE_NAME) === target.name;
+    if (target.platform === 'android' && isAvdNamed && !refusal) return { args };
     if (target.platform === 'android')
       return { args: without(args, named), refusal, env: { DETOX_DEVICE_NAME: pattern } };
     const advice =
@@ -132,4 +141,14 @@ const detoxRule: Rule = {
   },
 };
 
-export const launcherRules: Rule[] = [...LAUNCHERS.map(ruleFor), detoxRule];
+/** It takes no device, and opens the first that adb or simctl shows it. */
+const expoStartRule: Rule = {
+  programs: ['expo'],
+  touches(args) {
+    const flag = args.includes('start') && args.find((word) => /^(--android|-a|--ios|-i)$/.test(word));
+    return flag ? (flag.includes('a') ? 'android' : 'ios') : undefined;
+  },
+  pin: (args) => ({ args }),
+};
+
+export const launcherRules: Rule[] = [...LAUNCHERS.map(ruleFor), detoxRule, expoStartRule];

@@ -28,18 +28,24 @@ export function recognise(words: readonly string[]): Recognised | undefined {
   return rule && { rule, head, args, touches: rule.touches(args) };
 }
 
+/** The platform that a command is evidently for. */
+export function platformOf(words: readonly string[]): Platform | undefined {
+  const touches = recognise(words)?.touches;
+  return touches === 'either' ? undefined : touches;
+}
+
 export interface Pinned {
   command: string[];
   env: Record<string, string>;
   notes: string[];
 }
 
-/** `guarded` lists the platforms for which an enclosing wrapper holds a device. */
+/** `enclosing` are the devices of the wrappers around this one. */
 export function pinCommand(
   words: string[],
   target: Target,
   env: Environment,
-  guarded: Platform[] = [],
+  enclosing: Target[] = [],
 ): Pinned {
   const found = recognise(words);
   const untouched = { command: words, env: {}, notes: [] };
@@ -47,15 +53,22 @@ export function pinCommand(
   const { rule, head, args, touches } = found;
   const program = programName(head.at(-1) as string);
   if (touches && touches !== 'either' && touches !== target.platform) {
-    if (guarded.includes(touches)) return untouched;
+    const outer = enclosing.find(({ platform }) => platform === touches);
+    if (outer) return pinCommand(words, outer, env);
     const advice = `Lease one for it: device-session --platform ${touches} -- ${quoteCommand(words)}`;
     throw refusal(program, target, { refusal: `it needs an ${touches} device`, advice }, head);
   }
 
-  const strays = head.filter((word) => isStraySetting(word, target));
+  const strays = head.flatMap((word, at) =>
+    word === '-u' && head[at + 1] === 'ADB_SERVER_SOCKET'
+      ? head.slice(at, at + 2)
+      : isStraySetting(word, target)
+        ? word
+        : [],
+  );
   const verdict = rule.pin(args, target, env);
   if (strays.length > 0 || verdict.refusal) {
-    const reason = verdict.refusal ?? `${strays[0]} points it elsewhere`;
+    const reason = verdict.refusal ?? `${strays.join(' ')} points it elsewhere`;
     throw refusal(
       program,
       target,

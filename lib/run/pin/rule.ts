@@ -34,11 +34,13 @@ export function endOfFlags(args: readonly string[]): number {
   return args.includes('--') ? args.indexOf('--') : args.length;
 }
 
-/** Finds `--flag value`, `--flag=value` and a bare `--flag`. */
+/** Finds `--flag value`, `--flag=value`, `-fvalue` and a bare `--flag`. */
 export function findFlags(args: readonly string[], flags: readonly string[]): Occurrence[] {
   return args.slice(0, endOfFlags(args)).flatMap((word, index): Occurrence | [] => {
     const flag = word.split('=', 1)[0] as string;
-    if (!flags.includes(flag)) return [];
+    const short = word.slice(0, 2);
+    if (!flags.includes(flag))
+      return flags.includes(short) ? { flag: short, value: word.slice(2), index, length: 1 } : [];
     if (flag !== word) return { flag, value: word.slice(flag.length + 1), index, length: 1 };
     const value = args[index + 1];
     return value === undefined || value.startsWith('-')

@@ -5,6 +5,8 @@ interface Runner {
   /** Words of its own that may follow. */
   verbs?: string[];
   flagsWithValue?: string[];
+  /** Only as in `sh gradlew`. With a flag, what follows may be a line of shell. */
+  onlyScript?: boolean;
 }
 
 const PACKAGE_FLAGS = [
@@ -27,7 +29,7 @@ const RUNNERS = new Map<string, Runner>(
     bunx: { flagsWithValue: PACKAGE_FLAGS },
     npm: { verbs: ['exec', 'x'], flagsWithValue: PACKAGE_FLAGS },
     pnpm: { verbs: ['exec', 'dlx'], flagsWithValue: PACKAGE_FLAGS },
-    yarn: { verbs: ['exec', 'dlx', 'run'], flagsWithValue: PACKAGE_FLAGS },
+    yarn: { verbs: ['exec', 'dlx', 'run'], flagsWithValue: [...PACKAGE_FLAGS, 'workspace'] },
     bun: { verbs: ['x', 'run'] },
     node: {},
     fvm: {},
@@ -38,6 +40,10 @@ const RUNNERS = new Map<string, Runner>(
     nice: { flagsWithValue: ['-n'] },
     sudo: { flagsWithValue: ['-u'] },
     xargs: { flagsWithValue: ['-I', '-n', '-P', '-L'] },
+    caffeinate: { flagsWithValue: ['-t', '-w'] },
+    'cross-env': {},
+    sh: { onlyScript: true },
+    bash: { onlyScript: true },
     time: {},
     nohup: {},
     exec: {},
@@ -65,6 +71,7 @@ export function findProgramWord(words: readonly string[]): number {
     runner = RUNNERS.get(programName(words[at] ?? ''))
   ) {
     const start = at;
+    if (runner.onlyScript && (words[at + 1] ?? '-').startsWith('-')) return at;
     for (at++; at < words.length; at++) {
       const word = words[at] as string;
       // These ask where a program is, and do not run it.

@@ -67,8 +67,17 @@ function fixFor(words: Word[], depth: number): Fix | undefined {
     const [inner] = commandsIn(parse(values[flagAt + 1] ?? '')).flatMap(
       (each) => fixFor(each, depth + 1) ?? [],
     );
-    return inner && { platform: inner.platform, words: asTyped };
+    // A launcher gets its flag only from a wrapper that stands directly before it.
+    const script =
+      inner?.platform === 'either' ? findUnwrapped(values[flagAt + 1] ?? '')?.wrapped : undefined;
+    return (
+      inner && { platform: inner.platform, words: script ? asTyped.with(flagAt + 1, quote(script)) : asTyped }
+    );
   }
+  const execAt =
+    programName(values[at] ?? '') === 'find' ? values.findIndex((word) => /^-exec(dir)?$/.test(word)) : -1;
+  const executed = execAt < 0 ? undefined : recognise(values.slice(execAt + 1))?.touches;
+  if (executed) return { platform: executed, words: asTyped };
   const found = recognise(values);
   if (!found?.touches) return undefined;
   const platform = found.touches;

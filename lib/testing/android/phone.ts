@@ -3,8 +3,11 @@ import type { Socket } from 'node:net';
 import { createInterface } from 'node:readline';
 import type { Duplex } from 'node:stream';
 import { type Listener, listen, somePort } from '../listener.js';
+import { VirtualScreen } from '../screen/screen.js';
 import { type Adbd, type Dial, serveAdbd } from './adbd.js';
+import { Automation } from './automation.js';
 import { systemCommands } from './commands.js';
+import { Keyboards } from './keyboards.js';
 import { PhonePorts } from './ports.js';
 import { DEVICE_FOLDERS, hostPath, type PhoneCommand, serveShell } from './shell.js';
 import { serveSync } from './sync.js';
@@ -37,6 +40,10 @@ export class VirtualPhone implements Adbd {
   /** Every Android command that ran, as the shell split it. */
   readonly log: { at: number; words: string[] }[] = [];
   readonly ports = new PhonePorts();
+  readonly screen: VirtualScreen;
+  readonly automation = new Automation(this);
+  readonly keyboards = new Keyboards();
+  clipboard = '';
   /** A hung phone accepts commands and never answers. */
   hung = false;
   port = 0;
@@ -46,7 +53,11 @@ export class VirtualPhone implements Adbd {
   readonly #streams = new Set<Duplex>();
 
   constructor(options: PhoneOptions, root: string) {
-    const { name, serialNumber, os = '14', api = 34 } = options;
+    const { name, serialNumber, api = 34, os = String(Math.max(api - (api < 32 ? 19 : 20), 5)) } = options;
+    this.screen = new VirtualScreen('android', {
+      width: options.width ?? 1080,
+      height: options.height ?? 2400,
+    });
     this.options = options;
     this.root = root;
     this.properties = {
@@ -64,6 +75,10 @@ export class VirtualPhone implements Adbd {
 
   get serial(): string {
     return this.options.serialNumber ? `127.0.0.1:${this.port + 1}` : `emulator-${this.port}`;
+  }
+
+  get api(): number {
+    return Number(this.properties['ro.build.version.sdk']);
   }
 
   get isRunning(): boolean {

@@ -1,6 +1,5 @@
 import { writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { PNG } from 'pngjs';
 import { sleep } from '../../base/time.js';
 import type { Invocation, StandIn } from '../program.js';
 import type { VirtualSimulator } from './simulator.js';
@@ -63,7 +62,7 @@ const VERBS: Record<string, SimctlVerb> = {
       return simctlError(run, 'Timeout waiting for screen surfaces', 60, 'NSPOSIXErrorDomain');
     }
     const path = resolve(run.cwd, operands.at(-1) ?? '');
-    writeFileSync(path, PNG.sync.write(new PNG({ width: 120, height: 262 })));
+    writeFileSync(path, simulator.screen.paint(3));
     run.err(`Wrote screenshot to: ${path}\n`);
     return 0;
   },

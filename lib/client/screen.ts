@@ -1,0 +1,272 @@
+/** The calls that see and touch a leased device's screen. Each runs under a warrant of its own. */
+import { accessSync, constants, writeFileSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { DeviceLeaseError, hasCode, messageOf, usageError } from '../base/errors.js';
+import { type Duration, parseDuration } from '../base/time.js';
+import { driverFor } from '../drivers/index.js';
+import type { Site } from '../lease/site.js';
+import { registryFolder } from '../registry/open.js';
+import { type Action, readAction } from '../ui/act/action.js';
+import { elementTarget, failToFind, findIn } from '../ui/act/locate.js';
+import { type ActionResult, perform } from '../ui/act/perform.js';
+import { openRecording, readRecording } from '../ui/act/recording.js';
+import { parseTarget } from '../ui/act/target.js';
+import { type Difference, difference } from '../ui/diff.js';
+import { type FindResult, found, notFound } from '../ui/find.js';
+import { inView, type Observation, observation, type UiElement, type ViewOptions } from '../ui/render.js';
+import { loadLook, lookFile } from '../ui/saved-look.js';
+import type { Secrets } from '../ui/secrets.js';
+import { DEFAULT_TIMEOUT_MS, type Look, Viewer } from '../ui/viewer.js';
+import type { CallOptions } from './options.js';
+import { underWarrant } from './warrant.js';
+
+export interface LookOptions extends CallOptions {
+  /** How long to try again after a failed dump. Default: 10s. */
+  timeout?: Duration;
+}
+
+export interface ActOptions extends CallOptions {
+  /** False skips every look after the action. */
+  verify?: boolean;
+  /** Find a ref again by its description, however fresh its look. */
+  recheck?: boolean;
+  /** A file to append the action to. */
+  record?: string;
+}
+
+export interface ScreenshotOptions extends LookOptions, Pick<ViewOptions, 'interactive'> {
+  /** Where to save it. */
+  path?: string;
+  /** Draws each element's ref in a box. */
+  marks?: boolean;
+  /** Draws square cells, named from A1. */
+  grid?: boolean;
+}
+
+export interface Screenshot extends Partial<Observation> {
+  png: Buffer;
+  /** In pixels. */
+  width: number;
+  height: number;
+  path?: string;
+  /** With `grid`. */
+  rows?: number;
+}
+
+export interface ReplayOptions extends Omit<ActOptions, 'record' | 'recheck'> {
+  onStep?(step: ReplayedStep): void;
+}
+
+export interface ReplayedStep extends ActionResult {
+  /** From 1. */
+  step: number;
+  line: number;
+}
+
+export interface ReplayResult extends Pick<ActionResult, 'success' | 'message' | 'error'> {
+  /** Those that ran. After a failure, the last is the one that failed. */
+  steps: ReplayedStep[];
+}
+
+export class ScreenCalls {
+  readonly #site: Site;
+  readonly #token: string;
+  readonly #secrets: Secrets;
+  #prefetched: Promise<Look | undefined> | undefined;
+
+  constructor(site: Site, token: string, secrets: Secrets) {
+    this.#site = site;
+    this.#token = token;
+    this.#secrets = secrets;
+  }
+
+  prefetch(options: LookOptions): void {
+    const look = this.#viewing('look', options, async (viewer) => {
+      const taken = await viewer.look(deadlineOf(options));
+      await viewer.remember(taken);
+      return taken;
+    });
+    // Whatever went wrong will go wrong again for the call that needs the look.
+    this.#prefetched = look.catch(() => undefined);
+  }
+
+  observe(options: LookOptions & ViewOptions): Promise<Observation> {
+    return this.#viewing('look', options, async (viewer, prefetched) => {
+      const ready = prefetched && viewer.fresh?.lookId === prefetched.lookId ? viewer.fresh : undefined;
+      const look = ready ?? (await viewer.look(deadlineOf(options)));
+      const elements = inView(look, options);
+      await viewer.remember(look, elements);
+      return observation(look, elements, (ready ? prefetched : look)?.durationMs ?? 0, options.all);
+    });
+  }
+
+  find(selector: string, options: LookOptions & { fuzzy?: boolean }): Promise<FindResult> {
+    const target = elementTarget(parseTarget(this.#secrets.redact(selector)));
+    return this.#viewing('look', options, async (viewer) => {
+      const look = await viewer.look(deadlineOf(options));
+      try {
+        const result = findIn(viewer, look, target, options);
+        if (result.kind !== 'found') throw await failToFind(viewer, look, target, result);
+        await viewer.remember(look, [result.element]);
+        return found(look, result.element, look.durationMs);
+      } catch (error) {
+        if (hasCode(error, 'NOT_FOUND', 'AMBIGUOUS')) return notFound(look, error as never, look.durationMs);
+        throw error;
+      }
+    });
+  }
+
+  diff(options: LookOptions): Promise<Difference & Observation> {
+    return this.#viewing('look', options, async (viewer) => {
+      const before = viewer.last;
+      const look = await viewer.look(deadlineOf(options));
+      await viewer.remember(look);
+      return { ...observation(look, inView(look), look.durationMs), ...difference(before, look) };
+    });
+  }
+
+  async screenshot(options: ScreenshotOptions): Promise<Screenshot> {
+    if (options.marks && options.grid)
+      throw usageError('marks and a grid would hide each other', 'Choose one.');
+    const path = options.path && resolve(this.#site.cwd, options.path);
+    if (path) saving(path, () => accessSync(dirname(path), constants.W_OK));
+    const picture = await this.#viewing(
+      'look',
+      options,
+      async (viewer): Promise<Omit<Screenshot, 'width' | 'height'>> => {
+        const look = options.marks ? await viewer.look(deadlineOf(options)) : undefined;
+        const png = await viewer.controls.screenshot();
+        if (!look && !options.grid) return { png };
+        const { drawGrid, drawMarks } = await import('../ui/pictures/overlays.js');
+        if (!look) return drawGrid(png);
+        await viewer.remember(look);
+        const elements = inView(look, options).filter(({ visible }) => visible);
+        return { ...observation(look, elements, look.durationMs), png: drawMarks(png, look, elements) };
+      },
+    );
+    const { png } = picture;
+    if (path) saving(path, () => writeFileSync(path, png));
+    return { ...picture, path, width: png.readUInt32BE(16), height: png.readUInt32BE(20) };
+  }
+
+  /** An element's ref holds only if this lease gave it: the element may be from a file, or from another device. */
+  targetFor(element: UiElement & { selector?: string }): string {
+    const saved = loadLook(this.#file);
+    const index = Object.keys(saved?.refs ?? {}).find((key) => saved?.refs[Number(key)] === element.ref);
+    const node = saved?.dump.nodes[Number(index)];
+    const fields = ['id', 'text', 'desc', 'rect'] as const;
+    if (node && fields.every((field) => JSON.stringify(node[field]) === JSON.stringify(element[field])))
+      return element.ref;
+    const terms = (['role', 'id', 'label'] as const).flatMap((key) =>
+      element[key] ? `${key}=${JSON.stringify(element[key])}` : [],
+    );
+    if (typeof element.selector === 'string' || element.id || element.label)
+      return element.selector ?? terms.join(' ');
+    throw usageError(
+      'the element has no id, label or selector to find it by',
+      'Take one from device-ui find --json.',
+    );
+  }
+
+  async act(given: Action, options: ActOptions): Promise<ActionResult> {
+    const action = this.#checked(given);
+    const recording =
+      options.record === undefined ? undefined : openRecording(resolve(this.#site.cwd, options.record));
+    try {
+      const { verify = true, recheck = false } = options;
+      const { result, portable } = await this.#viewing(
+        action.action === 'wait' ? 'look' : 'action',
+        options,
+        (viewer) => perform({ viewer, action, verify, recheck, isRecorded: recording !== undefined }),
+      );
+      if (!recording || !portable) return result;
+      recording.append(portable);
+      if (
+        portable.action === 'type' &&
+        action.action === 'type' &&
+        portable.text === '%password%' &&
+        action.text !== portable.text
+      )
+        this.#site.notify('the password is recorded as %password%. Set MOBILE_SECRET_PASSWORD to replay it');
+      return result;
+    } finally {
+      recording?.close();
+    }
+  }
+
+  async replay(path: string, options: ReplayOptions): Promise<ReplayResult> {
+    const recorded = readRecording(path === '-' ? path : resolve(this.#site.cwd, path), this.#secrets);
+    const steps: ReplayedStep[] = [];
+    for (const { action, line } of recorded) {
+      const place = { step: steps.length + 1, line };
+      const where = `step ${place.step} of ${recorded.length} (line ${line}, ${action.action}) failed`;
+      const result = await this.act(action, options).catch((error: unknown) => {
+        if (!(error instanceof DeviceLeaseError)) throw error;
+        throw new DeviceLeaseError(error.code, `${where}: ${error.message}`, error.hint, error);
+      });
+      const step = { ...place, ...result };
+      steps.push(step);
+      options.onStep?.(step);
+      const message = `${where}: ${result.message}`;
+      if (result.error) return { success: false, message, error: { ...result.error, message }, steps };
+    }
+    return { success: true, message: `replayed ${steps.length} step${steps.length === 1 ? '' : 's'}`, steps };
+  }
+
+  get #file(): string {
+    return lookFile(registryFolder(this.#site.env), this.#token);
+  }
+
+  /** The screen is redacted, so a secret in a selector must be too. That also keeps it out of recordings. */
+  #checked(given: Action): Action {
+    const entries = Object.entries(given ?? {}).flatMap(([key, value]) => {
+      const isSelector =
+        ['target', 'to', 'until'].includes(key) &&
+        typeof value === 'string' &&
+        !/^(@e)?[\d,.% ]+$/.test(value);
+      return value === undefined ? [] : [[key, isSelector ? this.#secrets.redact(value) : value]];
+    });
+    return readAction(Object.fromEntries(entries), 'the action:', this.#secrets);
+  }
+
+  async #viewing<T>(
+    purpose: 'look' | 'action',
+    { signal }: CallOptions,
+    work: (viewer: Viewer, prefetched: Look | undefined) => Promise<T>,
+  ): Promise<T> {
+    const site = this.#site;
+    const pending = this.#prefetched;
+    this.#prefetched = undefined;
+    const prefetched = await pending;
+    return underWarrant(site, this.#token, { purpose, signal }, async (warrant, hold) => {
+      const controls = await driverFor(warrant.device, site).controls(warrant);
+      // The gate notes whatever a wrapped script sends. On other platforms the element itself is checked.
+      const isWatched = warrant.device.platform !== 'android' || site.env.MOBILE_DEVICE_GATE;
+      const enclosingRun = isWatched ? site.env.MOBILE_DEVICE_RUN : undefined;
+      const around = {
+        controls,
+        hold,
+        signal: warrant.signal,
+        secrets: this.#secrets,
+        file: this.#file,
+        enclosingRun,
+      };
+      return work(new Viewer(around), prefetched);
+    });
+  }
+}
+
+function deadlineOf({ timeout = DEFAULT_TIMEOUT_MS }: LookOptions): number {
+  return Date.now() + parseDuration(timeout, 'the timeout');
+}
+
+function saving(path: string, work: () => void): void {
+  try {
+    work();
+  } catch (error) {
+    throw usageError(
+      `cannot write ${path}: ${messageOf(error).split(', ')[0]}`,
+      'Check that its folder exists and is writable.',
+    );
+  }
+}

@@ -1,0 +1,139 @@
+import { DeviceLeaseError } from '../../base/errors.js';
+import { contains, type Point, type Size } from '../../base/geometry.js';
+import {
+  type AlertChoice,
+  type Controls,
+  type Dump,
+  type DumpNode,
+  type Key,
+  LONG_PRESS_MS,
+} from '../controls.js';
+import type { Host } from '../driver.js';
+import type { Warrant } from '../warrant.js';
+import { clearingLines, needsAdbKeyboard, switchToAdbKeyboard, typingLines } from './keyboard.js';
+import { ALERT_BUTTONS, KEY_CODES } from './keys.js';
+import { DeviceShell } from './shell.js';
+import { parseWindows, type Windows, windowQuery } from './windows.js';
+
+const PNG_SIGNATURE = Buffer.from([0x89, 0x50, 0x4e, 0x47, 0x0d, 0x0a, 0x1a, 0x0a]);
+const OPENATX_TIMEOUT_MS = 5000;
+/** openatx stops at 50 levels unless told, which React Native apps exceed. */
+const OPENATX_DEPTH = 500;
+const DRAG_MS = 1500;
+
+export class AndroidControls implements Controls {
+  readonly #shell: DeviceShell;
+  readonly #warrant: Warrant;
+  #mayHaveOpenatx = true;
+
+  constructor(host: Host, warrant: Warrant) {
+    this.#shell = new DeviceShell(host, warrant);
+    this.#warrant = warrant;
+  }
+
+  async dump(timeoutMs: number): Promise<Dump> {
+    const dump = await this.#tree(timeoutMs);
+    const { window, size = dump.size, keyboard } = await this.#windows();
+    return { ...dump, window, size, keyboard };
+  }
+
+  async stillShows(dump: Dump, _: DumpNode, point: Point): Promise<boolean> {
+    const { window, size, keyboard } = await this.#windows();
+    if (keyboard && contains(keyboard, point)) return false;
+    const isSameLayout = size?.width === dump.size?.width && keyboard?.y === dump.keyboard?.y;
+    return window !== undefined && window === dump.window && (isSameLayout || !size);
+  }
+
+  async size(): Promise<Size> {
+    const { size } = await this.#windows();
+    if (size) return size;
+    const png = await this.screenshot();
+    return { width: png.readUInt32BE(16), height: png.readUInt32BE(20) };
+  }
+
+  async screenshot(): Promise<Buffer> {
+    const { bytes, text } = await this.#shell.ask('screencap -p');
+    // With several displays, a warning comes first.
+    const start = bytes.indexOf(PNG_SIGNATURE);
+    if (start >= 0) return bytes.subarray(start);
+    throw new DeviceLeaseError(
+      'ACTION_FAILED',
+      `the device gave no screenshot${text.trim() && `: ${text.trim().slice(0, 200)}`}`,
+      'An app can forbid screenshots (FLAG_SECURE). device-ui still reads its elements.',
+    );
+  }
+
+  tap({ x, y }: Point, style: 'single' | 'double' | 'long'): Promise<void> {
+    const tap = `input tap ${x} ${y}`;
+    if (style === 'long') return this.swipe({ x, y }, { x, y }, LONG_PRESS_MS);
+    // Side by side, because on older devices `input` takes longer to start than a double tap may last.
+    return this.#input([style === 'single' ? tap : `${tap} & sleep 0.1; ${tap} && wait $!`]);
+  }
+
+  swipe(from: Point, to: Point, durationMs: number): Promise<void> {
+    return this.#input([`input swipe ${from.x} ${from.y} ${to.x} ${to.y} ${durationMs}`]);
+  }
+
+  drag(from: Point, to: Point): Promise<void> {
+    return this.#input([`input draganddrop ${from.x} ${from.y} ${to.x} ${to.y} ${DRAG_MS}`]);
+  }
+
+  press(key: Key): Promise<void> {
+    return this.#input([`input keyevent ${KEY_CODES[key]}`]);
+  }
+
+  async prepareToType(text: string): Promise<void> {
+    if (needsAdbKeyboard(text)) await switchToAdbKeyboard(this.#shell, this.#warrant);
+  }
+
+  type(text: string): Promise<void> {
+    return this.#input(typingLines(text));
+  }
+
+  clear(length: number): Promise<void> {
+    return this.#input(clearingLines(length));
+  }
+
+  alertButtons(choice: AlertChoice): string[] {
+    return ALERT_BUTTONS[choice];
+  }
+
+  async #tree(timeoutMs: number): Promise<Dump> {
+    if (this.#mayHaveOpenatx) {
+      const { callOpenatx } = await import('./openatx.js');
+      const reply = await callOpenatx(
+        this.#shell,
+        'dumpWindowHierarchy',
+        [false, OPENATX_DEPTH],
+        OPENATX_TIMEOUT_MS,
+      );
+      if (reply) return (await import('../dumps/index.js')).parseLiveDump(String(reply.result), 'openatx');
+    }
+    // If this fails, the reason may be an openatx server that has just started, or was only slow.
+    this.#mayHaveOpenatx = true;
+    const dump = await (await import('./uiautomator.js')).dumpWithUiautomator(this.#shell, timeoutMs);
+    this.#mayHaveOpenatx = false;
+    return dump;
+  }
+
+  async #windows(): Promise<Windows> {
+    return parseWindows((await this.#shell.ask(windowQuery(this.#warrant.device.api))).text);
+  }
+
+  async #input(lines: string[]): Promise<void> {
+    for (const line of lines) {
+      const { status, text } = await this.#shell.act(line);
+      // `input` exits 0 for a subcommand that it lacks.
+      if (status === 0 && !/Unknown command|Exception|^Error/m.test(text)) continue;
+      const complaint =
+        text.trim().split('\n').slice(0, 2).join(' ').slice(0, 300) || `exit status ${status}`;
+      throw new DeviceLeaseError(
+        text.includes('Unknown command') ? 'UNSUPPORTED_CAPABILITY' : 'ACTION_FAILED',
+        `the device refused the input: ${complaint}`,
+        text.includes('INJECT_EVENTS')
+          ? 'Allow simulated input in the developer options; Xiaomi calls it "USB debugging (Security settings)".'
+          : 'Look at the screen before you try again.',
+      );
+    }
+  }
+}

@@ -1,0 +1,41 @@
+/** The openatx uiautomator2 server, where somebody has started one. It is reached without a forward. */
+import { request } from 'node:http';
+import { text as readText } from 'node:stream/consumers';
+import { hasCode } from '../../base/errors.js';
+import type { DeviceShell } from './shell.js';
+
+const PING_MS = 1000;
+
+function exchange(shell: DeviceShell, path: string, timeoutMs: number, body?: string): Promise<string> {
+  // It reads a body as ASCII unless told, and leaks resources when it compresses.
+  const headers = { 'Content-Type': 'application/json; charset=UTF-8', 'Accept-Encoding': '' };
+  return shell.open(
+    'tcp:9008',
+    { timeoutMs },
+    (socket) =>
+      new Promise((resolve, reject) => {
+        request({ path, method: body ? 'POST' : 'GET', headers, createConnection: () => socket.resume() })
+          .on('response', (response) => resolve(readText(response)))
+          .on('error', reject)
+          .end(body);
+      }),
+  );
+}
+
+/** The method's result, or undefined if no server is there or it fails. */
+export async function callOpenatx(
+  shell: DeviceShell,
+  method: string,
+  params: unknown[],
+  timeoutMs: number,
+): Promise<{ result: unknown } | undefined> {
+  try {
+    if ((await exchange(shell, '/ping', PING_MS)).trim() !== 'pong') return undefined;
+    const body = JSON.stringify({ jsonrpc: '2.0', id: 1, method, params });
+    const reply = JSON.parse(await exchange(shell, '/jsonrpc/0', timeoutMs, body));
+    return reply.error ? undefined : { result: reply.result };
+  } catch (error) {
+    if (hasCode(error, 'LEASE_LOST', 'ABORTED', 'REFUSED', 'DEVICE_NOT_FOUND')) throw error;
+    return undefined;
+  }
+}

@@ -1,0 +1,123 @@
+import type { Socket } from 'node:net';
+import { describeDevice } from '../../base/device.js';
+import { DeviceLeaseError, throwIfAborted } from '../../base/errors.js';
+import { quote, uniqueName } from '../../base/text.js';
+import type { Host } from '../driver.js';
+import type { Warrant } from '../warrant.js';
+import { AdbServer, selectRequest, send } from './server.js';
+import { readToEnd } from './wire.js';
+
+const TIMEOUT_MS = 30_000;
+
+export interface ShellResult {
+  status: number;
+  /** Both streams, merged. */
+  bytes: Buffer;
+  text: string;
+}
+
+export type ShellAccess = Pick<Warrant, 'device' | 'signal' | 'confirm' | 'relocate'>;
+
+/**
+ * The leased device's shell. Each line first has the device say who it is, on the same connection, so there is
+ * no moment at which another emulator could take over the serial and get the command.
+ */
+export class DeviceShell {
+  readonly server: AdbServer;
+  readonly #access: ShellAccess;
+
+  constructor(host: Host, access: ShellAccess) {
+    this.server = new AdbServer(host, access.device.server);
+    this.#access = access;
+  }
+
+  /** For a line that only reads. */
+  ask(line: string, timeoutMs: number = TIMEOUT_MS): Promise<ShellResult> {
+    return this.#run(line, timeoutMs, async () => {});
+  }
+
+  /** For a line that changes the device: the lease is confirmed just before. */
+  act(line: string, timeoutMs: number = TIMEOUT_MS): Promise<ShellResult> {
+    return this.#run(line, timeoutMs, () => this.#access.confirm());
+  }
+
+  /** Opens any service on the device, for as long as `talk` runs. */
+  async open<T>(
+    service: string,
+    limit: { timeoutMs: number; signal?: AbortSignal },
+    talk: (socket: Socket) => Promise<T>,
+  ): Promise<T> {
+    await this.ask(':');
+    const { device, signal } = this.#access;
+    return this.server.exchange({ signal, ...limit }, async (socket) => {
+      await send(socket, selectRequest({ serial: device.deviceId }));
+      await send(socket, service);
+      return talk(socket);
+    });
+  }
+
+  async #run(line: string, timeoutMs: number, before: () => Promise<void>): Promise<ShellResult> {
+    const access = this.#access;
+    if (!access.device.proof) await access.relocate();
+    const first = await this.#attempt(line, timeoutMs, before);
+    if (first) return first;
+    await access.relocate();
+    const second = await this.#attempt(line, timeoutMs, before);
+    if (second) return second;
+    throw this.#lost('takes no commands');
+  }
+
+  /** Undefined if the device was not there, and nothing has run. */
+  async #attempt(
+    line: string,
+    timeoutMs: number,
+    before: () => Promise<void>,
+  ): Promise<ShellResult | undefined> {
+    const { device, signal } = this.#access;
+    const { proof } = device;
+    // `exec:` is binary-safe on every version of Android, but has no exit status.
+    const mark = `[${uniqueName()}]`;
+    const guard = proof
+      ? `[ "$(getprop ${proof.property})" = ${quote(proof.value)} ] || { echo '${mark}moved'; exit; }; `
+      : '';
+    const output = await this.server.exchange({ timeoutMs, signal }, async (socket) => {
+      const isThere = await send(socket, selectRequest({ serial: device.deviceId })).then(
+        () => true,
+        () => false,
+      );
+      throwIfAborted(signal);
+      if (!isThere) return undefined;
+      await before();
+      try {
+        await send(socket, `exec:${guard}${line}; echo '${mark}'$?`);
+        return await readToEnd(socket);
+      } catch (error) {
+        if (error instanceof DeviceLeaseError) throw error;
+        return Buffer.alloc(0);
+      }
+    });
+    if (!output) return undefined;
+    const end = output.lastIndexOf(mark);
+    if (end < 0)
+      throw this.#lost('went away in the middle of a command, which may or may not have taken effect');
+    const ending = output.toString('latin1', end + mark.length).trim();
+    if (ending === 'moved') return undefined;
+    const bytes = output.subarray(0, end);
+    return {
+      status: Number(ending),
+      bytes,
+      get text() {
+        return bytes.toString().replaceAll('\r\n', '\n');
+      },
+    };
+  }
+
+  #lost(what: string): DeviceLeaseError {
+    return new DeviceLeaseError(
+      'DEVICE_NOT_FOUND',
+      `the leased ${describeDevice(this.#access.device)} ${what}`,
+      'The lease is kept. Look before you try again; device-lease recover restarts a wedged device.',
+      { retryable: true },
+    );
+  }
+}

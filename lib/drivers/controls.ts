@@ -1,0 +1,122 @@
+/** What every platform offers for seeing and touching a screen. Positions are in the units of its dumps. */
+import { DeviceLeaseError } from '../base/errors.js';
+import type { Point, Rect, Size } from '../base/geometry.js';
+
+export const ROLES = [
+  'alert',
+  'application',
+  'button',
+  'checkbox',
+  'group',
+  'heading',
+  'image',
+  'link',
+  'list',
+  'progress',
+  'radio',
+  'select',
+  'slider',
+  'switch',
+  'tab',
+  'text',
+  'textfield',
+  'webview',
+] as const;
+export type Role = (typeof ROLES)[number];
+
+export interface DumpNode {
+  /** The index of its parent, which comes earlier, or -1 for the root of a window. */
+  parent: number;
+  role: Role;
+  /** The platform's own class. */
+  type: string;
+  id: string;
+  text: string;
+  desc: string;
+  /** Undefined where the platform reports no hints, and an empty field may show its hint as its value. */
+  hint?: string;
+  value: string;
+  rect: Rect;
+  /** Its place in the drawing order of its siblings, or of the windows. */
+  layer?: number;
+  /** The package that a window belongs to. */
+  app?: string;
+  displayed: boolean;
+  enabled: boolean;
+  clickable: boolean;
+  scrollable: boolean;
+  focused: boolean;
+  selected: boolean;
+  password: boolean;
+  checked?: boolean;
+}
+
+export interface Dump {
+  /** In document order. */
+  nodes: DumpNode[];
+  backend: string;
+  size?: Size;
+  /** Names the window that had the focus. */
+  window?: string;
+  /** An open keyboard, which most dumps leave out. */
+  keyboard?: Rect;
+  /** Whether the backend waited for the screen to come to rest. */
+  isIdle?: boolean;
+  reportsFocus: boolean;
+}
+
+export const KEYS = [
+  'back',
+  'home',
+  'enter',
+  'app-switch',
+  'tab',
+  'space',
+  'escape',
+  'delete',
+  'forward-delete',
+  'up',
+  'down',
+  'left',
+  'right',
+  'select',
+  'menu',
+  'search',
+  'power',
+  'wake',
+  'volume-up',
+  'volume-down',
+] as const;
+export type Key = (typeof KEYS)[number];
+
+export type AlertChoice = 'accept' | 'dismiss';
+
+export const LONG_PRESS_MS = 800;
+
+export interface Controls {
+  /** One attempt. Throws a retryable `DUMP_FAILED` where another may succeed. */
+  dump(timeoutMs: number): Promise<Dump>;
+  /** Without another dump: whether a touch at this point would still reach the window or node of an earlier one. */
+  stillShows(dump: Dump, node: DumpNode, point: Point): Promise<boolean>;
+  size(): Promise<Size>;
+  /** A PNG, always in pixels. */
+  screenshot(): Promise<Buffer>;
+  tap(point: Point, style: 'single' | 'double' | 'long'): Promise<void>;
+  swipe(from: Point, to: Point, durationMs: number): Promise<void>;
+  /** Holds before it moves. */
+  drag(from: Point, to: Point): Promise<void>;
+  press(key: Key): Promise<void>;
+  /** Refuses text that could not arrive exactly, before anything is touched. */
+  prepareToType(text: string, isSecret: boolean): Promise<void>;
+  type(text: string): Promise<void>;
+  /** Empties the focused field, which holds at most `length` characters. */
+  clear(length: number): Promise<void>;
+  /** Where the focus is, on a platform that is asked for it apart from its dump. */
+  focusedRect?(): Promise<Rect | undefined>;
+  /** Selectors for the buttons that answer a system prompt, best first. */
+  alertButtons(choice: AlertChoice, dump: Dump): string[];
+}
+
+export function dumpFailed(message: string, hint: string, retryable = true): DeviceLeaseError {
+  return new DeviceLeaseError('DUMP_FAILED', message, hint, { retryable });
+}

@@ -1,0 +1,67 @@
+import { type DeviceInfo, describeDevice } from '../../base/device.js';
+import { DeviceLeaseError } from '../../base/errors.js';
+import type { Host } from '../driver.js';
+import { complaintOf, type ToolResult } from '../tool.js';
+import type { DeviceToolOptions, Warrant } from '../warrant.js';
+import { findXcrun, listSimulators } from './simctl.js';
+
+const TIMEOUT_MS = 2 * 60_000;
+
+export interface SimctlOptions extends Partial<DeviceToolOptions> {
+  /** Flags that go before the device. */
+  flags?: string[];
+  /** A complaint that is no failure to the caller. */
+  tolerate?: RegExp;
+}
+
+export function notBooted(device: DeviceInfo): DeviceLeaseError {
+  return new DeviceLeaseError(
+    'DEVICE_NOT_FOUND',
+    `the leased ${describeDevice(device)} is not running`,
+    'Start it with: device-lease boot',
+  );
+}
+
+/** simctl, for the leased simulator only. */
+export class Simulator {
+  readonly #host: Host;
+  readonly #warrant: Warrant;
+
+  constructor(host: Host, warrant: Warrant) {
+    this.#host = host;
+    this.#warrant = warrant;
+  }
+
+  /** For a verb that only reads. */
+  async ask(verb: string, operands: string[] = [], options: SimctlOptions = {}): Promise<ToolResult> {
+    const { device } = this.#warrant;
+    const args = ['simctl', verb, ...(options.flags ?? []), device.deviceId, ...operands];
+    const result = await this.#warrant.runTool(findXcrun(this.#host), args, {
+      timeoutMs: TIMEOUT_MS,
+      ...options,
+    });
+    if (result.status === 0 || options.tolerate?.test(result.stderr)) return result;
+    if (/current state: Shutdown/.test(result.stderr)) throw notBooted(device);
+    const complaint = complaintOf(result).replace(/^An error was encountered[^)]*\): /, '');
+    throw new DeviceLeaseError(
+      /^Invalid device/.test(complaint) ? 'DEVICE_NOT_FOUND' : 'ACTION_FAILED',
+      `simctl ${verb} failed: ${complaint}`,
+      /already in progress/.test(complaint)
+        ? 'If nothing is recording, a recorder was killed: run device-lease recover.'
+        : 'Check the arguments, and that the app is installed: device-app list.',
+    );
+  }
+
+  /** For a verb that changes the simulator: the lease is confirmed just before. */
+  async act(verb: string, operands: string[] = [], options: SimctlOptions = {}): Promise<ToolResult> {
+    await this.#warrant.confirm();
+    return this.ask(verb, operands, options);
+  }
+
+  /** On a simulator that is shut down, a screenshot fails only after a minute, and a recording never does. */
+  async requireBooted(): Promise<void> {
+    const { device } = this.#warrant;
+    const found = (await listSimulators(this.#host)).find((each) => each.device.key === device.key);
+    if (found?.status !== 'running') throw notBooted(device);
+  }
+}

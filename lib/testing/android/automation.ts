@@ -1,0 +1,90 @@
+import { writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import type { Duplex } from 'node:stream';
+import { json } from 'node:stream/consumers';
+import { sleep } from '../../base/time.js';
+import type { VirtualScreen } from '../screen/screen.js';
+import { hierarchyXml } from './hierarchy.js';
+import type { PhonePorts } from './ports.js';
+import { hostPath, type PhoneCommand } from './shell.js';
+
+interface Phone {
+  root: string;
+  api: number;
+  screen: VirtualScreen;
+  ports: PhonePorts;
+  clipboard: string;
+}
+
+/** The one UiAutomation slot of a device, and the two programs that may take it. */
+export class Automation {
+  /** A real dump takes two to three seconds. */
+  dumpMs = 0;
+  /** What the next dumps do instead of working, one each. */
+  readonly faults: ('never-idle' | 'no-window' | 'killed' | 'truncated')[] = [];
+  /** How many dumps were asked for, from either program. */
+  dumps = 0;
+  /** How many came while the slot was taken. */
+  collisions = 0;
+  readonly #phone: Phone;
+  #isTaken = false;
+
+  constructor(phone: Phone) {
+    this.#phone = phone;
+  }
+
+  readonly uiautomator: PhoneCommand = async (args, { hasTerminal, signal }) => {
+    const { root, screen, api } = this.#phone;
+    const file = args.slice(1).find((word) => !word.startsWith('-')) ?? '/sdcard/window_dump.xml';
+    this.dumps++;
+    if (this.#isTaken) this.collisions++;
+    const fault = this.#isTaken ? 'killed' : this.faults.shift();
+    if (fault === 'killed') return { err: 'Killed\n', status: 137 };
+    this.#isTaken = true;
+    await sleep(this.dumpMs, signal).catch(() => {});
+    this.#isTaken = false;
+    if (fault === 'never-idle') return { err: 'ERROR: could not get idle state.\n' };
+    if (fault === 'no-window') return { err: 'ERROR: null root node returned by UiTestAutomationBridge.\n' };
+    const xml = hierarchyXml(screen, api, 'uiautomator');
+    if (fault === 'truncated') return { out: xml.slice(0, xml.lastIndexOf('<node')), status: 137 };
+    const trailer = `UI hierchary dumped to: ${file}\n`;
+    if (file === '/dev/tty') return { out: hasTerminal ? xml + trailer : trailer };
+    try {
+      writeFileSync(hostPath(root, file), xml);
+    } catch {
+      // It reports success all the same.
+    }
+    return { out: trailer };
+  };
+
+  /** As after `app_process / com.wetest.uia2.Main`. Returns the function that kills it. */
+  startOpenatx(): () => void {
+    const phone = this.#phone;
+    const methods: Record<string, (params: string[]) => unknown> = {
+      dumpWindowHierarchy: () => ++this.dumps && hierarchyXml(phone.screen, phone.api, 'openatx'),
+      getClipboard: () => phone.clipboard || null,
+      setClipboard([, text = '']) {
+        phone.clipboard = text;
+        return null;
+      },
+    };
+    const server = createServer(async (request, response) => {
+      if (request.url === '/ping') return void response.end('pong');
+      const { id, method, params } = (await json(request)) as {
+        id: number;
+        method: string;
+        params: string[];
+      };
+      const outcome = methods[method]
+        ? { result: methods[method](params) }
+        : { error: { code: -32601, message: 'method not found' } };
+      response.end(JSON.stringify({ jsonrpc: '2.0', id, ...outcome }));
+    });
+    phone.ports.servers.set('tcp:9008', (stream: Duplex) => void server.emit('connection', stream));
+    this.#isTaken = true;
+    return () => {
+      phone.ports.servers.delete('tcp:9008');
+      this.#isTaken = false;
+    };
+  }
+}

@@ -1,0 +1,79 @@
+/** A virtual screen as uiautomator writes it. */
+import { areaOf, intersection, type Rect } from '../../base/geometry.js';
+import type { VirtualScreen } from '../screen/screen.js';
+import { shownText, type View } from '../screen/view.js';
+
+const CLASSES: Record<View['kind'], string> = {
+  group: 'android.widget.FrameLayout',
+  text: 'android.widget.TextView',
+  button: 'android.widget.Button',
+  field: 'android.widget.EditText',
+  switch: 'android.widget.Switch',
+  list: 'androidx.recyclerview.widget.RecyclerView',
+};
+
+export function bounds({ x, y, width, height }: Rect): string {
+  return `[${x},${y}][${x + width},${y + height}]`;
+}
+
+/** Control characters become dots. A value that has a double quote is put in single ones. */
+export function xmlAttribute(name: string, value: unknown): string {
+  const text = String(value).replace(/[^\t\n\r -~\x85\xa0-\uffff]/g, '.');
+  const mark = text.includes('"') ? "'" : '"';
+  const named: Record<string, string> = {
+    '&': '&amp;',
+    '<': '&lt;',
+    '>': '&gt;',
+    [mark]: mark === '"' ? '&quot;' : '&apos;',
+  };
+  const escaped = text.replace(/[&<>"'\t\n\r\u{10000}-\u{10ffff}]/gu, (each) =>
+    /["']/.test(each) ? (named[each] ?? each) : (named[each] ?? `&#${each.codePointAt(0)};`),
+  );
+  return `${name}=${mark}${escaped}${mark}`;
+}
+
+export function hierarchyXml(
+  screen: VirtualScreen,
+  api: number,
+  style: 'uiautomator' | 'openatx' | 'appium',
+): string {
+  const { focus, window } = screen;
+  const write = (view: View, index: number, clip: Rect): string => {
+    const area = intersection(view.rect, clip);
+    if (areaOf(area) === 0) return '';
+    const isControl = Boolean(view.onTap ?? view.field);
+    const attributes = {
+      index,
+      text: style === 'openatx' ? shownText(view).replace(/[\ud800-\udfff]/g, '.') : shownText(view),
+      'resource-id': !view.id || view.id.includes(':') ? (view.id ?? '') : `${window.app}:id/${view.id}`,
+      class: CLASSES[view.kind],
+      package: window.app,
+      'content-desc': '',
+      checkable: view.checked !== undefined,
+      checked: view.checked === true,
+      clickable: isControl,
+      enabled: !view.disabled,
+      focusable: isControl,
+      focused: focus !== undefined && view.field === focus,
+      scrollable: view.kind === 'list',
+      'long-clickable': Boolean(view.onLongPress ?? view.field),
+      password: view.field?.isPassword === true,
+      selected: false,
+      bounds: bounds(area),
+      ...((api > 31 || style !== 'uiautomator') && { hint: view.field ? (view.text ?? '') : '' }),
+      ...(style === 'openatx' && { 'visible-to-user': true }),
+      ...(style === 'appium' && { displayed: true }),
+    };
+    const tag = style === 'appium' ? attributes.class : 'node';
+    const opening = [
+      tag,
+      ...Object.entries(attributes).map(([name, value]) => xmlAttribute(name, value)),
+    ].join(' ');
+    const inner = (view.children ?? []).map((child, place) => write(child, place, area)).join('');
+    return inner ? `<${opening}>${inner}</${tag}>` : `<${opening} />`;
+  };
+  const { width, height } = screen.size;
+  const size = style === 'appium' ? ` width="${width}" height="${height}"` : '';
+  const tree = write(window.root, 0, { x: 0, y: 0, width, height });
+  return `<?xml version='1.0' encoding='UTF-8' standalone='yes' ?><hierarchy rotation="0"${size}>${tree}</hierarchy>`;
+}

@@ -1,0 +1,38 @@
+import type { VirtualScreen } from '../screen/screen.js';
+import type { PhoneCommand } from './shell.js';
+
+const STOCK = 'com.google.android.inputmethod.latin/com.android.inputmethod.latin.LatinIME';
+const ADB_KEYBOARD = 'com.android.adbkeyboard/.AdbIME';
+
+/** A phone's input methods. */
+export class Keyboards {
+  readonly installed = [STOCK];
+  readonly enabled = new Set([STOCK]);
+  current = STOCK;
+  #isSettling = false;
+
+  installAdbKeyboard(): void {
+    this.installed.push(ADB_KEYBOARD);
+  }
+
+  readonly ime: PhoneCommand = ([verb, ...operands]) => {
+    const [id = ''] = operands;
+    if (verb === 'list')
+      return { out: `${(operands.includes('-a') ? this.installed : [...this.enabled]).join('\n')}\n` };
+    // The first attempt after enabling comes too early.
+    const isUsable = verb === 'set' ? this.enabled.has(id) && !this.#isSettling : this.installed.includes(id);
+    this.#isSettling = verb === 'enable';
+    if (!isUsable) return { err: `Unknown input method ${id} cannot be selected for user #0\n`, status: 255 };
+    if (verb === 'set') this.current = id;
+    else if (verb === 'enable') this.enabled.add(id);
+    else this.enabled.delete(id);
+    return { out: `Input method ${id} ${verb === 'set' ? 'selected' : `now ${verb}d`} for user #0\n` };
+  };
+
+  /** The answer is the same whether or not anything listens. */
+  broadcast(screen: VirtualScreen, action: string | undefined, message = ''): string {
+    if (action === 'ADB_INPUT_B64' && this.current === ADB_KEYBOARD)
+      screen.insert(Buffer.from(message, 'base64').toString());
+    return `Broadcasting: Intent { act=${action} flg=0x400000 }\nBroadcast completed: result=0\n`;
+  }
+}

@@ -1,0 +1,153 @@
+import { contains, intersection, type Point, type Rect, type Size } from '../../base/geometry.js';
+import { Canvas, type Colour } from '../../ui/pictures/canvas.js';
+import { SampleApp } from './sample-app.js';
+import {
+  type FieldState,
+  flatten,
+  shownText,
+  type View,
+  type VirtualApp,
+  type VirtualWindow,
+} from './view.js';
+
+const LONG_PRESS_MS = 500;
+const FILLS: Partial<Record<View['kind'], Colour>> = {
+  button: [190, 210, 250],
+  field: [232, 232, 232],
+  switch: [200, 235, 205],
+};
+
+/** A touch screen with an app on it, for a phone or a simulator. */
+export class VirtualScreen {
+  /** In the units of touches. */
+  size: Size;
+  /** Replace it to test your own screens. */
+  app: VirtualApp = new SampleApp();
+  /** What each input did, such as `tap Sign in` or `tap nothing`. */
+  readonly events: string[] = [];
+  isKeyboardShown = false;
+  readonly #platform: 'android' | 'ios';
+  #focus: FieldState | undefined;
+  #cursor = 0;
+  #isAllSelected = false;
+
+  constructor(platform: 'android' | 'ios', size: Size) {
+    this.#platform = platform;
+    this.size = size;
+  }
+
+  get window(): VirtualWindow {
+    return this.app.window(this.size, this.#platform);
+  }
+
+  /** A field that has left the screen has lost the focus. */
+  get focus(): FieldState | undefined {
+    return flatten(this.window.root).some(({ field }) => field === this.#focus) ? this.#focus : undefined;
+  }
+
+  /** Simulators are driven as with a hardware keyboard. */
+  get keyboard(): Rect | undefined {
+    if (!this.isKeyboardShown || !this.focus || this.#platform === 'ios') return undefined;
+    const y = Math.round(this.size.height * 0.68);
+    return { x: 0, y, width: this.size.width, height: this.size.height - y };
+  }
+
+  /** The views under a point, the innermost last. */
+  viewsAt(point: Point, view: View = this.window.root): View[] {
+    if (!contains(view.rect, point)) return [];
+    const inner = view.children
+      ?.map((child) => this.viewsAt(point, child))
+      .findLast((path) => path.length > 0);
+    return [view, ...(inner ?? [])];
+  }
+
+  tap(point: Point): void {
+    if (this.keyboard && contains(this.keyboard, point)) return void this.events.push('tap keyboard');
+    const view = this.viewsAt(point).findLast(({ onTap, field }) => onTap ?? field);
+    this.events.push(`tap ${view && !view.disabled ? nameOf(view) : 'nothing'}`);
+    if (view?.disabled) return;
+    if (view?.field) {
+      this.#focus = view.field;
+      this.#cursor = view.field.value.length;
+      this.isKeyboardShown = true;
+    }
+    view?.onTap?.();
+  }
+
+  swipe(from: Point, to: Point, durationMs: number): void {
+    const views = this.viewsAt(from);
+    if (from.x !== to.x || from.y !== to.y) {
+      this.events.push(`swipe ${from.x},${from.y} ${to.x},${to.y}`);
+      views.findLast(({ onScroll }) => onScroll)?.onScroll?.(from.y - to.y);
+    } else if (durationMs < LONG_PRESS_MS) this.tap(from);
+    else {
+      const view = views.findLast(({ onLongPress }) => onLongPress);
+      this.events.push(`hold ${view ? nameOf(view) : 'nothing'}`);
+      view?.onLongPress?.();
+    }
+  }
+
+  insert(text: string): void {
+    this.#edit(this.#cursor, this.#cursor, text);
+  }
+
+  press(key: string): void {
+    const { focus } = this;
+    if (key === 'delete') this.#edit(Math.max(0, this.#cursor - 1), this.#cursor, '');
+    else if (key === 'forward-delete') this.#edit(this.#cursor, this.#cursor + 1, '');
+    else if (key === 'select-all') this.#isAllSelected = true;
+    else if (key === 'end') this.#cursor = `${focus?.value}\n`.indexOf('\n', this.#cursor);
+    else if (focus?.isMultiline && (key === 'enter' || key === 'tab'))
+      this.insert(key === 'tab' ? '\t' : '\n');
+    else {
+      this.events.push(`key ${key}`);
+      if (key === 'enter') focus?.onSubmit?.();
+      else if (key === 'back' && this.keyboard) this.isKeyboardShown = false;
+      else if (key === 'back') this.app.back?.();
+    }
+  }
+
+  /** A PNG in which text is a grey bar. */
+  paint(scale = 1): Buffer {
+    const scaled = ({ x, y, width, height }: Rect): Rect => ({
+      x: x * scale,
+      y: y * scale,
+      width: width * scale,
+      height: height * scale,
+    });
+    const whole = scaled({ x: 0, y: 0, ...this.size });
+    const canvas = new Canvas(whole);
+    canvas.fill(whole, [110, 110, 110]);
+    const draw = (view: View, clip: Rect): void => {
+      const rect = scaled(view.rect);
+      const area = intersection(rect, clip);
+      const fill = FILLS[view.kind] ?? (clip === whole ? [255, 255, 255] : undefined);
+      if (fill) canvas.fill(area, fill);
+      const letter = whole.width / 50;
+      const bar = {
+        x: rect.x + letter,
+        y: rect.y + rect.height / 2 - letter / 2,
+        width: shownText(view).length * letter,
+        height: letter,
+      };
+      canvas.fill(intersection(bar, area), [90, 90, 90]);
+      for (const child of view.children ?? []) draw(child, area);
+    };
+    draw(this.window.root, whole);
+    if (this.keyboard) canvas.fill(scaled(this.keyboard), [200, 200, 205]);
+    return canvas.toPng();
+  }
+
+  #edit(from: number, to: number, text: string): void {
+    const { focus } = this;
+    if (!focus) return;
+    const [start, end] = this.#isAllSelected ? [0, focus.value.length] : [from, to];
+    focus.value = (focus.value.slice(0, start) + text + focus.value.slice(end)).slice(0, focus.maxLength);
+    this.#cursor = Math.min(start + text.length, focus.value.length);
+    this.#isAllSelected = false;
+  }
+}
+
+function nameOf(view: View): string {
+  return flatten(view).find(({ text }) => text)?.text ?? view.id ?? view.kind;
+}

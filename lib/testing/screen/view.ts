@@ -1,0 +1,51 @@
+import type { Rect, Size } from '../../base/geometry.js';
+
+/** What a text field holds. It outlives the views, which are made anew for every look. */
+export interface FieldState {
+  value: string;
+  isPassword?: boolean;
+  isMultiline?: boolean;
+  maxLength?: number;
+  onSubmit?(): void;
+}
+
+export interface View {
+  kind: 'group' | 'text' | 'button' | 'field' | 'switch' | 'list';
+  rect: Rect;
+  id?: string;
+  /** For a field, its hint. */
+  text?: string;
+  disabled?: boolean;
+  checked?: boolean;
+  field?: FieldState;
+  children?: View[];
+  onTap?(): void;
+  onLongPress?(): void;
+  /** `distance` is positive toward the end of the list. */
+  onScroll?(distance: number): void;
+}
+
+export interface VirtualWindow {
+  /** The app that it belongs to. */
+  app: string;
+  /** Differs between any two windows. */
+  name: string;
+  isDialog?: boolean;
+  root: View;
+}
+
+export interface VirtualApp {
+  /** The window in front, laid out for this screen. */
+  window(size: Size, platform: 'android' | 'ios'): VirtualWindow;
+  back?(): void;
+}
+
+export function flatten(view: View): View[] {
+  return [view, ...(view.children ?? []).flatMap(flatten)];
+}
+
+/** What the view shows. A field shows its hint while it is empty. */
+export function shownText({ field, text = '' }: View): string {
+  if (!field?.value) return text;
+  return field.isPassword ? '•'.repeat(field.value.length) : field.value;
+}

@@ -1,0 +1,151 @@
+/** From a target to a point that is safe to touch. */
+import { usageError } from '../../base/errors.js';
+import { isSameRect, type Point, type Rect } from '../../base/geometry.js';
+import { formatDuration, sleep } from '../../base/time.js';
+import { counterparts, groupByKey } from '../identity.js';
+import { reach } from '../reach.js';
+import { describeElement, renderElement } from '../render.js';
+import type { Element } from '../screen.js';
+import { type Match, type MatchOptions, match } from '../select/match.js';
+import { explain, type Failed, listed, Miss } from '../select/miss.js';
+import { type Look, POLL_MS, type Viewer } from '../viewer.js';
+import type { Target } from './target.js';
+
+export type ElementTarget = Exclude<Target, { kind: 'point' }>;
+
+export interface Located {
+  look: Look;
+  element: Element;
+  point: Point;
+  /** The part of it that nothing covers. */
+  area: Rect;
+  isFuzzy?: boolean;
+}
+
+export interface Search extends MatchOptions {
+  timeoutMs: number;
+  /** Find a ref again, however fresh its look. */
+  recheck?: boolean;
+}
+
+/** A ref is found again by its description. */
+export function findIn(viewer: Viewer, look: Look, target: ElementTarget, options: MatchOptions = {}): Match {
+  if (target.kind === 'selector') return match(look, target.selector, options);
+  const known = viewer.recollect(target.source);
+  if (!known)
+    throw new Miss(
+      'NOT_FOUND',
+      `no look under this lease has shown ${target.source}`,
+      'Run device-ui for the present refs.',
+    );
+  const { last } = viewer;
+  const twins = groupByKey(look).get(known.key) ?? [];
+  const paired =
+    last && [...counterparts(last, look, twins)].find(([, earlier]) => earlier.ref === target.source)?.[0];
+  // One that had twins, and cannot be paired, may be any of them.
+  const element = paired ?? (twins.length === 1 && !known.hadTwins ? twins[0] : undefined);
+  if (element)
+    return element.visible
+      ? { kind: 'found', element, aim: element }
+      : { kind: 'hidden', elements: [element] };
+  return { kind: twins.length > 1 ? 'ambiguous' : 'missing', elements: twins };
+}
+
+export async function failToFind(
+  viewer: Viewer,
+  look: Look,
+  target: ElementTarget,
+  failed: Failed,
+  after = '',
+): Promise<Miss> {
+  const line = target.kind === 'ref' && viewer.recollect(target.source)?.line;
+  await viewer.remember(look, listed(failed));
+  if (!line || failed.kind !== 'missing') return explain(look, target.source, failed, after);
+  return new Miss(
+    'NOT_FOUND',
+    `${target.source}, ${line}, is no longer on the screen`,
+    'Run device-ui for the present refs.',
+  );
+}
+
+export function afterWaiting(timeoutMs: number): string {
+  return timeoutMs > 0 ? ` after ${formatDuration(timeoutMs)}` : '';
+}
+
+/** Waits until the target is visible, enabled, uncovered and still. */
+export async function locate(viewer: Viewer, target: ElementTarget, search: Search): Promise<Located> {
+  const deadline = Date.now() + search.timeoutMs;
+  const { fresh } = viewer;
+  const known = search.recheck
+    ? undefined
+    : fresh?.elements.find(({ ref }) => target.kind === 'ref' && ref === target.source);
+  if (fresh && known?.visible && known.enabled) {
+    const place = reach(fresh, known);
+    if ('point' in place && (await viewer.stillShows(fresh, known, place.point)))
+      return { look: fresh, element: known, ...place };
+  }
+
+  // It is still when two looks in a row agree, of which the last command's may be the first.
+  const before = viewer.last && findIn(viewer, viewer.last, target, search);
+  let lastSeen =
+    before?.kind === 'found' && (fresh || target.kind === 'ref') ? before.element.node.rect : undefined;
+  for (let isFirst = true; ; isFirst = false) {
+    const look = await viewer.look(deadline);
+    const found = findIn(viewer, look, target, search);
+    const isOverdue = Date.now() >= deadline;
+    if (found.kind !== 'found') {
+      // A ref that has gone will not be back, and waiting could only find its double on the next screen.
+      if (isOverdue || found.kind === 'ambiguous' || target.kind === 'ref')
+        throw await failToFind(
+          viewer,
+          look,
+          target,
+          found,
+          found.kind === 'ambiguous' ? '' : afterWaiting(search.timeoutMs),
+        );
+      lastSeen = undefined;
+    } else {
+      const { element, aim, isFuzzy } = found;
+      const place = reach(look, element, aim);
+      const isStill = lastSeen !== undefined && isSameRect(lastSeen, element.node.rect);
+      const isReady = 'point' in place && element.enabled;
+      if (isReady && isStill) {
+        await viewer.remember(look, [element]);
+        return { look, element, isFuzzy, ...place };
+      }
+      // Having only just appeared is no reason to give up.
+      if (isOverdue && !(isReady && (isFirst || !lastSeen))) {
+        await viewer.remember(look, [element]);
+        throw notReady(element, 'coveredBy' in place ? place.coveredBy : undefined, search.timeoutMs);
+      }
+      lastSeen = element.node.rect;
+    }
+    await sleep(look.dump.isIdle && found.kind === 'found' ? 0 : POLL_MS, viewer.signal);
+  }
+}
+
+function notReady(element: Element, cover: Element | string | undefined, timeoutMs: number): Miss {
+  const fail = (state: string, hint: string): Miss =>
+    new Miss(
+      'TIMEOUT',
+      `${renderElement({ ...element, enabled: true })} is still ${state}${afterWaiting(timeoutMs)}`,
+      hint,
+    );
+  if (cover === 'the keyboard')
+    return fail('under the keyboard', 'Close it with device-app keyboard hide, or scroll.');
+  if (cover)
+    return fail(
+      `under ${typeof cover === 'string' ? cover : describeElement(cover)}`,
+      'Close what covers it, or scroll.',
+    );
+  if (!element.enabled) return fail('disabled', 'Something else on the screen may be needed first.');
+  return fail('moving', 'Give it longer with --timeout, or tap its coordinates.');
+}
+
+export function elementTarget(target: Target): ElementTarget {
+  if (target.kind !== 'point') return target;
+  throw usageError(
+    `${target.source} is a position, where an element is needed`,
+    'Give a selector or a ref. Text like this goes in double quotes.',
+  );
+}

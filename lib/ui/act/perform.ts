@@ -1,0 +1,97 @@
+import { type DeviceLeaseError, hasCode } from '../../base/errors.js';
+import { type Difference, difference } from '../diff.js';
+import { inView, toData, type UiElement } from '../render.js';
+import { type Candidate, Miss } from '../select/miss.js';
+import type { Look, Viewer } from '../viewer.js';
+import type { Action } from './action.js';
+import { scroll } from './scrolling.js';
+import type { Outcome, Step } from './step.js';
+import { answerAlert, press, swipe, tap } from './touch.js';
+import { type } from './typing.js';
+import { wait } from './waiting.js';
+
+export interface ActionResult extends Partial<Omit<Difference, 'changed'>> {
+  success: boolean;
+  message: string;
+  /** Null when there was no look after the action, or none before it to compare with. */
+  changed: boolean | null;
+  /** What was acted on. */
+  element?: UiElement;
+  /** The whole screen afterwards. */
+  elements?: UiElement[];
+  backend?: string;
+  /** Of the last dump. */
+  durationMs?: number;
+  /** Why it did not succeed: `NOT_FOUND`, `AMBIGUOUS`, `TIMEOUT` or `ACTION_FAILED`. */
+  error?: ReturnType<DeviceLeaseError['toJSON']>;
+  /** What else the target may have meant. */
+  candidates?: Candidate[];
+}
+
+const PERFORMERS: { [Kind in Action['action']]: (step: Step<Kind>) => Promise<Outcome> } = {
+  tap,
+  swipe,
+  type,
+  key: press,
+  scroll,
+  alert: answerAlert,
+  wait,
+};
+
+/** Does one action, and says what changed. A "no" is a result, and only a fault throws. */
+export async function perform(step: Step): Promise<{ result: ActionResult; portable?: Action }> {
+  const { viewer, action } = step;
+  // What the caller has seen, which the looks on the way to the target must not replace.
+  const seen = action.action === 'tap' && /^\d+,\d+$/.test(action.target) ? undefined : viewer.last;
+  let outcome: Outcome;
+  try {
+    outcome = await PERFORMERS[action.action](step as never);
+  } catch (error) {
+    if (!hasCode(error, 'NOT_FOUND', 'AMBIGUOUS', 'TIMEOUT', 'ACTION_FAILED')) throw error;
+    return { result: failure(viewer, error) };
+  }
+  const { portable, element } = outcome;
+  const done = {
+    success: true,
+    message: viewer.secrets.redact(outcome.message),
+    changed: null,
+    element: element && toData(element),
+  };
+  if (!outcome.after && (!step.verify || outcome.isBlind)) return { result: done, portable };
+
+  const before = outcome.after === viewer.last ? seen : viewer.last;
+  let after: Look;
+  try {
+    after = outcome.after ?? (await viewer.lookAtRest(before));
+  } catch (error) {
+    // Reporting a failure would have the caller tap a second time.
+    if (!hasCode(error, 'DUMP_FAILED', 'TOOL_FAILED')) throw error;
+    return {
+      result: { ...done, message: `${done.message}; the look afterwards failed: ${error.message}` },
+      portable,
+    };
+  }
+  await viewer.remember(after);
+  const result = {
+    ...done,
+    ...difference(seen ?? before, after),
+    changed: before ? difference(before, after).changed : null,
+    elements: inView(after).map(toData),
+    backend: after.dump.backend,
+    durationMs: after.durationMs,
+  };
+  return { result, portable };
+}
+
+export function failure({ secrets }: Pick<Viewer, 'secrets'>, cause: DeviceLeaseError): ActionResult {
+  const error = secrets.redactError(cause).toJSON();
+  // A failed input may have done something before it failed.
+  const changed = error.code === 'ACTION_FAILED' ? null : false;
+  return {
+    success: false,
+    message: error.message,
+    changed,
+    error,
+    candidates: cause instanceof Miss ? cause.candidates : [],
+  };
+}

@@ -1,0 +1,91 @@
+/** A recording is a file of JSON lines, each an action with the format's version. */
+import { closeSync, fstatSync, openSync, readSync, writeFileSync } from 'node:fs';
+import { DeviceLeaseError, messageOf, usageError } from '../../base/errors.js';
+import { readUserFile } from '../../base/files.js';
+import type { Secrets } from '../secrets.js';
+import { type Action, readAction } from './action.js';
+
+export const RECORDING_VERSION = 1;
+const MAX_BYTES = 16 * 2 ** 20;
+
+export interface RecordedStep {
+  line: number;
+  action: Action;
+}
+
+/** Checks every line, so that a fault in the last is known before the first is run. */
+export function readRecording(path: string, secrets: Secrets): RecordedStep[] {
+  const name = path === '-' ? 'standard input' : path;
+  const steps = readUserFile(path, MAX_BYTES)
+    .split(/\r\n?|\n/)
+    .flatMap((text, index) => {
+      const line = index + 1;
+      // Files that were joined with cat each bring their own byte-order mark, which trim removes.
+      if (/^(#|$)/.test(text.trim())) return [];
+      try {
+        return { line, action: readLine(text.trim(), secrets) };
+      } catch (error) {
+        if (!(error instanceof DeviceLeaseError)) throw error;
+        throw usageError(
+          `${name} line ${line}: ${error.message.replace(/^: /, '')}`,
+          `${error.hint} Nothing was run.`,
+        );
+      }
+    });
+  if (steps.length > 0) return steps;
+  throw usageError(`${name} has no steps`, 'Record some with device-tap --record FILE.');
+}
+
+function readLine(text: string, secrets: Secrets): Action {
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch {
+    throw usageError(
+      'it is not JSON',
+      'Each step is one whole JSON object on one line, with straight double quotes.',
+    );
+  }
+  const { version, ...fields } = { ...(value as { version?: unknown }) };
+  if (Number(version) > RECORDING_VERSION)
+    throw usageError(
+      `it has version ${version}, and this device-tap reads up to ${RECORDING_VERSION}`,
+      'Upgrade device-lease.',
+    );
+  if (version !== RECORDING_VERSION)
+    throw usageError(
+      `it lacks "version":${RECORDING_VERSION}`,
+      'A step reads {"version":1,"action":"tap","target":"Sign in"}.',
+    );
+  const action = readAction(fields, ':', secrets);
+  const ref = Object.entries(action).find(
+    ([key, each]) => key !== 'text' && /^\s*@e\d+\s*$/i.test(String(each)),
+  );
+  if (ref) throw usageError(`${ref[1]} is a ref, which means nothing in another lease`, 'Use a selector.');
+  return action;
+}
+
+/** Opened before the action, so that a bad path is known while nothing has been done. */
+export function openRecording(path: string): { append(action: Action): void; close(): void } {
+  const writing = <T>(work: () => T, hint: string): T => {
+    try {
+      return work();
+    } catch (error) {
+      throw usageError(`cannot record to ${path}: ${messageOf(error).split(', ')[0]}`, hint);
+    }
+  };
+  const file = writing(() => openSync(path, 'a+'), 'Check the path and its permissions. Nothing was done.');
+  return {
+    append({ action, ...fields }) {
+      const line = JSON.stringify({ version: RECORDING_VERSION, action, ...fields });
+      writing(() => {
+        // An editor may have left the last line open.
+        const last = Buffer.from('\n');
+        const { size } = fstatSync(file);
+        if (size > 0) readSync(file, last, 0, 1, size - 1);
+        writeFileSync(file, `${last.toString() === '\n' ? '' : '\n'}${line}\n`);
+      }, `The action itself was done. Add this line by hand: ${line}`);
+    },
+    close: () => closeSync(file),
+  };
+}

@@ -1,0 +1,100 @@
+import { areaOf, centreOf, type Point, type Rect, without } from '../../base/geometry.js';
+import { plural } from '../../base/text.js';
+import { isSameScreen } from '../identity.js';
+import { lineage, reach } from '../reach.js';
+import { renderElement } from '../render.js';
+import type { Element } from '../screen.js';
+import { selectorFor } from '../select/describe.js';
+import { DEFAULT_TIMEOUT_MS, type Look } from '../viewer.js';
+import type { Direction } from './action.js';
+import { afterWaiting, elementTarget, failToFind, findIn } from './locate.js';
+import { type Outcome, placeOf, type Step, timeoutOf } from './step.js';
+import { parseTarget } from './target.js';
+
+const UNTIL_TIMEOUT_MS = 2 * 60_000;
+/** Slow and short enough that a list does not fly past rows which no dump has seen. */
+const SWIPE_MS = 600;
+const SHARE_OF_LIST = 0.5;
+
+export async function scroll(step: Step<'scroll'>): Promise<Outcome> {
+  const { action, viewer } = step;
+  const { direction } = action;
+  const place = action.target === undefined ? undefined : await placeOf(step, action.target);
+  let look =
+    place?.look ??
+    (action.until === undefined ? viewer.fresh : undefined) ??
+    (await viewer.look(Date.now() + DEFAULT_TIMEOUT_MS));
+  if (!viewer.last) await viewer.remember(look);
+  const named =
+    place?.element && (lineage(place.element).find(({ node }) => node.scrollable) ?? place.element);
+  const swipe = (): Promise<void> =>
+    viewer.controls.swipe(...stroke(freeArea(look, named ?? mainList(look, direction)), direction), SWIPE_MS);
+  const portable = { ...action, target: place?.portable };
+  if (action.until === undefined) {
+    await swipe();
+    return { message: `scrolled ${direction}`, portable };
+  }
+
+  const wanted = elementTarget(parseTarget(action.until));
+  const timeoutMs = timeoutOf(action, UNTIL_TIMEOUT_MS);
+  const deadline = Date.now() + timeoutMs;
+  for (let swipes = 0, isAtEnd = false; ; swipes++) {
+    const found = findIn(viewer, look, wanted, action);
+    const elements =
+      found.kind === 'found' ? [found.element] : found.kind === 'ambiguous' ? found.elements : [];
+    const element =
+      elements.find((each) => 'point' in reach(look, each)) ?? (isAtEnd ? elements[0] : undefined);
+    if (element) {
+      await viewer.remember(look, [element]);
+      const until = wanted.kind === 'ref' ? selectorFor(look, element) : wanted.source;
+      const message = `scrolled ${direction} ${plural(swipes, 'time')}, to ${renderElement(element)}`;
+      return { message, element, after: look, portable: { ...portable, until } };
+    }
+    if (isAtEnd || Date.now() >= deadline) {
+      const failed = found.kind === 'found' ? { kind: 'hidden' as const, elements } : found;
+      throw await failToFind(
+        viewer,
+        look,
+        wanted,
+        failed,
+        isAtEnd ? `, and it scrolls no further ${direction}` : afterWaiting(timeoutMs),
+      );
+    }
+    await swipe();
+    const before = look;
+    look = await viewer.lookAtRest(before);
+    isAtEnd = isSameScreen(before, look);
+  }
+}
+
+/** The largest list, of those that are not evidently for the other direction. */
+function mainList({ elements }: Look, direction: Direction): Element | undefined {
+  const isSideways = direction === 'left' || direction === 'right';
+  const rank = ({ area, node }: Element): number =>
+    areaOf(area) * (/Horizontal|Pager/.test(node.type) === isSideways ? 2 : 1);
+  return elements
+    .filter(({ visible, node }) => visible && node.scrollable)
+    .sort((a, b) => rank(b) - rank(a))[0];
+}
+
+/** A stroke across the keyboard would type a word. */
+function freeArea({ size, dump }: Look, list: Element | undefined): Rect {
+  const area = list?.area ?? { x: 0, y: 0, ...size };
+  return (dump.keyboard && without(area, dump.keyboard)[0]) || area;
+}
+
+/** The finger moves against the direction in which the view does. */
+function stroke(area: Rect, direction: Direction): [Point, Point] {
+  const { x, y } = centreOf(area);
+  const [across, down] = { up: [0, -1], down: [0, 1], left: [-1, 0], right: [1, 0] }[direction] as [
+    number,
+    number,
+  ];
+  const [dx, dy] = [across * area.width, down * area.height].map((length) =>
+    Math.round((length * SHARE_OF_LIST) / 2),
+  ) as [number, number];
+  return [
+    { x: x + dx, y: y + dy },
+    { x: x - dx, y: y - dy },
+  ];
+}

@@ -1,0 +1,72 @@
+/** What every kind of action works with. */
+import type { Point } from '../../base/geometry.js';
+import { parseDuration } from '../../base/time.js';
+import { renderElement } from '../render.js';
+import type { Element } from '../screen.js';
+import { selectorFor } from '../select/describe.js';
+import type { Test } from '../select/terms.js';
+import { DEFAULT_TIMEOUT_MS, type Look, type Viewer } from '../viewer.js';
+import type { Action } from './action.js';
+import { type Located, locate } from './locate.js';
+import { inPercent, parseTarget, pointOf } from './target.js';
+
+export interface Step<Kind extends Action['action'] = Action['action']> {
+  viewer: Viewer;
+  action: Action & { action: Kind };
+  /** Whether to look after acting. */
+  verify: boolean;
+  recheck: boolean;
+  /** Whether the outcome must describe its targets for a recording. */
+  isRecorded: boolean;
+}
+
+export interface Outcome {
+  message: string;
+  /** The action as a recording should have it. */
+  portable: Action;
+  element?: Element;
+  /** The last look, if it came after the last input. */
+  after?: Look;
+  /** Whether it needed no element, and so takes no dump. */
+  isBlind?: boolean;
+}
+
+export interface Place extends Partial<Located> {
+  point: Point;
+  /** For a message. */
+  name: string;
+  /** For a recording. */
+  portable: string;
+}
+
+export function timeoutOf({ timeout }: Action, defaultMs: number = DEFAULT_TIMEOUT_MS): number {
+  return timeout === undefined ? defaultMs : parseDuration(timeout, 'the timeout');
+}
+
+export async function placeOf(
+  { viewer, action, recheck, isRecorded }: Step,
+  text: string,
+  prefer?: Test,
+): Promise<Place> {
+  const target = parseTarget(text);
+  if (target.kind === 'point') {
+    const point = await pointOf(target, () => viewer.controls.size());
+    const portable =
+      isRecorded && target.unit !== 'percent'
+        ? inPercent(point, await viewer.controls.size())
+        : target.source;
+    return { point, name: `${point.x},${point.y}`, portable };
+  }
+  const found = await locate(viewer, target, {
+    timeoutMs: timeoutOf(action),
+    fuzzy: action.fuzzy,
+    recheck,
+    prefer,
+  });
+  const needsDescribing = isRecorded && (target.kind === 'ref' || found.isFuzzy);
+  return {
+    ...found,
+    name: renderElement(found.element),
+    portable: needsDescribing ? selectorFor(found.look, found.element) : target.source,
+  };
+}

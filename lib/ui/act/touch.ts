@@ -1,0 +1,71 @@
+/** Taps, swipes, keys and system prompts. */
+import { usageError } from '../../base/errors.js';
+import { sleep } from '../../base/time.js';
+import { match } from '../select/match.js';
+import { Miss } from '../select/miss.js';
+import { parseSelector } from '../select/selector.js';
+import { POLL_MS } from '../viewer.js';
+import { afterWaiting } from './locate.js';
+import { type Outcome, placeOf, type Step, timeoutOf } from './step.js';
+
+const SWIPE_MS = 300;
+
+export async function tap(step: Step<'tap'>): Promise<Outcome> {
+  const { action, viewer } = step;
+  const { point, name, portable, element } = await placeOf(step, action.target);
+  const style = action.long ? 'long' : action.double ? 'double' : 'single';
+  await viewer.controls.tap(point, style);
+  const verb = { single: 'tapped', double: 'double-tapped', long: 'long-pressed' }[style];
+  return {
+    message: `${verb} ${name}`,
+    portable: { ...action, target: portable },
+    element,
+    isBlind: !element,
+  };
+}
+
+export async function swipe(step: Step<'swipe'>): Promise<Outcome> {
+  const { action, viewer } = step;
+  let from = await placeOf(step, action.target);
+  const to = await placeOf(step, action.to);
+  // Waiting for the end may have outdated the start.
+  if (from.look && to.look && from.look.lookId !== to.look.lookId && from.element?.ref)
+    from = { ...(await placeOf(step, from.element.ref)), portable: from.portable };
+  if (from.point.x === to.point.x && from.point.y === to.point.y)
+    throw usageError(
+      'the swipe starts and ends at the same point',
+      'For a long press, use --long without --to.',
+    );
+  if (action.long) await viewer.controls.drag(from.point, to.point);
+  else await viewer.controls.swipe(from.point, to.point, SWIPE_MS);
+  return {
+    message: `${action.long ? 'dragged' : 'swiped'} from ${from.name} to ${to.name}`,
+    portable: { ...action, target: from.portable, to: to.portable },
+    element: from.element,
+    isBlind: !from.element && !to.element,
+  };
+}
+
+export async function press({ action, viewer }: Step<'key'>): Promise<Outcome> {
+  await viewer.controls.press(action.key);
+  return { message: `pressed ${action.key}`, portable: action };
+}
+
+export async function answerAlert(step: Step<'alert'>): Promise<Outcome> {
+  const { action, viewer } = step;
+  const timeoutMs = timeoutOf(action);
+  for (const deadline = Date.now() + timeoutMs; ; await sleep(POLL_MS, viewer.signal)) {
+    const look = await viewer.look(deadline);
+    const buttons = viewer.controls.alertButtons(action.choice, look.dump);
+    const button = buttons.find((each) => match(look, parseSelector(each)).kind === 'found');
+    if (!button && Date.now() < deadline) continue;
+    await viewer.remember(look);
+    if (!button) {
+      const message = `no prompt with a button to ${action.choice} it is showing${afterWaiting(timeoutMs)}`;
+      throw new Miss('NOT_FOUND', message, 'If device-ui shows one, tap its button by its label.');
+    }
+    const { point, name, element } = await placeOf(step, button);
+    await viewer.controls.tap(point, 'single');
+    return { message: `${action.choice}ed the prompt with ${name}`, portable: action, element };
+  }
+}

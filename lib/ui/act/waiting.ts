@@ -1,0 +1,44 @@
+import { sleep } from '../../base/time.js';
+import { renderElement } from '../render.js';
+import { selectorFor } from '../select/describe.js';
+import { Miss } from '../select/miss.js';
+import { POLL_MS } from '../viewer.js';
+import { afterWaiting, elementTarget, failToFind, findIn } from './locate.js';
+import { type Outcome, type Step, timeoutOf } from './step.js';
+import { parseTarget } from './target.js';
+
+/** Waiting touches nothing, so several matches are as good as one. */
+export async function wait({ action, viewer }: Step<'wait'>): Promise<Outcome> {
+  const target = elementTarget(parseTarget(action.target));
+  const { last } = viewer;
+  const known = target.kind === 'ref' && last?.elements.find(({ ref }) => ref === target.source);
+  const portable = last && known ? { ...action, target: selectorFor(last, known) } : action;
+  const timeoutMs = timeoutOf(action);
+  for (const deadline = Date.now() + timeoutMs; ; await sleep(POLL_MS, viewer.signal)) {
+    const look = await viewer.look(deadline);
+    const found = findIn(viewer, look, target, action);
+    const present =
+      found.kind === 'found' ? [found.element] : found.kind === 'ambiguous' ? found.elements : [];
+    const [element] = present;
+    const isMet = action.gone ? !element : element !== undefined;
+    if (!isMet && Date.now() < deadline) continue;
+    if (!isMet && !element && found.kind !== 'found') {
+      const { message, hint, candidates } = await failToFind(
+        viewer,
+        look,
+        target,
+        found,
+        afterWaiting(timeoutMs),
+      );
+      throw new Miss('TIMEOUT', message, hint, candidates);
+    }
+    await viewer.remember(look, present);
+    const lines = present.map((each) => renderElement(each)).join('\n');
+    if (isMet) return { message: lines || `${target.source} is gone`, portable, element, after: look };
+    throw new Miss(
+      'TIMEOUT',
+      `still there${afterWaiting(timeoutMs)}: ${lines}`,
+      'Give it longer with --timeout.',
+    );
+  }
+}

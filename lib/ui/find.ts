@@ -1,0 +1,33 @@
+import type { Observation } from './render.js';
+import { observation } from './render.js';
+import type { Element, Screen } from './screen.js';
+import { type Candidate, candidate, type Miss } from './select/miss.js';
+
+export interface FindResult extends Observation {
+  success: boolean;
+  /** The one match. It is the only entry of `elements` too. */
+  element?: Candidate;
+  /** `NOT_FOUND` or `AMBIGUOUS`. */
+  error?: ReturnType<Miss['toJSON']>;
+  /** What else the selector may have meant. */
+  candidates?: Candidate[];
+}
+
+export function found(screen: Screen, element: Element, durationMs: number): FindResult {
+  const described = candidate(screen, element);
+  return {
+    success: true,
+    ...observation(screen, [element], durationMs),
+    element: described,
+    elements: [described],
+  };
+}
+
+export function notFound(screen: Screen, miss: Miss, durationMs: number): FindResult {
+  return {
+    success: false,
+    ...observation(screen, [], durationMs),
+    error: miss.toJSON(),
+    candidates: miss.candidates,
+  };
+}

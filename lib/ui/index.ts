@@ -1,0 +1,59 @@
+/** The `selectors` subpath: screens and selectors, with no device and no lease. */
+import { usageError } from '../base/errors.js';
+import { BadDump } from '../drivers/dumps/fault.js';
+import { parseDump } from '../drivers/dumps/index.js';
+import { type FindResult, found, notFound } from './find.js';
+import { inView, type Observation, observation, type ViewOptions } from './render.js';
+import { buildScreen, isShown, type Screen } from './screen.js';
+import { Secrets } from './secrets.js';
+import { match } from './select/match.js';
+import { explain } from './select/miss.js';
+import { parseSelector } from './select/selector.js';
+
+export type { Point, Rect, Size } from '../base/geometry.js';
+export type { Role } from '../drivers/controls.js';
+export type { UiElement } from './render.js';
+export type { Candidate } from './select/miss.js';
+export type { Query, Selector } from './select/selector.js';
+export { type FindResult, type Observation, parseSelector, type ViewOptions };
+
+export interface SavedScreen {
+  observe(options?: ViewOptions): Observation;
+  find(selector: string, options?: { fuzzy?: boolean }): FindResult;
+}
+
+export interface ParseOptions {
+  /** What to call it in an error. */
+  name?: string;
+  /** Values to redact, besides those in `MOBILE_SECRET_*`. */
+  secrets?: Record<string, string>;
+}
+
+/** Reads a dump from uiautomator, openatx, Appium (Android or iOS), AXe or idb. One that is cut short throws. */
+export function parseScreen(text: string, options: ParseOptions = {}): SavedScreen {
+  const startedAt = Date.now();
+  const secrets = new Secrets(process.env, options.secrets);
+  let screen: Screen;
+  try {
+    screen = buildScreen(secrets.redactDump(parseDump(text, 'file')));
+  } catch (error) {
+    if (!(error instanceof BadDump)) throw error;
+    throw usageError(
+      `${options.name ?? 'the dump'} ${error.message}`,
+      'Save a whole dump again, as with: adb exec-out uiautomator dump /dev/tty',
+    );
+  }
+  const inOrder = [...inView(screen), ...screen.elements.filter((element) => !isShown(element))];
+  for (const [index, element] of inOrder.entries()) element.ref = `@e${index + 1}`;
+  const durationMs = Date.now() - startedAt;
+  return {
+    observe: (view = {}) => observation(screen, inView(screen, view), durationMs, view.all),
+    find(selector, { fuzzy } = {}) {
+      const source = secrets.redact(selector);
+      const result = match(screen, parseSelector(source), { fuzzy });
+      return result.kind === 'found'
+        ? found(screen, result.element, durationMs)
+        : notFound(screen, explain(screen, source, result), durationMs);
+    },
+  };
+}

@@ -1,0 +1,88 @@
+/** Refs or a grid, drawn on a screenshot. */
+import { areaOf, overlaps, type Rect } from '../../base/geometry.js';
+import { GRID_COLUMNS } from '../act/target.js';
+import type { Element, Screen } from '../screen.js';
+import { Canvas, type Colour, tagSize } from './canvas.js';
+
+/** Dark enough for white digits. Neighbours differ, so that a tag is seen to belong to its box. */
+const COLOURS: Colour[] = [
+  [200, 20, 60],
+  [0, 90, 200],
+  [0, 120, 50],
+  [140, 40, 180],
+  [180, 80, 0],
+  [0, 110, 125],
+];
+
+/** Digits stay legible when a model shrinks the picture to a third. */
+const dotFor = ({ width, height }: Canvas, divisor: number): number =>
+  Math.max(2, Math.round(Math.min(width, height) / divisor));
+
+export function drawMarks(png: Buffer, screen: Screen, elements: Element[]): Buffer {
+  const canvas = new Canvas(png);
+  // iOS frames are points. The dump of an Android dialog may not know the screen's size, but is in pixels.
+  const scale = screen.dump.size ? canvas.width / screen.size.width : 1;
+  const dot = dotFor(canvas, 270);
+  const marks = elements.map(({ area, role, ref = '' }, index) => ({
+    isText: role === 'text',
+    text: ref.slice(2),
+    colour: COLOURS[index % COLOURS.length] as Colour,
+    box: { x: area.x * scale, y: area.y * scale, width: area.width * scale, height: area.height * scale },
+  }));
+  for (const { box, colour } of marks) canvas.outline(box, colour, Math.max(1, Math.round(dot * 0.75)));
+  const taken: Rect[] = [];
+  // Small elements have the fewest places for a tag, so they choose first.
+  for (const { box, colour, text, isText } of marks.sort((a, b) => areaOf(a.box) - areaOf(b.box))) {
+    const places = tagPlaces(box, tagSize(text, dot), canvas, isText);
+    const place = places.find((each) => !taken.some((other) => overlaps(each, other))) ?? (places[0] as Rect);
+    taken.push(place);
+    canvas.tag(text, place, dot, colour);
+  }
+  return canvas.toPng();
+}
+
+/** The corners inside a roomy box, and the edges outside a tight one, whose content the tag would hide. */
+function tagPlaces(
+  box: Rect,
+  tag: { width: number; height: number },
+  canvas: Canvas,
+  isText: boolean,
+): Rect[] {
+  const [right, bottom] = [box.x + box.width, box.y + box.height];
+  const inside = [box.y, bottom - tag.height].flatMap((y) =>
+    [box.x, right - tag.width].map((x) => ({ x, y })),
+  );
+  const outside = [
+    { x: box.x - tag.width, y: box.y },
+    { x: box.x, y: box.y - tag.height },
+    { x: right, y: box.y },
+    { x: box.x, y: bottom },
+  ].filter(
+    ({ x, y }) => x >= 0 && y >= 0 && x + tag.width <= canvas.width && y + tag.height <= canvas.height,
+  );
+  return (!isText && box.height >= 2.5 * tag.height ? [...inside, ...outside] : [...outside, ...inside]).map(
+    ({ x, y }) => ({
+      ...tag,
+      x: Math.round(Math.max(0, Math.min(x, canvas.width - tag.width))),
+      y: Math.round(Math.max(0, Math.min(y, canvas.height - tag.height))),
+    }),
+  );
+}
+
+export function drawGrid(png: Buffer): { png: Buffer; rows: number } {
+  const canvas = new Canvas(png);
+  const cell = canvas.width / GRID_COLUMNS.length;
+  const rows = Math.ceil(canvas.height / cell);
+  const dot = dotFor(canvas, 400);
+  const colour = COLOURS[0] as Colour;
+  for (let row = 0; row < rows; row++) {
+    for (const [column, letter] of [...GRID_COLUMNS].entries()) {
+      const corner = { x: Math.round(column * cell), y: Math.round(row * cell) };
+      canvas.fill({ ...corner, width: cell, height: 2 }, colour, 0.7);
+      canvas.fill({ ...corner, width: 2, height: cell }, colour, 0.7);
+      // Every cell is named, since a model follows a line to the edge badly.
+      canvas.tag(`${letter}${row + 1}`, corner, dot, colour, 0.65);
+    }
+  }
+  return { png: canvas.toPng(), rows };
+}

@@ -1,0 +1,138 @@
+/** Elements as lines, and as data. */
+import { centreOf, type Rect, type Size } from '../base/geometry.js';
+import { printable } from '../base/text.js';
+import type { Role } from '../drivers/controls.js';
+import { type Element, isShown, type Screen } from './screen.js';
+import { shortId } from './words.js';
+
+export interface UiElement {
+  /** Such as `@e3`. Within a lease it never names a different element. */
+  ref: string;
+  role: Role;
+  label: string;
+  id: string;
+  value: string;
+  /** In the units that taps use: pixels on Android, points on iOS. */
+  rect: Rect;
+  enabled: boolean;
+  visible: boolean;
+  interactive: boolean;
+  focused: boolean;
+  selected: boolean;
+  /** Null for what cannot be checked. */
+  checked: boolean | null;
+  scrollable: boolean;
+  password: boolean;
+  text: string;
+  desc: string;
+  /** The platform's own class. */
+  type: string;
+  depth: number;
+}
+
+export interface Observation {
+  elements: UiElement[];
+  /** One line for each element. */
+  rendered: string;
+  screen: Size;
+  /** What answered: `uiautomator`, `openatx`, `axe`, `idb`, `webdriver` or `file`. */
+  backend: string;
+  durationMs: number;
+}
+
+export interface ViewOptions {
+  /** Only what can be acted on. */
+  interactive?: boolean;
+  /** The whole tree, hidden nodes and containers too. */
+  all?: boolean;
+}
+
+export function inView({ elements }: Screen, { interactive, all }: ViewOptions = {}): Element[] {
+  return elements.filter((element) => (all || isShown(element)) && (!interactive || element.interactive));
+}
+
+export function observation(
+  screen: Screen,
+  elements: Element[],
+  durationMs: number,
+  isTree = false,
+): Observation {
+  const lines = elements.map((element) =>
+    isTree ? `${' '.repeat(element.depth)}${renderElement(element, true)}` : renderElement(element),
+  );
+  return {
+    elements: elements.map(toData),
+    rendered: lines.join('\n'),
+    screen: screen.size,
+    backend: screen.dump.backend,
+    durationMs,
+  };
+}
+
+export function quoted(text: string): string {
+  return printable(JSON.stringify(text));
+}
+
+export function renderElement(element: Element, isDetailed = false): string {
+  return `${element.ref ? `${element.ref} ` : ''}${describeElement(element, isDetailed)}`;
+}
+
+/** Its line without the ref. An id or a position stands in for a missing label. */
+export function describeElement(element: Element, isDetailed = false): string {
+  const { role, label, node, area, visible, enabled } = element;
+  const id = shortId(node.id);
+  const { x, y } = centreOf(area);
+  return [
+    role,
+    label && quoted(label),
+    id && (isDetailed || !label) && `id=${/^[\w./:-]+$/.test(id) ? id : quoted(id)}`,
+    visible && (isDetailed || !(label || id || node.scrollable)) && `at ${x},${y}`,
+    node.value && `value=${quoted(node.value)}`,
+    node.password && 'password',
+    node.checked !== undefined && (node.checked ? 'checked' : 'unchecked'),
+    node.selected && 'selected',
+    node.focused && element.interactive && 'focused',
+    node.scrollable && 'scrollable',
+    !enabled && 'disabled',
+    !visible && 'hidden',
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
+
+export function toData(element: Element): UiElement {
+  const { ref = '', role, label, enabled, visible, interactive, depth } = element;
+  const {
+    id,
+    value,
+    rect,
+    focused,
+    selected,
+    checked = null,
+    scrollable,
+    password,
+    text,
+    desc,
+    type,
+  } = element.node;
+  return {
+    ref,
+    role,
+    label,
+    id,
+    value,
+    rect,
+    enabled,
+    visible,
+    interactive,
+    focused,
+    selected,
+    checked,
+    scrollable,
+    password,
+    text,
+    desc,
+    type,
+    depth,
+  };
+}

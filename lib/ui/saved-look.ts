@@ -1,0 +1,58 @@
+/** The last look under a lease, kept on this machine between commands. It is a cache: losing it loses only refs. */
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { uniqueName } from '../base/text.js';
+import type { Dump } from '../drivers/controls.js';
+
+const VERSION = 1;
+
+/** What a ref stood for. */
+export interface Recollection {
+  /** Its identity. */
+  key: string;
+  line: string;
+  hadTwins: boolean;
+}
+
+export interface SavedLook {
+  lookId: string;
+  at: number;
+  /** Redacted. */
+  dump: Dump;
+  /** By the node's index. */
+  refs: Record<number, string>;
+  /** What earlier refs stood for, oldest first. */
+  past: Record<string, Recollection>;
+  /** The identities of fields that a secret was typed into. They may show it in another form. */
+  secretFields: string[];
+}
+
+export function lookFile(folder: string, token: string): string {
+  return join(folder, 'looks', `${token.slice(0, 13)}.json`);
+}
+
+export function loadLook(file: string): SavedLook | undefined {
+  try {
+    const saved = JSON.parse(readFileSync(file, 'utf8')) as SavedLook & { version: number };
+    return saved.version === VERSION ? saved : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function saveLook(file: string, look: SavedLook): void {
+  const draft = `${file}.${uniqueName()}`;
+  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+  writeFileSync(draft, JSON.stringify({ version: VERSION, ...look }), { mode: 0o600 });
+  renameSync(draft, file);
+}
+
+/** Deletes the looks of leases that are over. A young file may belong to one that began a moment ago. */
+export function pruneLooks(file: string, liveTokens: string[]): void {
+  const live = liveTokens.map((token) => basename(lookFile('', token)));
+  for (const name of readdirSync(dirname(file))) {
+    const path = join(dirname(file), name);
+    const ageMs = Date.now() - (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0);
+    if (!live.includes(name) && ageMs > 60_000) rmSync(path, { force: true });
+  }
+}

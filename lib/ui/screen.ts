@@ -1,0 +1,161 @@
+/** Makes elements of a dump's nodes: what each is called, where it shows, and whether it is worth a line. */
+import { areaOf, fromCorners, intersection, type Rect, type Size, union } from '../base/geometry.js';
+import type { Dump, DumpNode, Role } from '../drivers/controls.js';
+import { fold, linesOf } from './words.js';
+
+export interface Element {
+  readonly node: DumpNode;
+  /** In document order. */
+  readonly index: number;
+  readonly parent: Element | undefined;
+  /** The root of its window. */
+  root: Element;
+  readonly children: Element[];
+  readonly depth: number;
+  role: Role;
+  label: string;
+  /** The part that lies on the screen and within its lists. */
+  readonly area: Rect;
+  readonly visible: boolean;
+  /** A WebView places it on the screen, but outside the list that it is in. It is shown, as hidden. */
+  readonly isScrolledOut: boolean;
+  readonly interactive: boolean;
+  enabled: boolean;
+  /** The clickable row that has taken this element's text. */
+  row?: Element;
+  /** The elements whose text this row has taken. */
+  readonly parts: Element[];
+  /** Such as `@e3`. */
+  ref?: string;
+}
+
+export interface Screen {
+  readonly dump: Dump;
+  readonly size: Size;
+  readonly elements: Element[];
+  /** Each window's root, with the part of the screen that it hides from those below. */
+  readonly windows: Map<Element, Rect>;
+}
+
+/** A clickable node with more labels than this is a page, and no row. So is a large one with more than two. */
+const MAX_PARTS = 12;
+const MAX_ECHO_LENGTH = 4000;
+
+export function buildScreen(dump: Dump): Screen {
+  const roots = dump.nodes.filter(({ parent }) => parent < 0).map(({ rect }) => rect);
+  const { width, height } = dump.size ?? roots.reduce(union, fromCorners(0, 0, 0, 0));
+  const whole = { x: 0, y: 0, width, height };
+  const elements: Element[] = [];
+  const clips: Rect[] = [];
+  for (const [index, node] of dump.nodes.entries()) {
+    const parent = elements[node.parent];
+    const area = intersection(node.rect, clips[node.parent] ?? whole);
+    clips.push(node.scrollable && areaOf(area) > 0 ? area : (clips[node.parent] ?? whole));
+    const element: Element = {
+      node,
+      index,
+      parent,
+      root: parent?.root as Element,
+      children: [],
+      depth: parent ? parent.depth + 1 : 0,
+      role: node.role,
+      label: ownLabel(node),
+      area,
+      visible: node.displayed && areaOf(area) > 0,
+      isScrolledOut: node.displayed && areaOf(area) === 0 && areaOf(intersection(node.rect, whole)) > 0,
+      interactive:
+        node.clickable ||
+        node.scrollable ||
+        node.checked !== undefined ||
+        node.role === 'textfield' ||
+        node.role === 'slider',
+      enabled: node.enabled,
+      parts: [],
+    };
+    element.root ??= element;
+    parent?.children.push(element);
+    elements.push(element);
+  }
+  dropEchoes(elements);
+  gatherRows(elements, areaOf(whole));
+  for (const element of elements) element.role = roleOf(element);
+  return { dump, size: { width, height }, elements, windows: windowsOf(elements, areaOf(whole)) };
+}
+
+/** Whether it gets a line of its own. */
+export function isShown({ visible, isScrolledOut, interactive, label, node, row }: Element): boolean {
+  return (visible || isScrolledOut) && !row && (interactive || label !== '' || node.value !== '');
+}
+
+/** Whether a touch on it does something. Flutter marks a row as scrollable when only its text is. */
+export function isControl({ interactive, node, role, label }: Element): boolean {
+  const isContainer = node.scrollable && (role === 'list' || role === 'group') && !(node.clickable && label);
+  return interactive && role !== 'webview' && !isContainer;
+}
+
+function ownLabel({ text, desc, hint = '', role }: DumpNode): string {
+  return mergeLabels([text, desc, role === 'textfield' ? hint : '']);
+}
+
+/** Leaves out a label that another has as one of its lines. */
+function mergeLabels(labels: string[]): string {
+  const given = labels.filter((label) => label !== '' && fold(label) !== '');
+  if (given.length < 2) return given[0]?.trim() ?? '';
+  const lines = new Map<string, string>();
+  for (const line of given.flatMap(linesOf)) if (!lines.has(fold(line))) lines.set(fold(line), line);
+  return [...lines.values()].join('\n');
+}
+
+/** On iOS, every container repeats the labels of all that is in it. */
+function dropEchoes(elements: Element[]): void {
+  const said: string[] = [];
+  for (const element of elements.toReversed()) {
+    const { children, label, visible, index } = element;
+    const heard = children.filter((child) => said[child.index] && (child.visible || !visible));
+    const below = heard
+      .map((child) => said[child.index])
+      .join(' ')
+      .slice(0, MAX_ECHO_LENGTH);
+    said[index] = label || below;
+    if (label && below && !isControl(element) && fold(label) === fold(below)) element.label = '';
+  }
+}
+
+function gatherRows(elements: Element[], screenArea: number): void {
+  const owners: (Element | undefined)[] = [];
+  for (const element of elements) {
+    const owner = element.parent && owners[element.parent.index];
+    const mayOwn = isControl(element) && element.role !== 'textfield';
+    owners.push(element.interactive ? (mayOwn ? element : undefined) : owner);
+    if (element.interactive || !owner) continue;
+    element.enabled &&= owner.enabled;
+    if (element.label && !element.node.value && element.visible === owner.visible) owner.parts.push(element);
+  }
+  for (const row of elements) {
+    const { parts } = row;
+    if (parts.length > (areaOf(row.area) > screenArea / 2 ? 1 : MAX_PARTS)) parts.length = 0;
+    if (parts.length === 0) continue;
+    for (const part of parts) part.row = row;
+    row.label = mergeLabels([row.label, ...parts.map(({ label }) => label)]);
+  }
+}
+
+function roleOf(element: Element): Role {
+  const { role, node, label, children } = element;
+  if (role !== 'group' && role !== 'text' && role !== 'image') return role;
+  if (node.scrollable && role === 'group' && !isControl(element)) return 'list';
+  if (node.clickable) return 'button';
+  return role === 'group' && label && children.length === 0 ? 'text' : role;
+}
+
+/** A keyboard's or an overlay's window may span the screen, and hide only where its content is. */
+function windowsOf(elements: Element[], screenArea: number): Screen['windows'] {
+  const windows: Screen['windows'] = new Map();
+  for (const element of elements) {
+    if (!isShown(element) || !element.visible) continue;
+    const { root, area } = element;
+    const isSolid = areaOf(root.area) < screenArea * 0.8;
+    windows.set(root, isSolid ? root.area : union(windows.get(root) ?? area, area));
+  }
+  return windows;
+}

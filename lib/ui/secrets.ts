@@ -1,0 +1,88 @@
+import { DeviceLeaseError, usageError } from '../base/errors.js';
+import type { Environment } from '../base/programs.js';
+import type { Dump } from '../drivers/controls.js';
+
+const PREFIX = 'MOBILE_SECRET_';
+const PLACEHOLDER = /%([a-z_][\w-]*)%/gi;
+/** Blotting out a shorter value wherever it occurs would give it away. It is hidden as a whole word. */
+const SHORTEST_ANYWHERE = 4;
+
+export const MASK = '•••';
+
+const variableFor = (name: string): string => PREFIX + name.toUpperCase().replaceAll('-', '_');
+
+/** Values that are typed by name, and never shown. */
+export class Secrets {
+  readonly #values = new Map<string, string>();
+  readonly #names = new Map<string, string>();
+  readonly #pattern: RegExp | undefined;
+
+  constructor(env: Environment, given: Record<string, string> = {}) {
+    const entries = [
+      ...Object.keys(env).flatMap((name) =>
+        name.startsWith(PREFIX) ? [[name.slice(PREFIX.length), env[name]]] : [],
+      ),
+      ...Object.entries(given),
+    ];
+    for (const [name = '', value] of entries) {
+      if (!value) continue;
+      this.#values.set(variableFor(name), value);
+      // Also as a URL or a JSON log line would spell it.
+      const spellings = [
+        value,
+        value.trim(),
+        JSON.stringify(value).slice(1, -1),
+        new URLSearchParams({ v: value }).toString().slice(2),
+      ];
+      for (const spelling of spellings)
+        if (spelling) this.#names.set(spelling.toLowerCase(), name.toLowerCase());
+    }
+    const choices = [...this.#names.keys()]
+      .sort((a, b) => b.length - a.length)
+      .map((value) => {
+        const literal = value.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+        return value.length < SHORTEST_ANYWHERE ? `(?<!\\w)${literal}(?!\\w)` : literal;
+      });
+    const known = [...new Set(this.#names.values())].map((name) => `%${name.replace(/[^\w-]/g, '.')}%`);
+    this.#pattern =
+      choices.length > 0 ? new RegExp(`(${known.join('|')})|${choices.join('|')}`, 'gi') : undefined;
+  }
+
+  /** Replaces each `%name%` that has a value. Others are ordinary text, unless one is all there is. */
+  expand(text: string): { text: string; isSecret: boolean } {
+    const expanded = text.replace(PLACEHOLDER, (whole, name: string) => {
+      const value = this.#values.get(variableFor(name));
+      if (value !== undefined || whole !== text) return value ?? whole;
+      throw usageError(`the secret ${whole} is not defined`, `Set ${variableFor(name)} in the environment.`);
+    });
+    return { text: expanded, isSecret: this.redact(expanded) !== expanded };
+  }
+
+  redact(text: string): string {
+    if (!this.#pattern) return text;
+    return text.replace(
+      this.#pattern,
+      (found, placeholder) => placeholder ?? `%${this.#names.get(found.toLowerCase()) ?? 'secret'}%`,
+    );
+  }
+
+  redactError(error: DeviceLeaseError): DeviceLeaseError {
+    const [message, hint] = [this.redact(error.message), this.redact(error.hint)];
+    if (message === error.message && hint === error.hint) return error;
+    return new DeviceLeaseError(error.code, message, hint, { retryable: error.retryable });
+  }
+
+  /** A copy that is fit to show and to save. */
+  redactDump(dump: Dump): Dump {
+    const nodes = dump.nodes.map((node) => {
+      if (!this.#pattern && !node.password) return node;
+      const [id = '', text = '', desc = '', value = ''] = [node.id, node.text, node.desc, node.value].map(
+        (each) => this.redact(each),
+      );
+      const hint = node.hint && this.redact(node.hint);
+      if (!node.password || !value) return { ...node, id, text, desc, hint, value };
+      return { ...node, id, text: '', desc: desc === value ? '' : desc, hint, value: MASK };
+    });
+    return { ...dump, nodes };
+  }
+}

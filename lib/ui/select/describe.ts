@@ -1,0 +1,42 @@
+import { identityOf } from '../identity.js';
+import { quoted } from '../render.js';
+import type { Element, Screen } from '../screen.js';
+import { linesOf, shortId } from '../words.js';
+import { match } from './match.js';
+import { parseSelector } from './selector.js';
+
+const LONGEST_LABEL = 200;
+
+/** A selector that finds this element and no other, by what it is rather than where, so that it holds on other screens. */
+export function selectorFor(screen: Screen, element: Element): string {
+  const { role, node, label, visible } = element;
+  const term = (key: string, text = ''): string =>
+    text && text.length <= LONGEST_LABEL ? `${key}=${/^[\w./:-]+$/.test(text) ? text : quoted(text)}` : '';
+  const { anchor } = identityOf(screen, element);
+  const id = term('id', node.id === label ? '' : shortId(node.id));
+  const name = term(element.row ? 'text' : 'label', linesOf(label)[0]);
+  const kind = `role=${role}${visible ? '' : ' visible=false'}`;
+  const near = term('near', linesOf(anchor?.label ?? '')[0]);
+  const join = (...terms: string[]): string => terms.filter(Boolean).join(' ');
+  const fullest = join(kind, id, name);
+  // The rows of a list share their ids, also when only one of them is in view.
+  const isRow = element.parent?.role === 'list' && name !== '' && role !== 'textfield';
+  const choices = [
+    ...(near && anchor && !isRow ? [join(kind, name || id, near), join(fullest, near)] : []),
+    // Android's own ids, such as a dialog's button1, say nothing of what is meant.
+    ...(isRow || (name && node.id.startsWith('android:')) ? [] : [id]),
+    name,
+    join(kind, name),
+    join(kind, term('label', label)),
+    fullest,
+  ].filter((choice) => choice !== '' && (choice !== kind || !(id || name)));
+  const unique = choices.find((choice) => {
+    const found = match(screen, parseSelector(choice));
+    return found.kind === 'found' && found.element === element;
+  });
+  if (unique) return unique;
+  const twins = match(screen, parseSelector(fullest));
+  return twins.kind === 'ambiguous' && twins.elements.includes(element)
+    ? `${fullest} index=${twins.elements.indexOf(element)}`
+    : fullest;
+}

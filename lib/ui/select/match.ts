@@ -1,0 +1,94 @@
+import { lineage } from '../reach.js';
+import type { Element, Screen } from '../screen.js';
+import { fold, hasWords } from '../words.js';
+import { nearest } from './near.js';
+import type { Query, Selector } from './selector.js';
+import { nearMisses } from './similar.js';
+import { kindTests, type Test, textTests, tiersOf } from './terms.js';
+
+export type Match =
+  /** `aim` is the part of a row whose text matched. */
+  | { kind: 'found'; element: Element; aim: Element; isFuzzy?: boolean }
+  | { kind: 'ambiguous' | 'hidden' | 'missing'; elements: Element[] };
+
+export interface MatchOptions {
+  /** Accept a single near match. */
+  fuzzy?: boolean;
+  /** Among several matches, those that pass are meant. */
+  prefer?: Test;
+}
+
+const MAX_ANCHORS = 20;
+
+export function match(screen: Screen, { queries }: Selector, { fuzzy, prefer }: MatchOptions = {}): Match {
+  let weaklyHidden: Element[] = [];
+  for (const query of queries) {
+    const { visible, hidden, isExact } = candidates(screen, query);
+    const preferred = prefer ? visible.filter(prefer) : [];
+    const [element, ...others] = preferred.length > 0 ? preferred : visible;
+    if (element && others.length > 0) return { kind: 'ambiguous', elements: [element, ...others] };
+    if (element) return { kind: 'found', element, aim: aimOf(element, query) };
+    if (hidden.length > 0 && isExact) return { kind: 'hidden', elements: hidden };
+    if (weaklyHidden.length === 0) weaklyHidden = hidden;
+  }
+  if (weaklyHidden.length > 0) return { kind: 'hidden', elements: weaklyHidden };
+  const { misspelt, others } = nearMisses(screen, queries);
+  const [only, second] = misspelt;
+  if (fuzzy && only && !second) return { kind: 'found', element: only, aim: only, isFuzzy: true };
+  return { kind: 'missing', elements: [...misspelt, ...others] };
+}
+
+/** The matches of the strongest tier that has any. */
+function candidates(
+  screen: Screen,
+  query: Query,
+): { visible: Element[]; hidden: Element[]; isExact: boolean } {
+  const tests = [...kindTests(query), ...textTests(query)];
+  const eligible =
+    tests.length > 0
+      ? screen.elements.filter((element) => tests.every((test) => test(element)))
+      : screen.elements;
+  for (const { test, isExact } of tiersOf(query)) {
+    const all = withoutNested(eligible.filter(test));
+    if (all.length === 0) continue;
+    const isWanted = (element: Element): boolean => element.visible || query.states.visible === false;
+    let visible = all.filter(isWanted);
+    const hidden = visible.length > 0 ? [] : all;
+    if (query.near !== undefined) {
+      const anchors = candidates(screen, { bare: query.near, states: {} }).visible.slice(0, MAX_ANCHORS);
+      visible = [...new Set(anchors.flatMap((anchor) => nearest(screen, visible, anchor)))];
+    }
+    if (query.index !== undefined) visible = visible.slice(query.index, query.index + 1);
+    return { visible, hidden, isExact };
+  }
+  return { visible: [], hidden: [], isExact: false };
+}
+
+/** A row and its text are one thing, as are a button and a wrapper of the same name. The control is meant. */
+function withoutNested(elements: Element[]): Element[] {
+  if (elements.length < 2) return elements;
+  const kept = new Set(elements);
+  for (const element of elements) {
+    if (element.row && kept.has(element.row)) kept.delete(element);
+    if (!element.label || !kept.has(element)) continue;
+    const twin = lineage(element).find(
+      (outer) =>
+        outer !== element &&
+        kept.has(outer) &&
+        outer.label === element.label &&
+        outer.visible === element.visible,
+    );
+    if (twin) kept.delete(twin.interactive && !element.interactive ? element : twin);
+  }
+  return [...kept];
+}
+
+/** A container may be clickable only to swallow touches, while the words in it do the work. */
+function aimOf(element: Element, { bare, label, text, desc }: Query): Element {
+  const wanted = fold(bare ?? label ?? text ?? desc ?? '');
+  const { parts } = element;
+  const part =
+    parts.find((each) => fold(each.label) === wanted) ??
+    parts.find((each) => hasWords(fold(each.label), wanted));
+  return parts.length > 1 && part ? part : element;
+}

@@ -1,0 +1,64 @@
+/** Explains a selector that did not find exactly one element. */
+import { DeviceLeaseError, type ErrorCode } from '../../base/errors.js';
+import { quoted, renderElement, toData, type UiElement } from '../render.js';
+import type { Element, Screen } from '../screen.js';
+import { selectorFor } from './describe.js';
+import type { Match } from './match.js';
+
+const MAX_LISTED = { ambiguous: 20, hidden: 3, missing: 5 };
+
+export interface Candidate extends UiElement {
+  /** Finds this one and no other. */
+  selector: string;
+}
+
+/** The answer is no. The client returns these as results. */
+export class Miss extends DeviceLeaseError {
+  readonly candidates: Candidate[];
+
+  constructor(code: ErrorCode, message: string, hint: string, candidates: Candidate[] = []) {
+    super(code, message, hint, { retryable: code === 'NOT_FOUND' || code === 'TIMEOUT' });
+    this.candidates = candidates;
+  }
+}
+
+export type Failed = Exclude<Match, { kind: 'found' }>;
+
+/** Those that a message will name, and which therefore need refs. */
+export function listed({ kind, elements }: Failed): Element[] {
+  return elements.slice(0, MAX_LISTED[kind]);
+}
+
+export function candidate(screen: Screen, element: Element): Candidate {
+  return { ...toData(element), selector: selectorFor(screen, element) };
+}
+
+/** `after` says how long it was waited for, as in ` after 10s`. */
+export function explain(screen: Screen, source: string, failed: Failed, after = ''): Miss {
+  const elements = listed(failed);
+  const candidates = elements.map((element) => candidate(screen, element));
+  const lines = elements.map((element, index) =>
+    failed.kind === 'ambiguous'
+      ? `\n  ${renderElement(element)}  →  ${candidates[index]?.selector}`
+      : `\n  ${renderElement(element)}`,
+  );
+  const more = failed.elements.length - elements.length;
+  const list = lines.join('') + (more > 0 && failed.kind === 'ambiguous' ? `\n  and ${more} more` : '');
+  const name = /["=]/.test(source) ? source : quoted(source);
+  if (failed.kind === 'ambiguous') {
+    const message = `${name} matches ${failed.elements.length} elements:${list}`;
+    return new Miss('AMBIGUOUS', message, 'Use one of these selectors, or its ref.', candidates);
+  }
+  if (failed.kind === 'hidden') {
+    const hint = 'Bring it into view first, as with device-tap --scroll down --until SELECTOR.';
+    return new Miss('NOT_FOUND', `${name} is there but hidden${after}:${list}`, hint, candidates);
+  }
+  return new Miss(
+    'NOT_FOUND',
+    `nothing matches ${name}${after}${list && `; near it:${list}`}`,
+    list
+      ? 'Correct the selector. --fuzzy accepts a single near spelling.'
+      : 'device-ui shows what is on the screen.',
+    candidates,
+  );
+}

@@ -1,0 +1,106 @@
+/** The selector language: terms that combine, and `||` between fallbacks. */
+import { usageError } from '../../base/errors.js';
+import { suggest } from '../../base/text.js';
+import { fold } from '../words.js';
+
+const TEXT_KEYS = ['id', 'text', 'label', 'desc', 'role', 'value', 'near'] as const;
+const STATE_KEYS = [
+  'enabled',
+  'visible',
+  'focused',
+  'checked',
+  'selected',
+  'clickable',
+  'scrollable',
+  'editable',
+  'password',
+] as const;
+const KEYS: readonly string[] = [...TEXT_KEYS, ...STATE_KEYS, 'index'];
+const MAX_LENGTH = 4096;
+
+export type StateKey = (typeof STATE_KEYS)[number];
+
+/** One alternative. Every term must hold. */
+export interface Query extends Partial<Record<(typeof TEXT_KEYS)[number], string>> {
+  /** Text without a key. */
+  bare?: string;
+  states: Partial<Record<StateKey, boolean>>;
+  /** From 0. */
+  index?: number;
+}
+
+export interface Selector {
+  source: string;
+  queries: Query[];
+}
+
+const KEY = /([a-z][\w-]+)=/iy;
+const QUOTED = /(?:"((?:[^"\\]|\\.)*)"|'([^']*)')(?=\s|\|\||$)/sy;
+/** An unquoted value runs to the next key, so that `label=Sign in role=button` needs no quotes. */
+const VALUE_END = new RegExp(`\\s(?:${KEYS.join('|')})=|\\|\\||$`, 'gi');
+const EXAMPLE = `As in: 'Sign in', 'id=save', 'role=button label="Delete" near="Item 3"', 'Allow || OK'.`;
+
+export function parseSelector(source: string): Selector {
+  if (source.length > MAX_LENGTH)
+    throw usageError(`the selector is over ${MAX_LENGTH} characters`, 'A few words of a label are enough.');
+  const fault = (what: string, hint = EXAMPLE): Error =>
+    usageError(`the selector ${JSON.stringify(source)} ${what}`, hint);
+  let at = 0;
+  const read = (pattern: RegExp): RegExpExecArray | null => {
+    pattern.lastIndex = at;
+    const found = pattern.exec(source);
+    if (found) at = pattern.lastIndex;
+    return found;
+  };
+  const readValue = (): string => {
+    const inQuotes = read(QUOTED);
+    if (inQuotes) return inQuotes[2] ?? removeEscapes(inQuotes[1] as string);
+    if (source[at] === '"' && !source.includes('"', at + 1)) throw fault('has a quote that is not closed');
+    const start = at;
+    at = read(VALUE_END)?.index as number;
+    return source.slice(start, at).trim();
+  };
+
+  const queries: Query[] = [];
+  do {
+    const terms = new Map<string, string>();
+    while (read(/\s*/y) && at < source.length && !source.startsWith('||', at)) {
+      const key = read(KEY)?.[1]?.toLowerCase();
+      if (key && !KEYS.includes(key)) {
+        const meant = suggest(key, KEYS);
+        throw fault(
+          `has the unknown key ${key}=`,
+          `${meant ? `Did you mean ${meant}=?` : `The keys are ${KEYS.join(', ')}.`} Text that has a = goes in double quotes.`,
+        );
+      }
+      if (terms.has(key ?? 'bare')) throw fault(key ? `has ${key}= twice` : 'has two texts without a key');
+      terms.set(key ?? 'bare', readValue());
+    }
+    queries.push(toQuery(terms, fault));
+  } while (read(/\|\|/y));
+  return { source, queries };
+}
+
+function toQuery(terms: Map<string, string>, fault: (what: string) => Error): Query {
+  const query: Query = { states: {} };
+  for (const [key, value] of terms) {
+    if (key === 'index') {
+      if (!/^\d{1,9}$/.test(value)) throw fault('needs a whole number after index=; the first is 0');
+      query.index = Number(value);
+    } else if (STATE_KEYS.includes(key as StateKey)) {
+      if (!/^(true|false)$/i.test(value)) throw fault(`needs true or false after ${key}=`);
+      query.states[key as StateKey] = value.toLowerCase() === 'true';
+    } else if (fold(value) === '' && key !== 'value')
+      throw fault(key === 'bare' ? 'is empty' : `has nothing after ${key}=`);
+    else query[key as 'bare'] = value;
+  }
+  if (terms.size === 0) throw fault('is empty, or has an empty fallback');
+  return query;
+}
+
+function removeEscapes(text: string): string {
+  const named: Record<string, string> = { n: '\n', r: '\r', t: '\t', b: '\b', f: '\f', '"': '"', '\\': '\\' };
+  return text.replace(/\\(?:u([\da-f]{4})|(.))/gis, (whole, code, letter) =>
+    code ? String.fromCharCode(Number.parseInt(code, 16)) : (named[letter as string] ?? whole),
+  );
+}

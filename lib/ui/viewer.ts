@@ -1,0 +1,190 @@
+/** One command's looks at the screen, and what it remembers from the commands before it. */
+import { hasCode } from '../base/errors.js';
+import type { Point } from '../base/geometry.js';
+import { sleep } from '../base/time.js';
+import type { Controls } from '../drivers/controls.js';
+import type { Hold } from '../lease/hold.js';
+import { inTurn, isUntouchedSince, reserveRefs } from '../lease/looks.js';
+import { counterparts, groupByKey, identityOf, isSameScreen } from './identity.js';
+import { describeElement, inView } from './render.js';
+import { loadLook, pruneLooks, type Recollection, type SavedLook, saveLook } from './saved-look.js';
+import { buildScreen, type Element, type Screen } from './screen.js';
+import { MASK, type Secrets } from './secrets.js';
+
+export const DEFAULT_TIMEOUT_MS = 10_000;
+export const POLL_MS = 100;
+const FRESH_MS = 15_000;
+/** uiautomator itself gives up after ten seconds, and its reason is worth waiting for. */
+const SHORTEST_DUMP_LIMIT_MS = 15_000;
+const TURN_PATIENCE_MS = 30_000;
+const RETRY_MS = 300;
+/** For a backend that does not wait by itself: the time to give a screen to react, and to come to rest. */
+const REACT_MS = 600;
+const REST_MS = 3000;
+const MAX_PAST_REFS = 2000;
+
+export interface Look extends Screen {
+  lookId: string;
+  at: number;
+  durationMs: number;
+  /** What each node really holds, by index, for reading back what was typed. Never shown or saved. */
+  values: string[];
+}
+
+export interface Surroundings {
+  controls: Controls;
+  hold: Hold;
+  signal: AbortSignal;
+  secrets: Secrets;
+  /** Where this lease's last look is saved. */
+  file: string;
+  /** The run of the wrapper that this command is part of, if its other commands cannot act unnoticed. */
+  enclosingRun: string | undefined;
+}
+
+export class Viewer {
+  readonly controls: Controls;
+  readonly signal: AbortSignal;
+  readonly secrets: Secrets;
+  readonly #around: Surroundings;
+  #memory: { saved: SavedLook | undefined; last: Look | undefined } | undefined;
+  readonly #secretFields = new Set<string>();
+
+  constructor(around: Surroundings) {
+    this.#around = around;
+    this.controls = around.controls;
+    this.signal = around.signal;
+    this.secrets = around.secrets;
+  }
+
+  /** The latest look that has refs. */
+  get last(): Look | undefined {
+    return this.#recall().last;
+  }
+
+  /** The last look, if it is recent and nothing has run under the lease since. */
+  get fresh(): Look | undefined {
+    const { last } = this;
+    const { hold, enclosingRun } = this.#around;
+    const ageMs = Date.now() - (last?.at ?? 0);
+    return ageMs >= 0 && ageMs < FRESH_MS && isUntouchedSince(hold, last?.lookId, enclosingRun)
+      ? last
+      : undefined;
+  }
+
+  /** What a ref stood for when it was last seen. */
+  recollect(ref: string): Recollection | undefined {
+    const { saved, last } = this.#recall();
+    const element = last?.elements.find((each) => each.ref === ref);
+    return last && element ? summarise(last, element) : saved?.past[ref];
+  }
+
+  stillShows(look: Look, element: Element, point: Point): Promise<boolean> {
+    return this.controls.stillShows(look.dump, element.node, point);
+  }
+
+  /** Dumps the screen, trying again until the deadline. */
+  async look(deadline: number): Promise<Look> {
+    const { hold, signal } = this.#around;
+    for (;;) {
+      try {
+        const patience = { deadline: Math.max(deadline, Date.now() + TURN_PATIENCE_MS), signal };
+        return await inTurn(hold, patience, (lookId) => this.#dump(lookId, deadline));
+      } catch (error) {
+        if (!hasCode(error, 'DUMP_FAILED') || !error.retryable || Date.now() + RETRY_MS >= deadline)
+          throw error;
+      }
+      await sleep(RETRY_MS, signal);
+    }
+  }
+
+  /** The look after an action. */
+  async lookAtRest(before: Screen | undefined): Promise<Look> {
+    const startedAt = Date.now();
+    const deadline = startedAt + DEFAULT_TIMEOUT_MS;
+    let look = await this.look(deadline);
+    while (!look.dump.isIdle && Date.now() < startedAt + REST_MS) {
+      const previous = look;
+      await sleep(POLL_MS, this.signal);
+      look = await this.look(deadline);
+      const hasReacted = !before || `${before.dump.nodes.map(stateOf)}` !== `${look.dump.nodes.map(stateOf)}`;
+      if (isSameScreen(previous, look) && (hasReacted || Date.now() > startedAt + REACT_MS)) break;
+    }
+    return look;
+  }
+
+  /** From now on this field's content is masked. */
+  markSecret(look: Look, field: Element): void {
+    this.#secretFields.add(identityOf(look, field).key);
+    const { saved } = this.#recall();
+    if (saved) saveLook(this.#around.file, { ...saved, secretFields: [...this.#secretFields] });
+  }
+
+  /** Gives refs to what is shown and to `extra`, and saves the look for the next command. */
+  async remember(look: Look, extra: Element[] = []): Promise<void> {
+    const { hold, file } = this.#around;
+    const { saved, last } = this.#recall();
+    const wanted = [...new Set([...inView(look), ...extra])].filter(({ ref }) => !ref);
+    if (look === last && wanted.length === 0) return;
+    if (last && last !== look) {
+      for (const [element, earlier] of counterparts(last, look, wanted)) element.ref = earlier.ref;
+    }
+    const unnamed = wanted.filter(({ ref }) => !ref).sort((a, b) => a.index - b.index);
+    const first = unnamed.length > 0 ? await reserveRefs(hold, unnamed.length) : 0;
+    for (const [offset, element] of unnamed.entries()) element.ref = `@e${first + offset}`;
+
+    const kept = new Set(look.elements.map(({ ref }) => ref));
+    const gone = last?.elements.flatMap((each) =>
+      each.ref && !kept.has(each.ref) ? [[each.ref, summarise(last, each)]] : [],
+    );
+    const next: SavedLook = {
+      lookId: look.lookId,
+      at: look.at,
+      dump: look.dump,
+      refs: Object.fromEntries(look.elements.flatMap(({ index, ref }) => (ref ? [[index, ref]] : []))),
+      past: Object.fromEntries([...Object.entries(saved?.past ?? {}), ...(gone ?? [])].slice(-MAX_PAST_REFS)),
+      secretFields: [...this.#secretFields],
+    };
+    saveLook(file, next);
+    this.#memory = { saved: next, last: look };
+    if (!saved) pruneLooks(file, await hold.liveTokens());
+  }
+
+  async #dump(lookId: string, deadline: number): Promise<Look> {
+    const startedAt = Date.now();
+    const raw = await this.controls.dump(Math.max(deadline - startedAt, SHORTEST_DUMP_LIMIT_MS));
+    const screen = buildScreen(this.secrets.redactDump(raw));
+    const values = raw.nodes.map(({ value }) => value);
+    this.#recall();
+    for (const field of this.#secretFields.size > 0 ? screen.elements : []) {
+      const isExposed = field.node.value !== '' && !/^%[\w-]+%$/.test(field.node.value);
+      if (isExposed && this.#secretFields.has(identityOf(screen, field).key)) field.node.value = MASK;
+    }
+    return { ...screen, lookId, values, at: Date.now(), durationMs: Date.now() - startedAt };
+  }
+
+  #recall(): { saved: SavedLook | undefined; last: Look | undefined } {
+    if (this.#memory) return this.#memory;
+    const saved = loadLook(this.#around.file);
+    const last = saved && {
+      ...buildScreen(saved.dump),
+      lookId: saved.lookId,
+      at: saved.at,
+      durationMs: 0,
+      values: [],
+    };
+    for (const element of last?.elements ?? []) element.ref = saved?.refs[element.index];
+    for (const key of saved?.secretFields ?? []) this.#secretFields.add(key);
+    this.#memory = { saved, last };
+    return this.#memory;
+  }
+}
+
+function summarise(screen: Screen, element: Element): Recollection {
+  const { key } = identityOf(screen, element);
+  return { key, line: describeElement(element), hadTwins: (groupByKey(screen).get(key)?.length ?? 0) > 1 };
+}
+
+function stateOf({ text, desc, value, checked, focused, selected, enabled, rect }: Element['node']): string {
+  return [text, desc, value, checked, focused, selected, enabled, rect.x, rect.y].join();
+}

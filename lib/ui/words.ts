@@ -1,0 +1,45 @@
+/** Compares text as a person reading the screen would. */
+
+const INVISIBLE = /[\u00ad\u200b\u200e\u200f\u2060\ufeff\u202a-\u202e\u2066-\u2069]|\ufe0f/g;
+
+/** Forgives case, odd spaces, and look-alike hyphens and quotes. */
+export function fold(text: string): string {
+  const plain = /[^\0-~]/.test(text)
+    ? text
+        .normalize('NFKC')
+        .replace(INVISIBLE, '')
+        .replace(/[\u2010-\u2015\u2043\u2212]/g, '-')
+        .replace(/[\u2018\u2019\u02bc]/g, "'")
+        .replace(/[\u201c\u201d]/g, '"')
+    : text;
+  return plain.replace(/\s+/g, ' ').trim().toLowerCase();
+}
+
+export function linesOf(text: string): string[] {
+  return text.split(/[\n\r\u2028]/).flatMap((line) => line.trim() || []);
+}
+
+const WORD_CHARACTER = /[\p{L}\p{N}\p{M}]/u;
+const UNSPACED_SCRIPT = /[\u0e00-\u0eff\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]/;
+let segmenter: Intl.Segmenter | undefined;
+
+/** Whether `words` stands in `text` without cutting a word in two. Both are folded. */
+export function hasWords(text: string, words: string): boolean {
+  if (words === '') return false;
+  const isEdge = (at: number): boolean => {
+    const [before = ' ', after = ' '] = [text[at - 1], text[at]];
+    if (!WORD_CHARACTER.test(before) || !WORD_CHARACTER.test(after)) return true;
+    if (!UNSPACED_SCRIPT.test(before + after)) return false;
+    segmenter ??= new Intl.Segmenter(undefined, { granularity: 'word' });
+    return segmenter.segment(text).containing(at)?.index === at;
+  };
+  for (let at = text.indexOf(words); at >= 0; at = text.indexOf(words, at + 1)) {
+    if (isEdge(at) && isEdge(at + words.length)) return true;
+  }
+  return false;
+}
+
+/** `com.example:id/save` is known as `save`. */
+export function shortId(id: string): string {
+  return id.replace(/^[\w.]*:id\//, '');
+}

@@ -1,0 +1,107 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { isAlive, needs, ONE_PHONE, rig, sleep } from '../support/rig.js';
+
+const BOTH = { ...ONE_PHONE, simulators: ['iPhone 17', 'iPad'].map((name) => ({ name, booted: true })) };
+
+test('a script reaches no device of the other platform', needs('adb'), async (t) => {
+  const { lab, ok, fails } = await rig(t, BOTH);
+  await fails(
+    122,
+    /needs a simulator/,
+    "device-session --platform android -- sh -c 'xcrun simctl list && xcrun simctl shutdown all'",
+  );
+  assert.deepEqual(
+    lab.simulators.map(({ state }) => state),
+    ['Booted', 'Booted'],
+  );
+  const [phone] = lab.phones;
+  const script = `set -e; adb devices; adb kill-server; adb disconnect; ! adb -s ${phone.serial} shell echo reached`;
+  const { stdout, stderr } = await ok(['device-session', '--platform', 'ios', '--', 'sh', '-c', script]);
+  assert.doesNotMatch(stdout, /emulator|reached/);
+  assert.match(stderr, /holds no device that adb reaches/);
+  assert.match((await ok('adb devices')).stdout, /emulator/);
+});
+
+test('nested wrappers give both platforms, reuse any enclosing lease, and pin against it', async (t) => {
+  const { ok, fails } = await rig(t, BOTH);
+  const both = 'device-session --platform android -- device-session --device iPad --';
+  assert.equal(
+    (
+      await ok(
+        `${both} device-session --platform android --wait 0 -- sh -c 'xcrun simctl bootstatus booted >/dev/null; adb shell echo hi'`,
+      )
+    ).stdout,
+    'hi\n',
+  );
+  await fails(
+    122,
+    /another simulator/,
+    "device-session --device iPad -- device-session --platform android -- xcrun simctl erase 'iPhone 17'",
+  );
+  await fails(
+    120,
+    /the wrapper that this command runs in/,
+    `${both} device-lease acquire --platform android`,
+  );
+});
+
+test('a release in an inner wrapper waits for the outermost, and a forced one is logged as such', async (t) => {
+  const { ok, acquire, registry } = await rig(t, ONE_PHONE);
+  await acquire();
+  const script =
+    'device-session -- device-lease release --force --device Pixel_A --owner me; adb shell echo still';
+  assert.match((await ok(['device-lease', 'exec', '--', 'sh', '-c', script])).stdout, /still/);
+  const { type, by } = registry().events.at(-1);
+  assert.deepEqual([type, by, registry().leases], ['forced', 'me', []]);
+});
+
+test('the command tells which platform it is for, and a shell keeps $MOBILE_DEVICE', async (t) => {
+  const { ok, acquire, lab } = await rig(t, BOTH);
+  await ok('device-session -- adb shell true');
+  await Promise.all([acquire('--platform android'), acquire('--platform ios')]);
+  await ok('device-lease exec -- adb shell true');
+  const { serial } = lab.phones[0];
+  assert.equal(
+    (await ok("device-lease exec --platform android -- sh -c 'echo $MOBILE_DEVICE ${MOBILE_DEVICE}'")).stdout,
+    `${serial} ${serial}\n`,
+  );
+});
+
+test("an inherited token is not used for another owner's command", async (t) => {
+  const { fails, ok, acquire } = await rig(t, BOTH);
+  const env = { MOBILE_DEVICE_TOKEN: (await acquire('--platform android')).token };
+  await fails(123, /not of other/, 'device-lease release --owner other', { env });
+  assert.match((await ok('device-lease acquire --platform ios', { env })).stderr, /another lease's/);
+});
+
+test('a session stops what only left its group', needs('timeout'), async (t) => {
+  const { ok } = await rig(t, ONE_PHONE);
+  const { stdout } = await ok(
+    "device-session -- sh -c 'timeout 60 sleep 60 >/dev/null 2>&1 & echo $!; sleep 1.5'",
+  );
+  assert.ok(!isAlive(Number(stdout)));
+});
+
+test(
+  'a slow device is not offline, and its reverses and forwards end with the lease, even if it hangs',
+  needs('adb'),
+  async (t) => {
+    const { ok, acquire, lab } = await rig(t, ONE_PHONE);
+    const [phone] = lab.phones;
+    const { getprop } = phone.commands;
+    await acquire();
+    phone.commands.getprop = (...call) => sleep(300).then(() => getprop(...call));
+    await ok('device-lease exec -- adb reverse tcp:8081 tcp:1');
+    phone.commands.getprop = getprop;
+    assert.equal(phone.ports.reversed.size, 1);
+    await ok('device-lease release');
+    assert.equal(phone.ports.reversed.size, 0);
+
+    await acquire();
+    await ok('device-lease exec -- adb forward tcp:0 tcp:1');
+    phone.hung = true;
+    await ok('device-lease release');
+    assert.equal((await ok('adb forward --list')).stdout.trim(), '');
+  },
+);
