@@ -28,10 +28,9 @@ export async function confine(
   const guardsOther = options.gate && options.enclosing.every(({ platform }) => platform === device.platform);
   const server = new AdbServer(site, device.server);
   // A sandbox without loopback ports has no way to an adb server either.
-  const gate = isAdb
-    ? options.gate && (await createGate(site))
-    : guardsOther && (await createGate(site).catch(() => undefined));
-  const address = gate ? gate.address : server.address;
+  const opening = (isAdb ? options.gate : guardsOther) ? createGate(site) : undefined;
+  const gate = await (isAdb ? opening : opening?.catch(() => undefined));
+  const address = gate?.address ?? server.address;
   const adbVariables = {
     // ANDROID_ADB_SERVER_PORT is left alone: a long-lived daemon could keep it after the gate has gone.
     ...(address !== clientAddress(site.env) && { ADB_SERVER_SOCKET: address }),
@@ -44,14 +43,14 @@ export async function confine(
       ...((device.kind === 'simulator' || guardsOther) && xcrunShim(site, device)),
     },
     async begin(hold) {
-      if (gate) gate.open(hold);
+      gate?.open(hold);
       if (!options.metro || !isAdb) return;
       await hold.addCleanup({ kind: 'reverses' });
       await addReverse(server, { serial: device.deviceId }, port, port).catch((error: unknown) => {
         throw server.explain(error);
       });
     },
-    end: () => void (gate && gate.close()),
+    end: () => gate?.close(),
   };
 }
 

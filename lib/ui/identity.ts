@@ -1,6 +1,6 @@
 /** What makes an element the same one in two dumps. It errs toward "different", which only costs a new ref. */
 import { areaOf, sharesLine } from '../base/geometry.js';
-import { type Element, isShown, type Screen } from './screen.js';
+import { type Element, isShown, lineage, type Screen } from './screen.js';
 import { linesOf } from './words.js';
 
 export interface Identity {
@@ -9,60 +9,71 @@ export interface Identity {
   anchor?: Element;
 }
 
+type Captions = (element: Element) => Element[];
+
 const ROW_SHARE_OF_SCREEN = 0.4;
 const NEIGHBOURS = [-1, 1, -2, 2, -3, 3];
 /** By a screen's elements, which a look shares with the screen that it was made from. */
-const identities = new WeakMap<Element[], Identity[]>();
+const identities = new WeakMap<Element[], (element: Element) => Identity>();
 const groupings = new WeakMap<Element[], Map<string, Element[]>>();
 
 export function identityOf(screen: Screen, element: Element): Identity {
-  if (!identities.has(screen.elements)) identities.set(screen.elements, identifyAll(screen));
-  return identities.get(screen.elements)?.[element.index] as Identity;
+  if (!identities.has(screen.elements)) identities.set(screen.elements, identifier(screen));
+  return identities.get(screen.elements)?.(element) as Identity;
 }
 
-function identifyAll(screen: Screen): Identity[] {
-  const { elements } = screen;
-  const captions = firstCaptions(elements);
-  const ownKeys = elements.map(({ role, node, label }) => `${role}\0${node.id}\0${label}`);
-  const counts = new Map<string, number>();
-  const isInList: boolean[] = [];
-  for (const element of elements) {
-    const key = ownKeys[element.index] as string;
-    if (isShown(element)) counts.set(key, (counts.get(key) ?? 0) + 1);
-    const { parent } = element;
-    isInList.push(parent !== undefined && (parent.role === 'list' || Boolean(isInList[parent.index])));
-  }
-  return elements.map((element) => {
-    const ownKey = ownKeys[element.index] as string;
-    const isVague = (counts.get(ownKey) ?? 0) > 1 || (element.label === '' && element.node.id === '');
+function identifier(screen: Screen): (element: Element) => Identity {
+  const known = new Map<Element, Identity>();
+  const ownKeyOf = ({ role, node, label }: Element): string => `${role}\0${node.id}\0${label}`;
+  const captions = captionFinder();
+  let counts: Map<string, number> | undefined;
+  const hasTwins = (element: Element): boolean => {
+    if (!counts) {
+      counts = new Map();
+      for (const key of screen.elements.filter(isShown).map(ownKeyOf))
+        counts.set(key, (counts.get(key) ?? 0) + 1);
+    }
+    return (counts.get(ownKeyOf(element)) ?? 0) > 1;
+  };
+  const identify = (element: Element): Identity => {
+    const { label, node, role, root } = element;
     // The only Delete button in view is another one after a scroll. A field's neighbours change as it is filled.
-    const needsAnchor = isVague || (isInList[element.index] && element.role !== 'textfield');
-    const anchor = needsAnchor && !element.node.scrollable ? anchorOf(screen, element, captions) : undefined;
+    const isInList = role !== 'textfield' && lineage(element).some((each) => each.role === 'list');
+    const needsAnchor =
+      !node.scrollable && (isInList || (label === '' && node.id === '') || hasTwins(element));
+    const anchor = needsAnchor ? anchorOf(screen, element, captions) : undefined;
     return {
       anchor,
-      key: [sceneOf(screen, element.root, captions), ownKey, linesOf(anchor?.label ?? '')[0]].join('\0'),
+      key: [sceneOf(screen, root, captions), ownKeyOf(element), linesOf(anchor?.label ?? '')[0]].join('\0'),
     };
-  });
+  };
+  return (element) => {
+    if (!known.has(element)) known.set(element, identify(element));
+    return known.get(element) as Identity;
+  };
 }
 
 /** Every dialog has an OK with the same id, so a dialog is known by its title. */
-function sceneOf({ size }: Screen, root: Element, captions: Element[][]): string {
+function sceneOf({ size }: Screen, root: Element, captions: Captions): string {
   const isDialog = root.area.y > 0 && areaOf(root.area) < areaOf(size) * 0.8;
-  return `${root.node.app ?? root.label} ${isDialog ? captions[root.index]?.[0]?.label : ''}`;
+  return `${root.node.app ?? root.label} ${isDialog ? captions(root)[0]?.label : ''}`;
 }
 
 /** The first two labelled elements in each subtree, so that one of them is never the element that asks. */
-function firstCaptions(elements: Element[]): Element[][] {
-  const captions: Element[][] = [];
-  for (const element of elements.toReversed()) {
-    const own = element.label && isShown(element) ? [element] : [];
-    for (const child of element.children) if (own.length < 2) own.push(...(captions[child.index] ?? []));
-    captions[element.index] = own.slice(0, 2);
-  }
-  return captions;
+function captionFinder(): Captions {
+  const known = new Map<Element, Element[]>();
+  return function captions(element: Element): Element[] {
+    let found = known.get(element);
+    if (found) return found;
+    found = element.label && isShown(element) ? [element] : [];
+    for (const child of element.children)
+      if (found.length < 2) found.push(...captions(child).slice(0, 2 - found.length));
+    known.set(element, found);
+    return found;
+  };
 }
 
-function anchorOf(screen: Screen, element: Element, captions: Element[][]): Element | undefined {
+function anchorOf(screen: Screen, element: Element, captions: Captions): Element | undefined {
   const tallest = screen.size.height * ROW_SHARE_OF_SCREEN;
   const differs = (other: Element | undefined): other is Element =>
     other !== undefined && other.label !== '' && other.label !== element.label;
@@ -71,7 +82,7 @@ function anchorOf(screen: Screen, element: Element, captions: Element[][]): Elem
     row && row.role !== 'list' && row.node.rect.height <= tallest;
     row = row.parent
   ) {
-    const [first, second] = captions[row.index] ?? [];
+    const [first, second] = captions(row);
     // What comes first in a row is its title, and the title needs no anchor.
     if (first === element && !element.interactive) return undefined;
     const caption = [first, second].find(differs);

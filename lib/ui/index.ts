@@ -44,7 +44,8 @@ export function parseScreen(text: string, options: ParseOptions = {}): SavedScre
     );
   }
   const inOrder = [...inView(screen), ...screen.elements.filter((element) => !isShown(element))];
-  for (const [index, element] of inOrder.entries()) element.ref = `@e${index + 1}`;
+  let count = 0;
+  for (const element of inOrder) element.ref = `@e${++count}`;
   const durationMs = Date.now() - startedAt;
   return {
     observe: (view = {}) => observation(screen, inView(screen, view), durationMs, view.all),

@@ -9,7 +9,7 @@ import {
   type Rect,
   without,
 } from '../base/geometry.js';
-import { type Element, isControl, type Screen } from './screen.js';
+import { type Element, isControl, lineage, type Screen } from './screen.js';
 
 export type Reach = { point: Point; area: Rect } | { coveredBy: Element | 'the keyboard' | 'another window' };
 
@@ -60,13 +60,6 @@ export function reach(screen: Screen, element: Element, aim: Element = element):
     height: area.height * 0.75,
   };
   return { area, point: contains(margin, centre) ? centre : centreOf(area) };
-}
-
-/** The element, its parent, and so on. */
-export function lineage(element: Element): Element[] {
-  const line = [];
-  for (let each: Element | undefined = element; each; each = each.parent) line.push(each);
-  return line;
 }
 
 /** openatx lists windows in no order. The smaller is then the upper: a bar, a dialog or a menu. */

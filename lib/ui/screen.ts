@@ -33,7 +33,7 @@ export interface Screen {
   readonly dump: Dump;
   readonly size: Size;
   readonly elements: Element[];
-  /** Each window's root, with the part of the screen that it hides from those below. */
+  /** Each window's root, with the part of the screen that it hides from those below. Empty if there is only one. */
   readonly windows: Map<Element, Rect>;
 }
 
@@ -47,10 +47,12 @@ export function buildScreen(dump: Dump): Screen {
   const whole = { x: 0, y: 0, width, height };
   const elements: Element[] = [];
   const clips: Rect[] = [];
-  for (const [index, node] of dump.nodes.entries()) {
-    const parent = elements[node.parent];
-    const area = intersection(node.rect, clips[node.parent] ?? whole);
-    clips.push(node.scrollable && areaOf(area) > 0 ? area : (clips[node.parent] ?? whole));
+  for (const node of dump.nodes) {
+    const index = elements.length;
+    const parent = node.parent < 0 ? undefined : elements[node.parent];
+    const clip = parent ? (clips[parent.index] as Rect) : whole;
+    const area = intersection(node.rect, clip);
+    clips.push(node.scrollable && areaOf(area) > 0 ? area : clip);
     const element: Element = {
       node,
       index,
@@ -70,7 +72,9 @@ export function buildScreen(dump: Dump): Screen {
         node.role === 'textfield' ||
         node.role === 'slider',
       enabled: node.enabled,
+      row: undefined,
       parts: [],
+      ref: undefined,
     };
     element.root ??= element;
     parent?.children.push(element);
@@ -79,7 +83,19 @@ export function buildScreen(dump: Dump): Screen {
   dropEchoes(elements);
   gatherRows(elements, areaOf(whole));
   for (const element of elements) element.role = roleOf(element);
-  return { dump, size: { width, height }, elements, windows: windowsOf(elements, areaOf(whole)) };
+  return {
+    dump,
+    size: { width, height },
+    elements,
+    windows: windowsOf(roots.length > 1 ? elements : [], areaOf(whole)),
+  };
+}
+
+/** The element, its parent, and so on. */
+export function lineage(element: Element): Element[] {
+  const line = [];
+  for (let each: Element | undefined = element; each; each = each.parent) line.push(each);
+  return line;
 }
 
 /** Whether it gets a line of its own. */
@@ -94,23 +110,31 @@ export function isControl({ interactive, node, role, label }: Element): boolean 
 }
 
 function ownLabel({ text, desc, hint = '', role }: DumpNode): string {
-  return mergeLabels([text, desc, role === 'textfield' ? hint : '']);
+  const first = text || (role === 'textfield' ? hint : '');
+  if (first && desc && first !== desc) return mergeLabels(text ? [first, desc] : [desc, first]);
+  const only = first || desc;
+  return only && fold(only) && only.trim();
 }
 
 /** Leaves out a label that another has as one of its lines. */
 function mergeLabels(labels: string[]): string {
-  const given = labels.filter((label) => label !== '' && fold(label) !== '');
-  if (given.length < 2) return given[0]?.trim() ?? '';
   const lines = new Map<string, string>();
-  for (const line of given.flatMap(linesOf)) if (!lines.has(fold(line))) lines.set(fold(line), line);
+  for (const line of linesOf(labels.join('\n'))) {
+    const folded = fold(line);
+    if (folded !== '' && !lines.has(folded)) lines.set(folded, line);
+  }
   return [...lines.values()].join('\n');
 }
 
 /** On iOS, every container repeats the labels of all that is in it. */
 function dropEchoes(elements: Element[]): void {
-  const said: string[] = [];
+  const said = elements.map(() => '');
   for (const element of elements.toReversed()) {
     const { children, label, visible, index } = element;
+    if (children.length === 0) {
+      said[index] = label;
+      continue;
+    }
     const heard = children.filter((child) => said[child.index] && (child.visible || !visible));
     const below = heard
       .map((child) => said[child.index])

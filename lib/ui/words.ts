@@ -4,6 +4,7 @@ const INVISIBLE = /[\u00ad\u200b\u200e\u200f\u2060\ufeff\u202a-\u202e\u2066-\u20
 
 /** Forgives case, odd spaces, and look-alike hyphens and quotes. */
 export function fold(text: string): string {
+  if (!/[^!-~ ]|^ | $| {2}/.test(text)) return text.toLowerCase();
   const plain = /[^\0-~]/.test(text)
     ? text
         .normalize('NFKC')
@@ -16,7 +17,10 @@ export function fold(text: string): string {
 }
 
 export function linesOf(text: string): string[] {
-  return text.split(/[\n\r\u2028]/).flatMap((line) => line.trim() || []);
+  return text
+    .split(/[\n\r\u2028]/)
+    .map((line) => line.trim())
+    .filter(Boolean);
 }
 
 const WORD_CHARACTER = /[\p{L}\p{N}\p{M}]/u;

@@ -70,7 +70,8 @@ test('two instances of one AVD are two devices', async (t) => {
   const [first, second] = [await r.acquire(), await r.acquire('--owner b')];
   assert.notEqual(first.deviceId, second.deviceId);
   await r.lab.unplug(r.lab.phones.find(({ serial }) => serial === first.deviceId));
-  await r.fails(121, /The lease is kept/, WHO);
+  await r.fails(121, /The lease is kept/, 'device-lease exec -- true');
+  assert.match((await r.run(WHO)).stderr, /not found/);
 });
 
 test("an old image's name is read from its console", needs('adb'), async (t) => {

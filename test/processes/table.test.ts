@@ -20,6 +20,7 @@ for (const [name, table] of Object.entries({
       parent: process.pid,
       group: child.pid,
       hasTerminal: false,
+      leadsSession: true,
       frozen: false,
     });
     assert.equal(table.all().find(({ pid }) => pid === child.pid).start, start);

@@ -240,5 +240,8 @@ test('each worktree keeps a port of its own, which --metro exports and reverses'
     (await r.ok(['device-session', '--metro', '--', 'sh', '-c', show])).stdout,
     `${port}/${port}\n`,
   );
-  assert.deepEqual([...r.mine.ports.reversed], [[`tcp:${port}`, `tcp:${port}`]]);
+  assert.match(
+    (await r.ok('device-session --metro -- adb reverse --list')).stdout,
+    new RegExp(`tcp:${port} tcp:${port}`),
+  );
 });

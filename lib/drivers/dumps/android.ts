@@ -60,7 +60,8 @@ function toNode(attributes: XmlElement['attributes'], type: string, role: Role, 
   const text = decodeEntities(attributes.text);
   const password = attributes.password === 'true';
   const isField = role === 'textfield' || password;
-  const showsHint = attributes['showing-hint'] === 'true' || attributes.text === attributes.hint;
+  const showsHint =
+    attributes['showing-hint'] === 'true' || (text !== '' && attributes.text === attributes.hint);
   const hint = attributes.hint === undefined ? undefined : decodeEntities(attributes.hint);
   const isCheckable = attributes.checkable === 'true';
   return {
@@ -86,7 +87,6 @@ function toNode(attributes: XmlElement['attributes'], type: string, role: Role, 
 }
 
 export function parseBounds(bounds = ''): Rect {
-  const [, left = 0, top = 0, right = 0, bottom = 0] =
-    /^\[(-?\d+),(-?\d+)\]\[(-?\d+),(-?\d+)\]/.exec(bounds) ?? [];
-  return fromCorners(Number(left), Number(top), Number(right), Number(bottom));
+  const corners = /^\[(-?\d+),(-?\d+)\]\[(-?\d+),(-?\d+)\]/.exec(bounds) ?? '00000';
+  return fromCorners(Number(corners[1]), Number(corners[2]), Number(corners[3]), Number(corners[4]));
 }

@@ -24,13 +24,19 @@ const OPTIONS = {
   ignorePiTags: true,
   maxNestedTags: MAX_DEPTH,
 };
+/**
+ * Most of a dump is attributes that we do not read, or that have the value which their absence means. Removing
+ * them first halves the parser's time. Every other value is stepped over whole, so no label is ever touched.
+ */
+const FILLER =
+  /(?: (?:(?:checkable|checked|clickable|long-clickable|focused|scrollable|password|selected)="false"|(?:enabled|displayed|visible|visible-to-user)="true"|(?:text|resource-id|content-desc)=""|(?:index|focusable|display-id|accessible|type)="\w*"))+|(="[^"]*"|='[^']*')/g;
 const END = 'end-of-dump';
 
 /** The top elements of one or more documents. Text around them, such as uiautomator's trailer, is ignored. */
 export function parseXml(text: string): XmlElement[] {
   let parsed: Parsed[];
   try {
-    parsed = new XMLParser(OPTIONS).parse(`${text}<${END}/>`) as Parsed[];
+    parsed = new XMLParser(OPTIONS).parse(`${text.replace(FILLER, '$1')}<${END}/>`) as Parsed[];
   } catch (error) {
     throw /nested/i.test(messageOf(error)) ? tooDeep() : truncated();
   }

@@ -1,9 +1,9 @@
 import { areaOf, centreOf, type Point, type Rect, without } from '../../base/geometry.js';
 import { plural } from '../../base/text.js';
 import { isSameScreen } from '../identity.js';
-import { lineage, reach } from '../reach.js';
+import { reach } from '../reach.js';
 import { renderElement } from '../render.js';
-import type { Element } from '../screen.js';
+import { type Element, lineage } from '../screen.js';
 import { selectorFor } from '../select/describe.js';
 import { DEFAULT_TIMEOUT_MS, type Look } from '../viewer.js';
 import type { Direction } from './action.js';

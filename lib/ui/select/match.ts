@@ -1,10 +1,9 @@
-import { lineage } from '../reach.js';
-import type { Element, Screen } from '../screen.js';
+import { type Element, lineage, type Screen } from '../screen.js';
 import { fold, hasWords } from '../words.js';
 import { nearest } from './near.js';
 import type { Query, Selector } from './selector.js';
 import { nearMisses } from './similar.js';
-import { kindTests, type Test, textTests, tiersOf } from './terms.js';
+import { kindTests, mentions, type Test, textTests, tiersOf } from './terms.js';
 
 export type Match =
   /** `aim` is the part of a row whose text matched. */
@@ -43,7 +42,8 @@ function candidates(
   screen: Screen,
   query: Query,
 ): { visible: Element[]; hidden: Element[]; isExact: boolean } {
-  const tests = [...kindTests(query), ...textTests(query)];
+  const words = query.bare ?? query.label;
+  const tests = [...(words === undefined ? [] : [mentions(words)]), ...kindTests(query), ...textTests(query)];
   const eligible =
     tests.length > 0
       ? screen.elements.filter((element) => tests.every((test) => test(element)))

@@ -1,8 +1,7 @@
 /** `near=`: which of several elements belongs with a label. */
 import { type Rect, sharesLine } from '../../base/geometry.js';
 import { identityOf } from '../identity.js';
-import { lineage } from '../reach.js';
-import type { Element, Screen } from '../screen.js';
+import { type Element, lineage, type Screen } from '../screen.js';
 
 /** Further than this share of the screen's height, only a common row makes two things near. */
 const REACH = 0.25;

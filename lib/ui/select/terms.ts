@@ -37,6 +37,13 @@ function hasId(wanted: string, isExact: boolean): Test {
   return ({ node }) => node.id !== '' && (spell(node.id) === id || spell(shortId(node.id)) === id);
 }
 
+/** Every tier needs the words somewhere in the element. One cheap test spares most elements all the others. */
+export function mentions(text: string): Test {
+  const wanted = fold(text);
+  const has = (own: string): boolean => own !== '' && fold(own).includes(wanted);
+  return ({ label, node }) => has(label) || has(node.id) || has(node.value);
+}
+
 export interface Tier {
   test: Test;
   /** A hidden match here ends the search. */
