@@ -3,7 +3,15 @@
 import { readFileSync } from 'node:fs';
 
 /** Each is a file of its own, read only by a run that uses it. */
-export const SET_APART = ['execa', 'cliui', 'string-width', 'unbash', 'pngjs', 'fast-xml-parser'];
+export const SET_APART = [
+  'execa',
+  'cliui',
+  'string-width',
+  'unbash',
+  'pngjs',
+  'tree-kill',
+  'fast-xml-parser',
+];
 
 // Each pair is a piece of yargs and what replaces it. The build fails if an upgrade removes one.
 const YARGS_EDITS = {

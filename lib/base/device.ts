@@ -4,12 +4,12 @@ export type Platform = (typeof PLATFORMS)[number];
 export interface DeviceInfo {
   /**
    * Names the device itself, wherever it is attached: `avd:Pixel_8`, `phone:R5CT1234`, `simulator:UDID`.
-   * Instances of one AVD that run side by side add their address: `avd:Pixel_8#emulator-5556`.
+   * Instances of one AVD that run side by side add what tells them apart: `avd:Pixel_8#emulator-5556`.
    */
   key: string;
   platform: Platform;
-  kind: 'emulator' | 'simulator' | 'phone';
-  /** The adb serial or the UDID. A serial is only an address, and may change during a lease. */
+  kind: 'emulator' | 'simulator' | 'phone' | 'hosted';
+  /** The adb serial or the UDID. A serial is only an address: it may change, and a stopped AVD has none. */
   deviceId: string;
   name: string;
   os?: string;
@@ -21,6 +21,10 @@ export interface DeviceInfo {
   proof?: { property: string; value: string };
   /** The adb server that the serial belongs to. */
   server?: string;
+  /** What simctl needs to make another like it. */
+  model?: { type: string; runtime: string };
+  /** Made for one lease, and removed with it. */
+  isFresh?: boolean;
 }
 
 /** A device as its driver just saw it. */
@@ -30,6 +34,13 @@ export interface FoundDevice {
   status: 'running' | 'stopped' | 'booting' | 'offline' | 'unusable';
   /** Why it is offline or unusable, with the remedy. */
   problem?: string;
+}
+
+export const POOL_PREFIX = 'mobile-agent-';
+export const FRESH_PREFIX = 'mobile-fresh-';
+
+export function isPooled({ name, kind }: Pick<DeviceInfo, 'name' | 'kind'>): boolean {
+  return (kind === 'emulator' || kind === 'simulator') && new RegExp(`^${POOL_PREFIX}\\d+$`).test(name);
 }
 
 export function withoutInstance(key: string): string {
@@ -47,4 +58,8 @@ export function describeDevice({ name, deviceId }: Pick<DeviceInfo, 'name' | 'de
 
 /** Something to undo on a device when its lease has ended. */
 export type Cleanup =
-  { kind: 'forwards' } | { kind: 'reverses' } | { kind: 'keyboard'; previous: string; wasEnabled: boolean };
+  | { kind: 'remove' }
+  | { kind: 'files' }
+  | { kind: 'forwards' }
+  | { kind: 'reverses' }
+  | { kind: 'keyboard'; previous: string; wasEnabled: boolean };

@@ -1,4 +1,6 @@
-import { readFileSync, statSync } from 'node:fs';
+import { accessSync, constants, existsSync, mkdtempSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
 import { errnoOf, messageOf, usageError } from './errors.js';
 
 /** Reads a file that a user wrote or saved. `-` is standard input. */
@@ -18,5 +20,28 @@ export function readUserFile(path: string, maxBytes: number): string {
     return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
   } catch {
     throw usageError(`${name} is not UTF-8 text`, 'Save it as UTF-8 and try again.');
+  }
+}
+
+/** For a result that takes a while to make: better to know beforehand that it cannot be saved. */
+export function validateWritable(path: string): string {
+  try {
+    accessSync(existsSync(path) ? path : dirname(path), constants.W_OK);
+    if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) throw new Error('it is a folder');
+    return path;
+  } catch (error) {
+    throw usageError(
+      `cannot write ${path}: ${messageOf(error).split(', ')[0]}`,
+      'Name a file in a folder that exists and is writable.',
+    );
+  }
+}
+
+export async function inScratchFolder<T>(work: (folder: string) => Promise<T>): Promise<T> {
+  const folder = mkdtempSync(join(tmpdir(), 'device-lease-'));
+  try {
+    return await work(folder);
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
   }
 }

@@ -5,7 +5,7 @@ import { parseDuration } from './time.js';
 
 export type Reader<T> = (value: unknown, place: string) => T;
 
-function expecting<T>(description: string, accepts: (value: unknown) => boolean): Reader<T> {
+export function expecting<T>(description: string, accepts: (value: unknown) => boolean): Reader<T> {
   return (value, place) => {
     if (accepts(value)) return value as T;
     throw usageError(`${place} must be ${description}`, 'Correct it and try again.');
@@ -15,10 +15,6 @@ function expecting<T>(description: string, accepts: (value: unknown) => boolean)
 export const boolean = expecting<boolean>(
   'true or false, without quotes',
   (value) => typeof value === 'boolean',
-);
-export const count = expecting<number>(
-  'a whole number',
-  (value) => Number.isInteger(value) && Number(value) >= 0,
 );
 export const exactText = expecting<string>('text in quotes', (value) => typeof value === 'string');
 export const text: Reader<string> = (value, place) => exactText(value, place).trim();

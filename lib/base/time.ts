@@ -6,7 +6,7 @@ export type Duration = number | string;
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 const PART = /(\d+(?:\.\d+)?) ?(ms|s|m|h|d) ?/gy;
 // Timers overflow at 24.8 days.
-const LONGEST_MS = 21 * 86_400_000;
+export const FOREVER_MS = 21 * 86_400_000;
 
 export function parseDuration(value: Duration, name: string): number {
   const ms = typeof value === 'number' ? value : sumParts(value.trim().toLowerCase());
@@ -16,7 +16,7 @@ export function parseDuration(value: Duration, name: string): number {
       'Give a number with its unit, such as 500ms, 90s, 10m or 2h.',
     );
   }
-  if (ms > LONGEST_MS) throw usageError(`${name} is longer than 21 days: ${value}`, 'Give a shorter time.');
+  if (ms > FOREVER_MS) throw usageError(`${name} is longer than 21 days: ${value}`, 'Give a shorter time.');
   return Math.round(ms);
 }
 
@@ -59,4 +59,23 @@ export function sleep(ms: number, signal?: AbortSignal): Promise<void> {
 /** A signal that aborts when either does. */
 export function eitherSignal(first: AbortSignal, second: AbortSignal | undefined): AbortSignal {
   return second ? AbortSignal.any([first, second]) : first;
+}
+
+/** Polls until the condition holds, or the time is up. */
+export async function holdsWithin(
+  ms: number,
+  condition: () => boolean | Promise<boolean>,
+  signal?: AbortSignal,
+): Promise<boolean> {
+  for (const deadline = Date.now() + ms; !(await condition()); await sleep(100, signal)) {
+    if (Date.now() >= deadline) return false;
+  }
+  return true;
+}
+
+/** A signal that aborts with this error when the time is up. It keeps no process alive. */
+export function timeLimit(ms: number, reason: () => Error): AbortSignal {
+  const controller = new AbortController();
+  setTimeout(() => controller.abort(reason()), ms).unref();
+  return controller.signal;
 }

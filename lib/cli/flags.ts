@@ -28,6 +28,10 @@ export const TTL_FLAGS = {
   'ttl-minutes': { type: 'string', describe: 'The same, as a number of minutes' },
 } as const;
 
+export const WINDOW_FLAG = {
+  window: { type: 'boolean', describe: 'Show the window of an emulator that is started' },
+} as const;
+
 export const ACQUIRE_FLAGS = {
   ...OWNER_FLAGS,
   device: { type: 'string', describe: 'Only this serial, UDID, AVD or simulator name' },
@@ -41,6 +45,11 @@ export const ACQUIRE_FLAGS = {
   'wait-seconds': { type: 'string', describe: 'The same, as a number of seconds' },
   exclusive: { type: 'boolean', describe: 'Never reuse a lease that is already held' },
   boot: { type: 'boolean', describe: 'Start a stopped device; --no-boot never does' },
+  ...WINDOW_FLAG,
+  fresh: {
+    type: 'boolean',
+    describe: 'A throw-away simulator or read-only emulator, removed with the lease',
+  },
 } as const;
 
 export const FINDING_FLAGS = {
@@ -83,6 +92,8 @@ export function acquireOptions(call: Given<InferredOptionTypes<typeof ACQUIRE_FL
     wait: eitherDuration(flags.wait, flags['wait-seconds'], '--wait', '--wait-seconds', 's'),
     exclusive,
     boot,
+    window: flags.window,
+    fresh: flags.fresh,
   };
 }
 

@@ -7,18 +7,20 @@ import { errnoOf } from '../base/errors.js';
 import { plural, printable } from '../base/text.js';
 import { formatDuration } from '../base/time.js';
 
-export function write(descriptor: 1 | 2, data: string | Uint8Array): void {
+/** False once nobody is reading. */
+export function write(descriptor: 1 | 2, data: string | Uint8Array): boolean {
   const bytes = typeof data === 'string' ? Buffer.from(data) : data;
   for (let written = 0; written < bytes.length; ) {
     try {
       written += writeSync(descriptor, bytes, written);
     } catch (error) {
       // The reader has seen enough, as `head` does, or nobody is left to warn.
-      if (errnoOf(error) === 'EPIPE' || (descriptor === 2 && errnoOf(error) !== 'EAGAIN')) return;
+      if (errnoOf(error) === 'EPIPE' || (descriptor === 2 && errnoOf(error) !== 'EAGAIN')) return false;
       if (errnoOf(error) !== 'EAGAIN') throw error;
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2);
     }
   }
+  return true;
 }
 
 /** For text that may hold a user's or a device's words. */
@@ -26,8 +28,8 @@ export function print(text: string, descriptor: 1 | 2 = 1): void {
   if (text !== '') write(descriptor, `${text.split('\n').map(printable).join('\n')}\n`);
 }
 
-export function printJson(value: unknown, descriptor: 1 | 2 = 1): void {
-  write(descriptor, `${JSON.stringify(value)}\n`);
+export function printJson(value: unknown, descriptor: 1 | 2 = 1): boolean {
+  return write(descriptor, `${JSON.stringify(value)}\n`);
 }
 
 /** Prints a result in the form that was asked for. */

@@ -1,9 +1,13 @@
+import { type FoundDevice, isPooled } from '../base/device.js';
 import { loadConfig } from '../config/config.js';
-import { mismatch } from '../lease/fit.js';
+import { freshCopies, runningEmulators, withoutFreshInstances } from '../lease/capacity.js';
+import { drainAbandoned } from '../lease/drain.js';
+import { mismatch, objection } from '../lease/fit.js';
 import type { Granted, Request } from '../lease/grant.js';
+import { isHeld } from '../lease/queue.js';
 import type { Site } from '../lease/site.js';
 import { enclosingRuns, selectLease } from '../lease/tenure.js';
-import { transact } from '../lease/transact.js';
+import { preview, transact } from '../lease/transact.js';
 import { waitForDevice } from '../lease/wait.js';
 import type { Lease } from '../registry/state.js';
 import { Device } from './device.js';
@@ -17,7 +21,9 @@ export function acquire(options: AcquireOptions = {}): Promise<Device> {
     const site = openSite(options);
     const config = loadConfig(site.env);
     const request = buildRequest(site, config, options);
-    const enclosing = request.isSession && !options.exclusive && (await enclosingLease(site, request));
+    const { criteria, isSession } = request;
+    const enclosing = isSession && !options.exclusive && (await enclosingLease(site, request));
+    if (!enclosing) await drainAbandoned(site);
     const { lease, isNew, status }: Granted = enclosing
       ? {
           lease: enclosing,
@@ -25,22 +31,24 @@ export function acquire(options: AcquireOptions = {}): Promise<Device> {
           status: enclosing.device.kind === 'simulator' ? 'stopped' : 'running',
         }
       : await waitForDevice(site, request, {
-          discover: ({ platform }) => discover(site, platform),
+          discover: (wanted) => survey(site, { ...request, criteria: wanted }),
           signal: options.signal,
         });
-    const device = new Device(site, lease, {
-      owns: !enclosing,
-      renews: request.isSession && !enclosing,
-      secrets: options.secrets,
-    });
-    const boots = options.boot ?? config.defaults?.boot ?? request.isSession;
+    const isOwn = isSession && !enclosing;
+    const device = new Device(site, lease, { owns: !enclosing, renews: isOwn, secrets: options.secrets });
+    if (isOwn && lease.device.isFresh) {
+      const watchdog = (await import('../run/watchdog.js')).startWatchdog('', null, site.env);
+      device.onReleased = watchdog.dismiss;
+    }
+    const { kind, name, isFresh } = lease.device;
     if (status !== 'stopped') return device;
-    if (!boots) {
-      site.notify(`${lease.device.name} is not running. Start it with: device-lease boot`);
+    if (kind === 'emulator' && criteria.boot === false && lease.device.deviceId) return device;
+    if (!isFresh && !(criteria.boot ?? (isSession || kind === 'emulator'))) {
+      site.notify(`${name} is not running. Start it with: device-lease boot`);
       return device;
     }
     try {
-      if (!enclosing) site.notify(`booting ${lease.device.name}`);
+      if (!enclosing && kind === 'simulator') site.notify(`booting ${name}`);
       await device.boot(options);
       return device;
     } catch (error) {
@@ -50,13 +58,37 @@ export function acquire(options: AcquireOptions = {}): Promise<Device> {
   });
 }
 
+/** The devices that there are. An idle pool emulator makes way for a fresh one that could not start otherwise. */
+async function survey(site: Site, { criteria, id, maxRunning }: Request): Promise<FoundDevice[]> {
+  const found = await discover(site, criteria.platform);
+  if (!criteria.fresh) return found;
+  const moment = await preview(site.registry);
+  const templates = withoutFreshInstances(moment.state, found).filter((each) => !objection(each, criteria));
+  const hasCopy = freshCopies(moment, templates, id).some(({ device }) => device.isFresh);
+  const idle = (hasCopy ? found : templates).find(
+    ({ device, status }) =>
+      device.kind === 'emulator' &&
+      isPooled(device) &&
+      status === 'running' &&
+      !isHeld(moment.state, device.key),
+  );
+  const isAndroid = templates.length > 0 && templates.every(({ device }) => device.kind === 'emulator');
+  if (!idle || !isAndroid || (hasCopy && runningEmulators(moment, found).size < maxRunning)) return found;
+  site.notify(`shutting down the idle ${idle.device.name}, to make way for a fresh emulator`);
+  await (await import('./pool.js')).retire(site, idle, {});
+  return discover(site, criteria.platform);
+}
+
 /** The lease of a live wrapper that this process runs in, if its device would do. Queueing for it would deadlock. */
 async function enclosingLease({ env, registry }: Site, { criteria }: Request): Promise<Lease | undefined> {
   const runId = env.MOBILE_DEVICE_RUN;
   if (!runId) return undefined;
   return transact(
     registry,
-    (moment) => enclosingRuns(moment, runId).find(({ lease }) => !mismatch(lease.device, criteria))?.lease,
+    (moment) =>
+      enclosingRuns(moment, runId).find(
+        ({ lease }) => !mismatch(lease.device, criteria) && (!criteria.fresh || lease.device.isFresh),
+      )?.lease,
   );
 }
 

@@ -1,15 +1,13 @@
 import type { Platform } from '../base/device.js';
-import { DeviceLeaseError, normalizeError } from '../base/errors.js';
-import { type Duration, eitherSignal } from '../base/time.js';
+import { DeviceLeaseError, normalizeError, throwIfAborted } from '../base/errors.js';
+import type { Duration } from '../base/time.js';
 import type { AlertChoice, Key } from '../drivers/controls.js';
-import { driverFor } from '../drivers/index.js';
+import type { Recovery } from '../drivers/fleet.js';
 import { drain } from '../lease/drain.js';
 import { Heartbeat } from '../lease/heartbeat.js';
-import { Hold } from '../lease/hold.js';
 import type { Site } from '../lease/site.js';
 import { activeLease, releaseLease, renewLease } from '../lease/tenure.js';
 import { transact } from '../lease/transact.js';
-import { recordAddress } from '../lease/whereabouts.js';
 import type { Lease } from '../registry/state.js';
 import type { ExecOptions, ExecResult } from '../run/exec.js';
 import { leaseVariables } from '../run/variables.js';
@@ -19,6 +17,8 @@ import type { Difference } from '../ui/diff.js';
 import type { FindResult } from '../ui/find.js';
 import type { Observation, UiElement, ViewOptions } from '../ui/render.js';
 import { Secrets } from '../ui/secrets.js';
+import { AppCalls } from './apps.js';
+import type { BootOptions } from './booting.js';
 import { type KeepAliveOptions, keepAlive } from './keep-alive.js';
 import { type LeaseInfo, leaseInfo } from './lease-info.js';
 import { type CallOptions, guarded } from './options.js';
@@ -32,6 +32,7 @@ import type {
   Screenshot,
   ScreenshotOptions,
 } from './screen.js';
+import { SystemCalls } from './system.js';
 
 /** A selector, a ref, `540,1200`, `50%,30%`, `grid=C7`, or an element from an earlier look. */
 export type Target = string | UiElement;
@@ -44,6 +45,12 @@ type Options<Kind extends Action['action']> = ActOptions &
 
 /** A leased device. Every call verifies the lease anew. Get one from `acquire` or `connect`. */
 export class Device implements AsyncDisposable {
+  /** Installing, opening and watching apps. */
+  readonly apps: AppCalls;
+  /** The clipboard, keyboard, rotation, appearance and ports. */
+  readonly system: SystemCalls;
+  /** @internal */
+  onReleased?: () => void;
   readonly #site: Site;
   readonly #owns: boolean;
   readonly #secrets: Secrets;
@@ -58,6 +65,8 @@ export class Device implements AsyncDisposable {
     { owns, renews, secrets }: { owns: boolean; renews: boolean; secrets?: Record<string, string> },
   ) {
     this.#secrets = new Secrets(site.env, secrets);
+    this.apps = new AppCalls({ site, token: lease.token, secrets: this.#secrets });
+    this.system = new SystemCalls({ site, token: lease.token, secrets: this.#secrets });
     this.#site = site;
     this.#lease = lease;
     this.#owns = owns;
@@ -179,23 +188,32 @@ export class Device implements AsyncDisposable {
   }
 
   /** Starts the device unless it runs, and waits until it is ready. */
-  boot({ signal }: CallOptions = {}): Promise<void> {
+  boot(options: BootOptions = {}): Promise<void> {
     return guarded(async () => {
-      const { registry } = this.#site;
-      const hold = await Hold.open(registry, { token: this.token }, { purpose: 'boot' });
-      try {
-        const driver = driverFor(hold.lease.device, this.#site);
-        const booted = await driver.boot(hold.lease.device, eitherSignal(hold.signal, signal));
-        this.#lease = await recordAddress(registry, hold.lease, booted);
-      } finally {
-        await hold.close();
-      }
+      const { withFleet } = await import('./booting.js');
+      const booted = await withFleet(this.#site, this.token, options, async (fleet, warrant) => ({
+        device: await fleet.boot(warrant),
+      }));
+      this.#lease = booted.lease;
+    });
+  }
+
+  /** Brings a wedged device back, and resolves to what that took. With `reboot` it restarts even one that answers. */
+  recover(options: BootOptions & { reboot?: boolean } = {}): Promise<Recovery> {
+    return guarded(async () => {
+      const { withFleet } = await import('./booting.js');
+      const { lease, how } = await withFleet(this.#site, this.token, options, (fleet, warrant) =>
+        fleet.recover(warrant, options.reboot === true),
+      );
+      this.#lease = lease;
+      return how;
     });
   }
 
   /** Moves the lease's end to one TTL from now. A `ttl` given here is remembered. */
-  renew({ ttl }: { ttl?: Duration } & CallOptions = {}): Promise<LeaseInfo> {
+  renew({ ttl, signal }: { ttl?: Duration } & CallOptions = {}): Promise<LeaseInfo> {
     return guarded(async () => {
+      throwIfAborted(signal);
       const ttlMs = ttl === undefined ? undefined : parseTtl(ttl);
       this.#lease = await transact(this.#site.registry, (moment) =>
         renewLease(moment, activeLease(moment.state, this.token, 'LEASE_LOST'), ttlMs),
@@ -229,6 +247,7 @@ export class Device implements AsyncDisposable {
         if (lease) releaseLease(moment, lease);
       });
       await drain(this.#site, this.token, signal);
+      this.onReleased?.();
     });
   }
 

@@ -1,4 +1,4 @@
-import type { FoundDevice, Platform } from '../base/device.js';
+import { type FoundDevice, isPooled, type Platform } from '../base/device.js';
 import { isoTime } from '../base/time.js';
 import { loadConfig } from '../config/config.js';
 import { isNeverLent } from '../lease/fit.js';
@@ -83,6 +83,7 @@ export function buildListing(
   reconcile(state, found);
   const devices = withAbsentDevices(state, found)
     .filter(({ device, status }) => status !== 'unusable' && (!platform || device.platform === platform))
+    .filter(({ device, status }) => device.kind !== 'emulator' || status !== 'stopped' || isPooled(device))
     .map(({ device, status, problem }): ListedDevice => {
       const lease = leaseOn(state, device.key);
       return {
@@ -108,6 +109,6 @@ export function buildListing(
 function stateOf(status: FoundDevice['status'], lease: Lease | undefined): ListedDevice['state'] {
   if (lease?.ended) return 'draining';
   if (status === 'booting' || lease?.runs.some(({ purpose }) => purpose === 'boot')) return 'booting';
-  if (status === 'offline') return 'offline';
+  if (status === 'offline' || (status === 'stopped' && lease?.device.kind === 'emulator')) return 'offline';
   return lease ? 'leased' : 'free';
 }

@@ -5,6 +5,7 @@ import { oneOf } from '../base/shape.js';
 import { uniqueName } from '../base/text.js';
 import { type Duration, parseDuration } from '../base/time.js';
 import { type Config, IOS_FAMILIES } from '../config/config.js';
+import { DEFAULT_MAX_RUNNING } from '../lease/capacity.js';
 import type { Criteria } from '../lease/fit.js';
 import type { Request } from '../lease/grant.js';
 import type { Site } from '../lease/site.js';
@@ -26,8 +27,12 @@ export interface AcquireOptions extends CommonOptions {
   ttl?: Duration;
   /** How long to queue. Default: 30m. */
   wait?: Duration;
-  /** Whether to start a stopped device. */
+  /** Whether to start a stopped device. Default: pool emulators always, and simulators for `holder: 'process'`. */
   boot?: boolean;
+  /** Show the window of an emulator that is started. */
+  window?: boolean;
+  /** A throw-away simulator or read-only emulator, removed when the lease ends. */
+  fresh?: boolean;
   /**
    * `process` (the default) is a lease of this process's own, renewed until released and freed if the process
    * dies. `owner` is the owner's one acquired lease, which outlives the process and is not renewed by it.
@@ -58,6 +63,7 @@ export function buildRequest(site: Site, config: Config, options: AcquireOptions
     callerRun: site.env.MOBILE_DEVICE_RUN,
     ttlMs: options.ttl === undefined ? undefined : parseTtl(options.ttl),
     defaultTtlMs: parseTtl(config.defaults?.ttl ?? '1h'),
+    maxRunning: config.pool?.maxRunning ?? DEFAULT_MAX_RUNNING,
     waitMs: parseDuration(options.wait ?? config.defaults?.wait ?? '30m', 'the wait'),
   };
 }
@@ -71,6 +77,8 @@ function buildCriteria(site: Site, { defaults = {}, neverLend }: Config, options
   if (api !== undefined && !(Number.isInteger(api) && api > 0)) {
     throw usageError('the API level is not a whole number', 'Give --api as in --api 35.');
   }
+  if (options.fresh && options.boot === false)
+    throw usageError('a fresh device has to be booted', 'Leave out --no-boot.');
   const implied = api !== undefined ? 'android' : iosFamily && 'ios';
   const platform = options.platform
     ? resolvePlatform(site, options)
@@ -89,5 +97,7 @@ function buildCriteria(site: Site, { defaults = {}, neverLend }: Config, options
         : defaults.iosFamily,
     allowPhysical: options.allowPhysical ?? (defaults.allowPhysical || undefined),
     neverLend,
+    boot: options.boot ?? defaults.boot,
+    fresh: options.fresh,
   };
 }

@@ -1,7 +1,9 @@
 /** The calls that see and touch a leased device's screen. Each runs under a warrant of its own. */
-import { accessSync, constants, writeFileSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
-import { DeviceLeaseError, hasCode, messageOf, usageError } from '../base/errors.js';
+
+import { writeFileSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { DeviceLeaseError, hasCode, usageError } from '../base/errors.js';
+import { validateWritable } from '../base/files.js';
 import { type Duration, parseDuration } from '../base/time.js';
 import { driverFor } from '../drivers/index.js';
 import type { Site } from '../lease/site.js';
@@ -128,8 +130,7 @@ export class ScreenCalls {
   async screenshot(options: ScreenshotOptions): Promise<Screenshot> {
     if (options.marks && options.grid)
       throw usageError('marks and a grid would hide each other', 'Choose one.');
-    const path = options.path && resolve(this.#site.cwd, options.path);
-    if (path) saving(path, () => accessSync(dirname(path), constants.W_OK));
+    const path = options.path && validateWritable(resolve(this.#site.cwd, options.path));
     const picture = await this.#viewing(
       'look',
       options,
@@ -145,7 +146,7 @@ export class ScreenCalls {
       },
     );
     const { png } = picture;
-    if (path) saving(path, () => writeFileSync(path, png));
+    if (path) writeFileSync(path, png);
     return { ...picture, path, width: png.readUInt32BE(16), height: png.readUInt32BE(20) };
   }
 
@@ -258,15 +259,4 @@ export class ScreenCalls {
 
 function deadlineOf({ timeout = DEFAULT_TIMEOUT_MS }: LookOptions): number {
   return Date.now() + parseDuration(timeout, 'the timeout');
-}
-
-function saving(path: string, work: () => void): void {
-  try {
-    work();
-  } catch (error) {
-    throw usageError(
-      `cannot write ${path}: ${messageOf(error).split(', ')[0]}`,
-      'Check that its folder exists and is writable.',
-    );
-  }
 }

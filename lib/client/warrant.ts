@@ -1,3 +1,4 @@
+import { normalizeError, throwIfAborted } from '../base/errors.js';
 import { eitherSignal } from '../base/time.js';
 import { driverFor } from '../drivers/index.js';
 import type { Warrant } from '../drivers/warrant.js';
@@ -5,6 +6,25 @@ import { Hold } from '../lease/hold.js';
 import type { Site } from '../lease/site.js';
 import { locateLeased } from '../lease/whereabouts.js';
 import type { Run } from '../registry/state.js';
+import type { Secrets } from '../ui/secrets.js';
+
+/** What a Device hands to its parts. */
+export interface Access {
+  site: Site;
+  token: string;
+  secrets: Secrets;
+}
+
+/** A public call under a warrant: no error but ours leaves it, and none with a secret in it. */
+export function act<T>(
+  { site, token, secrets }: Access,
+  how: { purpose: Run['purpose']; signal?: AbortSignal },
+  work: (warrant: Warrant, hold: Hold) => Promise<T>,
+): Promise<T> {
+  return underWarrant(site, token, how, work).catch((error: unknown) => {
+    throw secrets.redactError(normalizeError(error));
+  });
+}
 
 /** Does one action of our own under a verified lease. It counts as done only if the lease stood to its end. */
 export async function underWarrant<T>(
@@ -13,27 +33,23 @@ export async function underWarrant<T>(
   { purpose, signal: callerSignal }: { purpose: Run['purpose']; signal?: AbortSignal },
   work: (warrant: Warrant, hold: Hold) => Promise<T>,
 ): Promise<T> {
+  throwIfAborted(callerSignal);
   const hold = await Hold.open(site.registry, { token }, { purpose });
   const signal = eitherSignal(hold.signal, callerSignal);
-  let { device } = hold.lease;
   const warrant: Warrant = {
     get device() {
-      return device;
+      return hold.lease.device;
     },
     signal,
     confirm: () => hold.confirmInput(),
     async relocate() {
-      ({ device } = await locateLeased(
-        site.registry,
-        driverFor(device, site),
-        { ...hold.lease, device },
-        signal,
-      ));
+      await locateLeased(site.registry, driverFor(hold.lease.device, site), hold.lease, signal);
+      await hold.heartbeat.confirm();
     },
     addCleanup: (cleanup) => hold.addCleanup(cleanup),
     async runTool(path, args, options) {
       const { runToolUnderLease } = await import('../run/tool.js');
-      return runToolUnderLease(site, token, [path, ...args], { ...options, signal });
+      return runToolUnderLease(site, token, [path, ...args], { ...options, signal, purpose });
     },
   };
   try {

@@ -5,9 +5,21 @@ import { PLATFORMS, type Platform } from '../base/device.js';
 import { messageOf, usageError } from '../base/errors.js';
 import { readUserFile } from '../base/files.js';
 import type { Environment } from '../base/programs.js';
-import { boolean, duration, listOf, object, oneOf, text } from '../base/shape.js';
+import { boolean, duration, expecting, listOf, object, oneOf, text } from '../base/shape.js';
 
 export const IOS_FAMILIES = ['iphone', 'ipad', 'all'] as const;
+
+export interface PoolConfig {
+  /** How many pool and throw-away emulators may run at once. */
+  maxRunning?: number;
+  bootTimeout?: string;
+  /** The lowest console port for emulators that we start. */
+  firstPort?: number;
+  systemImage?: string;
+  profile?: string;
+  deviceType?: string;
+  runtime?: string;
+}
 
 export interface Config {
   defaults?: {
@@ -20,6 +32,7 @@ export interface Config {
   };
   /** Serials, UDIDs and names. */
   neverLend?: string[];
+  pool?: PoolConfig;
 }
 
 const readConfig = object<Config>({
@@ -32,6 +45,21 @@ const readConfig = object<Config>({
     boot: boolean,
   }),
   neverLend: listOf(text),
+  pool: object({
+    maxRunning: expecting<number>(
+      'a whole number from 1',
+      (value) => Number.isInteger(value) && Number(value) > 0,
+    ),
+    bootTimeout: duration,
+    firstPort: expecting<number>(
+      'an even port number',
+      (value) => typeof value === 'number' && value % 2 === 0 && value >= 1024 && value < 65_400,
+    ),
+    systemImage: text,
+    profile: text,
+    deviceType: text,
+    runtime: text,
+  }),
 });
 
 const MAX_BYTES = 2 ** 20;

@@ -1,6 +1,9 @@
 import type { Cleanup, DeviceInfo, FoundDevice, Platform } from '../base/device.js';
 import type { Environment } from '../base/programs.js';
+import type { ProcessId } from '../processes/table.js';
+import type { Apps, System } from './apps.js';
 import type { Controls } from './controls.js';
+import type { Fleet } from './fleet.js';
 import type { Warrant } from './warrant.js';
 
 /** The surroundings in which tools are found and run. */
@@ -29,10 +32,11 @@ export interface Driver {
   locate(device: DeviceInfo): Promise<DeviceInfo>;
   /** Throws `REFUSED` if another device has taken this one's address. */
   checkAddress(device: DeviceInfo): Promise<void>;
-  /** Starts the device unless it runs, and resolves once it is ready for use. */
-  boot(device: DeviceInfo, signal: AbortSignal): Promise<DeviceInfo>;
-  /** Throws as `locate` does while the device is away. */
-  cleanUp(device: DeviceInfo, cleanup: Cleanup, signal: AbortSignal): Promise<void>;
+  /** Throws as `locate` does while the device is away. `launched` is its emulator, if we started one. */
+  cleanUp(device: DeviceInfo, cleanup: Cleanup, signal: AbortSignal, launched?: ProcessId): Promise<void>;
   checkTools(): Promise<Finding[]>;
+  fleet(): Promise<Fleet>;
+  apps(warrant: Warrant): Promise<Apps>;
+  system(warrant: Warrant): Promise<System>;
   controls(warrant: Warrant): Promise<Controls>;
 }

@@ -2,12 +2,14 @@
  * Nothing may be running when a lease ends, so whatever must be undone on its device is recorded beforehand.
  * Whoever drains the lease then does it, before the next grant.
  */
+
 import { describeDevice } from '../base/device.js';
 import { normalizeError } from '../base/errors.js';
 import { uniqueName } from '../base/text.js';
 import { driverFor } from '../drivers/index.js';
 import { idOf, ownProcess } from '../processes/table.js';
 import type { Lease } from '../registry/state.js';
+import { liveLaunches } from './capacity.js';
 import type { Site } from './site.js';
 import { finishRun } from './tenure.js';
 import { transact } from './transact.js';
@@ -22,19 +24,25 @@ export function isDueForCleanup({ ended, runs, cleanups = [] }: Lease, now: numb
 /** Does nothing if somebody else has got there first. */
 export async function runCleanups(site: Site, token: string): Promise<void> {
   const id = uniqueName();
-  const lease = await transact(site.registry, ({ state, now, world }) => {
+  const { lease, launched } = await transact(site.registry, (moment) => {
+    const { state, now, world } = moment;
     const due = state.leases.find((each) => each.token === token && isDueForCleanup(each, now));
     const supervisor = idOf(ownProcess());
     due?.runs.push({ id, scope: world.scope, supervisor, purpose: 'cleanup', expiresAt: now + CLEANUP_MS });
-    return due;
+    return {
+      lease: due,
+      launched: due && liveLaunches(moment).find(({ key }) => key === due.device.key)?.process,
+    };
   });
   if (!lease?.cleanups) return;
 
   const postponed: Lease['cleanups'] = [];
   const signal = AbortSignal.timeout(CLEANUP_MS - 10_000);
-  for (const cleanup of lease.cleanups) {
+  // Nothing needs undoing on a device that is about to go.
+  const removal = lease.cleanups.filter(({ kind }) => kind === 'remove');
+  for (const cleanup of removal.length > 0 ? removal : lease.cleanups) {
     try {
-      await driverFor(lease.device, site).cleanUp(lease.device, cleanup, signal);
+      await driverFor(lease.device, site).cleanUp(lease.device, cleanup, signal, launched);
     } catch (error) {
       const { code, message } = normalizeError(error);
       // A device that is away gets its clean-up when it returns. Any other failure must not keep it for ever.

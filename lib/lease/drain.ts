@@ -10,7 +10,7 @@ import type { Lease, Run } from '../registry/state.js';
 import { CLEANUP_MS, isDueForCleanup, runCleanups } from './cleanups.js';
 import type { Site } from './site.js';
 import { findRun } from './tenure.js';
-import { transact } from './transact.js';
+import { preview, transact } from './transact.js';
 
 export const DRAIN_POLL_MS = 40;
 const DRAIN_PATIENCE_MS = 10_000;
@@ -98,6 +98,18 @@ export async function drain(site: Site, token: string, signal?: AbortSignal): Pr
   } finally {
     changes?.close();
   }
+}
+
+/** Removes the throw-away devices of leases that ended with nobody there. No waiter would ever ask for one. */
+export async function drainAbandoned(site: Site): Promise<void> {
+  const { state, world } = await preview(site.registry);
+  const abandoned = state.leases.filter(
+    ({ ended, cleanups, runs }) =>
+      ended &&
+      cleanups?.some(({ kind }) => kind === 'remove') &&
+      runs.every(({ scope, purpose }) => scope === world.scope && purpose !== 'cleanup'),
+  );
+  await Promise.allSettled(abandoned.map(({ token }) => drain(site, token)));
 }
 
 function stillDraining({ device, runs }: Lease): DeviceLeaseError {

@@ -1,5 +1,11 @@
 /** Which devices would satisfy a request, and why the others would not. */
-import { type DeviceInfo, describeDevice, type FoundDevice, type Platform } from '../base/device.js';
+import {
+  type DeviceInfo,
+  describeDevice,
+  type FoundDevice,
+  isPooled,
+  type Platform,
+} from '../base/device.js';
 
 export interface Criteria {
   platform?: Platform;
@@ -10,6 +16,10 @@ export interface Criteria {
   iosFamily?: 'iphone' | 'ipad' | 'all';
   allowPhysical?: boolean;
   neverLend?: readonly string[];
+  /** False forbids starting an emulator. */
+  boot?: boolean;
+  /** A throw-away device, modelled on one that fits the rest. */
+  fresh?: boolean;
 }
 
 export function isCalled(device: DeviceInfo, name: string): boolean {
@@ -22,7 +32,10 @@ export function isCalled(device: DeviceInfo, name: string): boolean {
 export function mismatch(device: DeviceInfo, criteria: Criteria): string | undefined {
   const { platform, os, api, iosFamily = 'all' } = criteria;
   if (platform && device.platform !== platform) return `is an ${device.platform} device`;
-  if (criteria.device !== undefined && !isCalled(device, criteria.device)) return `is not ${criteria.device}`;
+  // A throw-away simulator has a name of its own.
+  const isNameless = criteria.fresh && device.isFresh && device.kind === 'simulator';
+  if (criteria.device !== undefined && !isNameless && !isCalled(device, criteria.device))
+    return `is not ${criteria.device}`;
   if (os !== undefined && !runsVersion(device.os, os))
     return `runs ${device.os ?? 'an unknown version'}, not ${os}`;
   if (api !== undefined && device.api !== api) return `has API level ${device.api ?? 'unknown'}, not ${api}`;
@@ -33,10 +46,18 @@ export function mismatch(device: DeviceInfo, criteria: Criteria): string | undef
 }
 
 /** Why this device cannot be granted even when nobody holds it. */
-export function objection({ device, problem }: FoundDevice, criteria: Criteria): string | undefined {
+export function objection({ device, status, problem }: FoundDevice, criteria: Criteria): string | undefined {
   if (isNeverLent(device, criteria.neverLend)) return 'is listed under neverLend in the configuration';
   const reason = problem ?? mismatch(device, criteria);
   if (reason) return reason;
+  if (criteria.fresh && device.kind === 'phone')
+    return 'is a physical phone, of which there is no fresh copy';
+  if (device.isFresh) return "is another lease's throw-away device";
+  if (device.kind === 'emulator' && status === 'stopped' && !criteria.fresh) {
+    if (criteria.boot === false) return 'is not running, and booting is turned off';
+    if (!isPooled(device) && criteria.device === undefined)
+      return 'is not running; name it with --device to boot it';
+  }
   // Naming a phone is asking for it.
   const isRequested = criteria.allowPhysical ?? criteria.device !== undefined;
   return device.kind === 'phone' && !isRequested ? 'is a physical phone; add --allow-physical' : undefined;

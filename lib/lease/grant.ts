@@ -4,6 +4,7 @@ import {
   type DeviceInfo,
   describeDevice,
   type FoundDevice,
+  isPooled,
   mayBeSameDevice,
   type Platform,
   withoutInstance,
@@ -11,11 +12,12 @@ import {
 import { DeviceLeaseError, usageError } from '../base/errors.js';
 import type { ProcessId } from '../processes/table.js';
 import type { Lease, State, Waiter } from '../registry/state.js';
+import { freshCopies, isCold, liveLaunches, runningEmulators, withoutFreshInstances } from './capacity.js';
 import { byPreference, type Criteria, explainObjections, mismatch, objection } from './fit.js';
 import { findOwner, recordEvent, touchOwner } from './history.js';
 import type { Moment } from './moment.js';
 import { portFor } from './ports.js';
-import { isDead, joinQueue, keepSeniority, leaveQueue } from './queue.js';
+import { isDead, isHeld, joinQueue, keepSeniority, leaveQueue } from './queue.js';
 import { acquiredLeases, enclosingRuns, renewLease } from './tenure.js';
 
 export interface Request {
@@ -37,6 +39,8 @@ export interface Request {
   ttlMs?: number;
   defaultTtlMs: number;
   waitMs: number;
+  /** How many pool and throw-away emulators may run at once. */
+  maxRunning: number;
   /** Set from the first step that had to wait. */
   deadline?: number;
 }
@@ -55,26 +59,33 @@ export interface Busy {
   deadline: number;
   timedOut: boolean;
   blockers: { device: DeviceInfo; lease?: Lease; status: FoundDevice['status'] }[];
+  /** What to ask with next, until there is a newer list. */
+  found: FoundDevice[];
   now: number;
 }
 
-export function tryAcquire(moment: Moment, request: Request, found: readonly FoundDevice[]): Granted | Busy {
+export function tryAcquire(moment: Moment, request: Request, seen: readonly FoundDevice[]): Granted | Busy {
   const { state, now, world } = moment;
-  reconcile(state, found);
+  reconcile(state, seen);
+  const found = withoutFreshInstances(state, seen);
   const known = withAbsentDevices(state, found);
-  const fitting = known.filter((each) => objection(each, request.criteria) === undefined);
-  const platform = choosePlatform(state, request, fitting);
+  const suitable = known.filter((each) => objection(each, request.criteria) === undefined);
+  const platform = choosePlatform(state, request, suitable);
+  const fitting = request.criteria.fresh
+    ? freshCopies(moment, suitable.toSorted(byPreference(undefined)), request.id)
+    : suitable;
   const own = request.isSession ? undefined : platform && acquiredLeases(state, request.owner, platform)[0];
   if (own) return reacquire(moment, request, own, known);
   // Once waiting, an empty list is more likely a restart of the adb server than the end of all devices.
   if (!platform || (fitting.length === 0 && request.deadline === undefined))
-    throw noneFits(known, request.criteria);
+    throw suitable.length > 0 ? noTemplate(suitable) : noneFits(known, request.criteria);
   refuseToWaitForSelf(moment, request, fitting);
 
   const deadline = request.deadline ?? now + request.waitMs;
-  const ready = fitting
+  const usable = fitting
     .filter(({ status }) => status === 'running' || status === 'stopped')
     .sort(byPreference(findOwner(state, request.owner)?.lastDevice[platform]));
+  const ready = withinCapacity(moment, usable, found, request.maxRunning);
   const { id, owner, label, process } = request;
   const wants = ready.map(({ device }) => device.key);
   const waiter = joinQueue(moment, {
@@ -99,7 +110,30 @@ export function tryAcquire(moment: Moment, request: Request, found: readonly Fou
     status,
     lease: leaseOn(state, device.key),
   }));
-  return { platform, place, deadline, timedOut, blockers, now };
+  return { platform, place, deadline, timedOut, blockers, found, now };
+}
+
+/** An emulator is started only when nothing that runs is free, and only so many. */
+function withinCapacity(
+  moment: Moment,
+  usable: FoundDevice[],
+  found: readonly FoundDevice[],
+  maxRunning: number,
+): FoundDevice[] {
+  if (!usable.some(({ device, status }) => device.kind === 'emulator' && status === 'stopped')) return usable;
+  const running = runningEmulators(moment, found);
+  const cold = usable.filter((each) => isCold(each, running) && !isHeld(moment.state, each.device.key));
+  return [
+    ...usable.filter((each) => !isCold(each, running)),
+    ...cold.slice(0, Math.max(0, maxRunning - running.size)),
+  ];
+}
+
+/** Grants one particular device, unless somebody holds it or has been offered it. */
+export function claim(moment: Moment, request: Request, found: FoundDevice): Lease | undefined {
+  const { state } = moment;
+  const isPromised = state.queue.some(({ offer }) => offer && mayBeSameDevice(offer.key, found.device.key));
+  return isPromised || isHeld(state, found.device.key) ? undefined : grant(moment, request, found).lease;
 }
 
 export function leaseOn(state: State, key: string): Lease | undefined {
@@ -119,7 +153,18 @@ export function reconcile(state: State, found: readonly FoundDevice[]): void {
 }
 
 /** A leased device that is away, or cannot say who it is, is still worth waiting for. */
-export function withAbsentDevices(state: State, found: readonly FoundDevice[]): FoundDevice[] {
+export function withAbsentDevices(state: State, seen: readonly FoundDevice[]): FoundDevice[] {
+  // A leased AVD that has stopped keeps its address. Unless it is the pool's, its holder brings it back.
+  const isLeftDown = ({ device, status }: FoundDevice): boolean =>
+    device.kind === 'emulator' &&
+    status === 'stopped' &&
+    state.leases.some((lease) => lease.device.key === device.key);
+  const found = seen.flatMap((each) => {
+    if (!isLeftDown(each)) return each;
+    return isPooled(each.device)
+      ? { ...each, device: (leaseOn(state, each.device.key) as Lease).device }
+      : [];
+  });
   const absent = state.leases
     .filter(({ ended }) => ended?.retryAt === undefined)
     .map((lease) => lease.device)
@@ -162,7 +207,10 @@ function reacquire(moment: Moment, request: Request, lease: Lease, known: FoundD
       'Release it first, or leave out --exclusive to share it.',
     );
   }
-  const difference = mismatch(current?.device ?? lease.device, request.criteria);
+  const isStale = request.criteria.fresh && !lease.device.isFresh;
+  const difference = isStale
+    ? 'is not a throw-away device'
+    : mismatch(lease.device, request.criteria) && mismatch(current?.device ?? lease.device, request.criteria);
   if (difference) {
     throw usageError(
       `${holding}, which ${difference}`,
@@ -170,7 +218,7 @@ function reacquire(moment: Moment, request: Request, lease: Lease, known: FoundD
     );
   }
   leaveQueue(moment, request.id);
-  if (current) lease.device = current.device;
+  if (current && !lease.device.isFresh) lease.device = current.device;
   lease.label = request.label ?? lease.label;
   lease.releaseAfterRun = undefined;
   return {
@@ -180,8 +228,12 @@ function reacquire(moment: Moment, request: Request, lease: Lease, known: FoundD
   };
 }
 
-function grant(moment: Moment, request: Request, { device, status }: FoundDevice): Granted {
+function grant(moment: Moment, request: Request, found: FoundDevice): Granted {
   const { state, now, world } = moment;
+  const { status } = found;
+  // One that an earlier lease started may still be booting, unseen by adb.
+  const launch = status === 'stopped' && liveLaunches(moment).find(({ key }) => key === found.device.key);
+  const device = launch ? { ...found.device, deviceId: launch.deviceId } : found.device;
   const { token, owner, label, worktree } = request;
   const ttlMs = request.ttlMs ?? request.defaultTtlMs;
   const session = request.isSession ? request.process : undefined;
@@ -198,10 +250,11 @@ function grant(moment: Moment, request: Request, { device, status }: FoundDevice
     ...times,
     port: portFor(state, record),
     runs: [],
+    cleanups: device.isFresh ? [{ kind: 'remove' }] : undefined,
   };
   leaveQueue(moment, request.id);
   state.leases.push(lease);
-  record.lastDevice[device.platform] = device.key;
+  if (!device.isFresh) record.lastDevice[device.platform] = device.key;
   record.seniority = undefined;
   recordEvent(state, lease, { at: now, type: 'granted' });
   return { lease, isNew: true, status };
@@ -238,7 +291,7 @@ function noneFits(known: FoundDevice[], criteria: Criteria): DeviceLeaseError {
     ? new DeviceLeaseError(
         'DEVICE_NOT_FOUND',
         `${subject} was found`,
-        'Start an emulator or create a simulator. device-lease doctor checks the set-up.',
+        'Start an emulator, or make devices with device-lease pool. device-lease doctor checks the set-up.',
       )
     : new DeviceLeaseError(
         'DEVICE_NOT_FOUND',
@@ -246,4 +299,16 @@ function noneFits(known: FoundDevice[], criteria: Criteria): DeviceLeaseError {
         'Change the request, or make such a device available. device-lease list shows them all.',
         { retryable: relevant.some(({ status }) => status === 'offline') },
       );
+}
+
+function noTemplate(suitable: FoundDevice[]): DeviceLeaseError {
+  const names = suitable
+    .slice(0, 5)
+    .map(({ device }) => device.name)
+    .join(', ');
+  return new DeviceLeaseError(
+    'DEVICE_NOT_FOUND',
+    `no fresh device can be made from ${names}: an AVD must be stopped, and a simulator's model known`,
+    'Stop it, or make devices for the purpose with device-lease pool.',
+  );
 }

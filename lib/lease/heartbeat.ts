@@ -26,6 +26,8 @@ export class Heartbeat {
   #timer: NodeJS.Timeout;
   #unwatch: (() => void) | undefined;
   #pending: Promise<void> | undefined;
+  #asked = 0;
+  #answered = 0;
   #isStale = false;
   #isStopped = false;
 
@@ -49,18 +51,22 @@ export class Heartbeat {
   }
 
   /** Asks the registry now, and throws unless the lease stands. Renews it when that is due. */
-  async confirm(change?: (lease: Lease) => void): Promise<void> {
+  async confirm(change?: (lease: Lease, moment: Moment) => void): Promise<void> {
     throwIfAborted(this.signal);
     const askedAt = Date.now();
     const isDue = askedAt - this.#renewedAt >= this.#renewalIntervalMs;
+    let turn = 0;
     try {
       const { lease, now } = await transact(this.#registry, (moment) => {
+        turn = ++this.#asked;
         const current = activeLease(moment.state, this.lease.token, 'LEASE_LOST');
         if (isDue) this.#renew(moment, current);
-        change?.(current);
+        change?.(current, moment);
         return { lease: current, now: moment.now };
       });
-      this.lease = lease;
+      // Answers may overtake each other, and an older one must not bring back an old address.
+      if (turn > this.#answered) this.lease = lease;
+      this.#answered = Math.max(turn, this.#answered);
       this.#confirmedAt = askedAt;
       this.#remainingMs = lease.expiresAt - now;
       if (isDue) this.#renewedAt = askedAt;

@@ -5,6 +5,7 @@ import { idOf, ownProcess } from '../processes/table.js';
 import type { Registry } from '../registry/registry.js';
 import type { Lease, Run } from '../registry/state.js';
 import { Heartbeat } from './heartbeat.js';
+import type { Moment } from './moment.js';
 import {
   activeLease,
   findRun,
@@ -55,10 +56,10 @@ export class Hold {
   }
 
   /** Changes the lease's record, if it still stands. */
-  async update<T>(change: (lease: Lease) => T): Promise<T> {
+  async update<T>(change: (lease: Lease, moment: Moment) => T): Promise<T> {
     let result: T | undefined;
-    await this.heartbeat.confirm((lease) => {
-      result = change(lease);
+    await this.heartbeat.confirm((lease, moment) => {
+      result = change(lease, moment);
     });
     return result as T;
   }

@@ -1,41 +1,18 @@
 /** What the registry keeps for those who look at a screen: whose turn it is, and whether the last look still holds. */
-import { DeviceLeaseError } from '../base/errors.js';
 import { uniqueName } from '../base/text.js';
-import { sleep } from '../base/time.js';
+import type { Lease } from '../registry/state.js';
 import type { Hold } from './hold.js';
+import { inTurn } from './turns.js';
 
-const POLL_MS = 25;
-
-/** A device admits one dump at a time. `work` gets the look's id. A run that dies loses its turn with its record. */
-export async function inTurn<T>(
+/** A device admits one dump at a time. `work` gets the look's id. */
+export function takeLook<T>(
   hold: Hold,
-  { deadline, signal }: { deadline: number; signal: AbortSignal },
+  signal: AbortSignal,
   work: (lookId: string) => Promise<T>,
 ): Promise<T> {
-  const lookId = uniqueName();
-  const take = (): Promise<boolean> =>
-    hold.update((lease) => {
-      if (lease.runs.some(({ id }) => id === lease.dumper && id !== hold.runId)) return false;
-      Object.assign(lease, { dumper: hold.runId, look: lookId });
-      return true;
-    });
-  while (!(await take())) {
-    if (Date.now() > deadline) {
-      throw new DeviceLeaseError(
-        'DUMP_FAILED',
-        'another command under this lease is still reading the screen',
-        'Wait for it, or stop it if it hangs.',
-      );
-    }
-    await sleep(POLL_MS + Math.random() * POLL_MS, signal);
-  }
-  try {
-    return await work(lookId);
-  } finally {
-    await hold.update((lease) => {
-      lease.dumper = undefined;
-    });
-  }
+  const look = uniqueName();
+  const onTaken = (lease: Lease): unknown => Object.assign(lease, { look });
+  return inTurn(hold, 'dump', { signal, onTaken }, () => work(look));
 }
 
 /** The first of `count` numbers that this lease has never given out. */

@@ -1,6 +1,6 @@
 /** Acquiring: repeats the granting rule whenever something may have changed, until it says yes or time is up. */
 
-import { describeDevice, type FoundDevice } from '../base/device.js';
+import { describeDevice, type FoundDevice, isPooled } from '../base/device.js';
 import { DeviceLeaseError, throwIfAborted } from '../base/errors.js';
 import { formatDuration } from '../base/time.js';
 import { ownScope } from '../processes/table.js';
@@ -30,7 +30,7 @@ export async function waitForDevice(site: Site, first: Request, waiting: Waiting
     transact(registry, (moment) => tryAcquire(moment, first, found));
   let outcome = await attempt();
   if ('lease' in outcome) return outcome;
-  if (!outcome.timedOut) return queue(site, first, outcome, found, waiting);
+  if (!outcome.timedOut) return queue(site, first, outcome, waiting);
 
   // A caller that will not queue still clears up after a dead holder, or nobody ever would.
   const ended = outcome.blockers.find(
@@ -47,8 +47,7 @@ export async function waitForDevice(site: Site, first: Request, waiting: Waiting
 async function queue(
   site: Site,
   first: Request,
-  { platform, deadline }: Busy,
-  firstFound: FoundDevice[],
+  { platform, deadline, found: firstFound }: Busy,
   { discover, signal }: Waiting,
 ): Promise<Granted> {
   const { registry, notify } = site;
@@ -60,8 +59,14 @@ async function queue(
   let lastNews = '';
   try {
     for (;;) {
-      const outcome = await transact(registry, (moment) => tryAcquire(moment, request, found));
-      if ('lease' in outcome) return outcome;
+      const asked = found;
+      const outcome = await transact(registry, (moment) => tryAcquire(moment, request, asked));
+      if ('lease' in outcome) {
+        // The list is up to two seconds old, and the pool's emulators come and go. Booting one that runs is harmless.
+        const { device } = outcome.lease;
+        return device.kind === 'emulator' && isPooled(device) ? { ...outcome, status: 'stopped' } : outcome;
+      }
+      if (found === asked) found = outcome.found;
       if (outcome.timedOut) throw stayedBusy(outcome, request.waitMs);
 
       const leases = outcome.blockers.flatMap(({ lease }) => lease ?? []);
@@ -107,8 +112,10 @@ export function describeHolder({
 function describeBlockers({ blockers, now }: Busy): string {
   const lines = blockers.slice(0, MAX_BLOCKERS_SHOWN).map(({ device, lease, status }) => {
     const subject = `  ${describeDevice(device)}`;
+    if (!lease && status === 'stopped' && device.kind === 'emulator')
+      return `${subject} is stopped, and as many run as pool.maxRunning allows`;
     if (!lease)
-      return `${subject} ${status === 'booting' ? 'is booting' : 'is promised to an earlier waiter'}`;
+      return `${subject} ${status === 'booting' ? 'is not ready' : 'is promised to an earlier waiter'}`;
     if (lease.ended) return `${subject} is draining after ${describeHolder(lease)}`;
     return `${subject} is held by ${describeHolder(lease)}, expiring in ${formatDuration(lease.expiresAt - now)}`;
   });

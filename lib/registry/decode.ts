@@ -32,6 +32,8 @@ export function decodeState(text: string, location: string, howToReset: string):
   if (!every(state.owners, ({ lastDevice }) => Boolean(lastDevice)))
     throw corrupt('its owners are malformed');
   if (!every(state.events, ({ at }) => Number.isFinite(at))) throw corrupt('its events are malformed');
+  if (!every(state.launches ?? [], ({ process }) => process?.pid > 0))
+    throw corrupt('its emulators are malformed');
   return state;
 }
 

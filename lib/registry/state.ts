@@ -14,6 +14,20 @@ export interface State {
   owners: OwnerRecord[];
   /** Oldest first. */
   events: LeaseEvent[];
+  launches?: Launch[];
+  /** The keys of the pool devices that we made. No other is ever deleted. */
+  created?: string[];
+  /** Who is making pool devices just now. */
+  poolKeepers?: { scope: string; process: ProcessId; until: number }[];
+}
+
+/** An emulator that we started. */
+export interface Launch {
+  key: string;
+  deviceId: string;
+  scope: string;
+  process: ProcessId;
+  at: number;
 }
 
 export interface Lease {
@@ -34,8 +48,8 @@ export interface Lease {
   port: number;
   runs: Run[];
   cleanups?: Cleanup[];
-  /** The run whose turn it is to dump the screen. */
-  dumper?: string;
+  /** The run whose turn it is, for what only one may do at a time. */
+  turns?: { dump?: string; boot?: string };
   /** Names the latest look at the screen, until anything acts. */
   look?: string;
   /** The number of the next element ref. */

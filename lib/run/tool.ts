@@ -1,10 +1,11 @@
 import { basename } from 'node:path';
-import { DeviceLeaseError, throwIfAborted } from '../base/errors.js';
+import { DeviceLeaseError } from '../base/errors.js';
 import { uniqueName } from '../base/text.js';
-import { eitherSignal, formatDuration } from '../base/time.js';
+import { eitherSignal, formatDuration, timeLimit } from '../base/time.js';
 import type { ToolResult } from '../drivers/tool.js';
 import type { DeviceToolOptions } from '../drivers/warrant.js';
 import type { Site } from '../lease/site.js';
+import type { Run } from '../registry/state.js';
 import { collect } from './launch.js';
 import { supervise } from './supervise.js';
 
@@ -13,15 +14,25 @@ export async function runToolUnderLease(
   { registry, env }: Site,
   token: string,
   command: string[],
-  { timeoutMs, input, onOutput, interrupt, signal }: DeviceToolOptions & { signal: AbortSignal },
+  {
+    timeoutMs,
+    input,
+    onOutput,
+    interrupt,
+    signal,
+    purpose,
+  }: DeviceToolOptions & { signal: AbortSignal; purpose: Run['purpose'] },
 ): Promise<ToolResult> {
-  const overdue = new AbortController();
-  const timer = setTimeout(() => {
+  const overdue = timeLimit(timeoutMs, () => {
     const title = [basename(command[0] ?? ''), ...command.slice(1, 3)].join(' ');
-    const message = `${title} did not finish in ${formatDuration(timeoutMs)}`;
     const hint = 'Try again. If it persists, run device-lease recover.';
-    overdue.abort(new DeviceLeaseError('TOOL_FAILED', message, hint, { retryable: true }));
-  }, timeoutMs);
+    return new DeviceLeaseError(
+      'TOOL_FAILED',
+      `${title} did not finish in ${formatDuration(timeoutMs)}`,
+      hint,
+      { retryable: true },
+    );
+  });
   let output: Promise<Buffer>[] = [];
   const { status } = await supervise(
     { command, env, cwd: '/', stdio: 'pipe', input, stopSignal: interrupt && 'SIGINT' },
@@ -29,19 +40,20 @@ export async function runToolUnderLease(
       registry,
       selector: { token },
       runId: uniqueName(),
-      purpose: 'action',
+      purpose,
       env,
       leftovers: 'keep',
       forwardsSignals: false,
-      signal: eitherSignal(signal, overdue.signal),
+      signal: eitherSignal(signal, overdue),
       async begin(_, child) {
-        throwIfAborted(interrupt);
         output = collect(child, onOutput);
-        interrupt?.addEventListener('abort', () => child.kill('SIGINT'), { once: true });
+        const stop = (): boolean => child.kill('SIGINT');
+        if (interrupt?.aborted) stop();
+        interrupt?.addEventListener('abort', stop, { once: true });
       },
       end() {},
     },
-  ).finally(() => clearTimeout(timer));
+  );
   const [stdout = '', stderr = ''] = (await Promise.all(output)).map(String);
   return { status, stdout, stderr };
 }

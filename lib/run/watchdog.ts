@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import type { Socket } from 'node:net';
 import { builtFile, type Environment } from '../base/programs.js';
 import type { ProcessTree } from '../processes/tree.js';
 
@@ -12,10 +13,11 @@ export interface Watchdog {
 const SCRIPT = 'while read -r line; do last=$line; done; [ "$last" = dismissed ] || exec "$@" "$last"';
 
 /**
- * Stops the command if the wrapper is killed outright. It idles as a shell, which costs a millisecond and a
+ * Stops the command, and removes a throw-away device, if the wrapper is killed outright.
+ * It idles as a shell, which costs a millisecond and a
  * megabyte, and becomes Node only when it has work to do.
  */
-export function startWatchdog(runId: string, tree: ProcessTree, env: Environment): Watchdog {
+export function startWatchdog(runId: string, tree: ProcessTree | null, env: Environment): Watchdog {
   const args = ['-c', SCRIPT, 'device-lease-watchdog', process.execPath, builtFile('reaper.cjs'), runId];
   // Its own session, so that a kill aimed at the wrapper's group spares it.
   const child = spawn('/bin/sh', args, {
@@ -25,8 +27,8 @@ export function startWatchdog(runId: string, tree: ProcessTree, env: Environment
     stdio: ['pipe', 'ignore', 'ignore'],
   });
   child.on('error', () => {}).unref();
-  child.stdin.on('error', () => {});
-  const update = (latest: ProcessTree): void => void child.stdin.write(`${JSON.stringify(latest)}\n`);
+  (child.stdin as Socket).on('error', () => {}).unref();
+  const update = (latest: ProcessTree | null): void => void child.stdin.write(`${JSON.stringify(latest)}\n`);
   update(tree);
   return { update, dismiss: () => void child.stdin.end('dismissed\n') };
 }

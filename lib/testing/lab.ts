@@ -2,18 +2,23 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'nod
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { findProgram } from '../base/programs.js';
+import type { Config } from '../config/config.js';
 import { type PhoneOptions, VirtualPhone } from './android/phone.js';
 import { ADB_ISOLATION, PrivateAdb } from './android/private-adb.js';
+import { type AvdOptions, VirtualSdk } from './android/sdk.js';
 import { standInAdb } from './android/stand-in-adb.js';
+import { standInPlutil } from './ios/app-verbs.js';
 import { standInAxe, standInIdb } from './ios/input-tools.js';
 import { type SimulatorOptions, VirtualSimulator } from './ios/simulator.js';
 import { standInXcrun } from './ios/xcrun.js';
-import { freePort } from './listener.js';
+import { freePort, somePort } from './listener.js';
 import { StandIns } from './stand-ins.js';
 
 export interface LabOptions {
   phones?: PhoneOptions[];
   simulators?: SimulatorOptions[];
+  /** Stopped emulators. Giving any, or an empty list, adds stand-ins for `emulator`, `avdmanager` and `bundletool`. */
+  avds?: AvdOptions[];
   /** Default: the real adb if it is on PATH. */
   adb?: 'stand-in';
   /** Which stand-in gives simulators their tree and input. Default: `axe`. */
@@ -29,6 +34,8 @@ export class Lab implements AsyncDisposable {
   readonly simulators: VirtualSimulator[] = [];
   readonly standIns: StandIns;
   readonly adb: PrivateAdb;
+  readonly sdk = new VirtualSdk(this);
+  readonly #firstPort = somePort();
 
   /** @internal */
   constructor(adbPort: number, realAdb: string | undefined, iosTool: LabOptions['iosTool'] = 'axe') {
@@ -52,7 +59,11 @@ export class Lab implements AsyncDisposable {
     this.adb = new PrivateAdb(adbPort, realAdb, this.env);
     if (!realAdb) this.standIns.install(inside('bin/adb'), standInAdb);
     // Also without simulators, so that on a Mac no test can reach the real ones.
-    this.standIns.install(inside('bin/xcrun'), standInXcrun(this.simulators));
+    this.standIns.install(
+      inside('bin/xcrun'),
+      standInXcrun(this.simulators, (options) => this.addSimulator(options)),
+    );
+    this.standIns.install(inside('bin/plutil'), standInPlutil);
     if (iosTool !== 'none')
       this.standIns.install(
         inside(`bin/${iosTool}`),
@@ -60,8 +71,23 @@ export class Lab implements AsyncDisposable {
       );
   }
 
-  configure(config: object): void {
-    writeFileSync(join(this.folder, 'config.json'), JSON.stringify(config));
+  /** Writes the configuration. Emulators are kept to ports of the lab's own. */
+  configure(config: Config): void {
+    writeFileSync(
+      join(this.folder, 'config.json'),
+      JSON.stringify({ ...config, pool: { firstPort: this.#firstPort, ...config.pool } }),
+    );
+  }
+
+  /** @internal */
+  installSdk(avds: AvdOptions[]): void {
+    const inSdk = (path: string): string => join(this.folder, 'sdk', path);
+    for (const abi of ['x86_64', 'arm64-v8a'])
+      mkdirSync(inSdk(`system-images/android-35/google_apis/${abi}`), { recursive: true });
+    this.standIns.install(inSdk('emulator/emulator'), this.sdk.emulator);
+    for (const name of ['avdmanager', 'bundletool'] as const)
+      this.standIns.install(join(this.folder, 'bin', name), this.sdk[name]);
+    for (const avd of avds) this.sdk.addAvd(avd);
   }
 
   async addPhone(options: PhoneOptions): Promise<VirtualPhone> {
@@ -73,7 +99,7 @@ export class Lab implements AsyncDisposable {
   }
 
   addSimulator(options: SimulatorOptions): VirtualSimulator {
-    const simulator = new VirtualSimulator(options);
+    const simulator = new VirtualSimulator(options, mkdtempSync(join(this.folder, 'simulator-')));
     this.simulators.push(simulator);
     return simulator;
   }
@@ -113,12 +139,14 @@ export function findRealAdb(): string | undefined {
 export async function startLab({
   phones = [],
   simulators = [],
+  avds,
   adb,
   iosTool,
 }: LabOptions = {}): Promise<Lab> {
   const lab = new Lab(await freePort(), adb === 'stand-in' ? undefined : findRealAdb(), iosTool);
   try {
     await Promise.all([lab.standIns.start(), lab.adb.start()]);
+    if (avds) lab.installSdk(avds);
     for (const simulator of simulators) lab.addSimulator(simulator);
     for (const phone of phones) await lab.addPhone(phone);
     return lab;

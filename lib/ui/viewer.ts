@@ -1,10 +1,10 @@
 /** One command's looks at the screen, and what it remembers from the commands before it. */
 import { hasCode } from '../base/errors.js';
 import type { Point } from '../base/geometry.js';
-import { sleep } from '../base/time.js';
-import type { Controls } from '../drivers/controls.js';
+import { eitherSignal, sleep, timeLimit } from '../base/time.js';
+import { type Controls, dumpFailed } from '../drivers/controls.js';
 import type { Hold } from '../lease/hold.js';
-import { inTurn, isUntouchedSince, reserveRefs } from '../lease/looks.js';
+import { isUntouchedSince, reserveRefs, takeLook } from '../lease/looks.js';
 import { counterparts, groupByKey, identityOf, isSameScreen } from './identity.js';
 import { describeElement, inView } from './render.js';
 import { loadLook, pruneLooks, type Recollection, type SavedLook, saveLook } from './saved-look.js';
@@ -88,8 +88,14 @@ export class Viewer {
     const { hold, signal } = this.#around;
     for (;;) {
       try {
-        const patience = { deadline: Math.max(deadline, Date.now() + TURN_PATIENCE_MS), signal };
-        return await inTurn(hold, patience, (lookId) => this.#dump(lookId, deadline));
+        const patience = timeLimit(Math.max(deadline - Date.now(), TURN_PATIENCE_MS), () =>
+          dumpFailed(
+            'another command under this lease is still reading the screen',
+            'Wait for it, or stop it if it hangs.',
+            false,
+          ),
+        );
+        return await takeLook(hold, eitherSignal(signal, patience), (lookId) => this.#dump(lookId, deadline));
       } catch (error) {
         if (!hasCode(error, 'DUMP_FAILED') || !error.retryable || Date.now() + RETRY_MS >= deadline)
           throw error;

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
-import { cpSync, mkdirSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { promisify } from 'node:util';
@@ -53,6 +53,35 @@ test('the commands run when installed from a packed clone', needs('git'), async 
     `npm install -g --prefix ../global "$(npm pack --silent)"; mv *.tgz ../packed.tgz; rm -rf ../clone`,
   );
   await assertWorks(t, join(folder, 'global'));
+
+  await t.test(
+    "the guide's client example type-checks and runs in a project that installed it",
+    async (inner) => {
+      const project = join(folder, 'project');
+      mkdirSync(project);
+      const [, example] = /```ts\n(.*?)```/s.exec(readFileSync(join(ROOT, 'guides/client.md'), 'utf8'));
+      const subpaths =
+        "import { parseScreen } from 'device-lease/selectors';\nimport { startLab } from 'device-lease/testing';\nconsole.log(typeof parseScreen, typeof startLab);\n";
+      writeFileSync(join(project, 'main.ts'), example + subpaths);
+      writeFileSync(join(project, 'package.json'), '{"type": "module"}');
+      writeFileSync(join(project, 'gradlew'), '#!/bin/sh\necho "gradle $1 on $MOBILE_DEVICE_NAME"', {
+        mode: 0o755,
+      });
+      const options =
+        '--strict --module nodenext --target es2022 --lib es2022,esnext.disposable --types node';
+      await sh(
+        project,
+        `npm install ../packed.tgz @types/node@20; ${ROOT}node_modules/.bin/tsc ${options} main.ts`,
+      );
+      const r = await rig(inner, ONE_PHONE);
+      const { stdout } = await r.ok('node main.js', { cwd: project });
+      assert.match(
+        stdout,
+        /"Remember me" checked.*gradle connectedAndroidTest on Pixel_A\nfunction function/s,
+      );
+      assert.deepEqual(r.registry().leases, []);
+    },
+  );
 });
 
 test('the commands run when installed from a git URL', needs('git'), async (t) => {

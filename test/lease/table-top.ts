@@ -58,6 +58,7 @@ export function tableTop(devices = [avd('A')]) {
       isSession: false,
       defaultTtlMs: 60_000,
       waitMs: 600_000,
+      maxRunning: 4,
       ...rest,
     };
     const step = () => {

@@ -45,7 +45,7 @@ export const acquireCommand = defineCommand({
       call.notify(
         "this shell's MOBILE_DEVICE_TOKEN is another lease's, and is used until you eval this output or unset it",
       );
-    if (call.flags.json) return printJson(device.info);
+    if (call.flags.json) return void printJson(device.info);
     const { MOBILE_DEVICE_OWNER, ...variables } = device.variables;
     // An owner that came from the folder must not follow the shell into another worktree.
     const exported = call.flags.owner === undefined ? variables : { ...variables, MOBILE_DEVICE_OWNER };
@@ -131,17 +131,5 @@ export const releaseCommand = defineCommand({
         : `released ${describeDevice(each)}${force ? ` from ${each.owner}` : ''}`,
     );
     report(json, { released }, lines.join('\n') || 'no lease to release');
-  },
-});
-
-export const bootCommand = defineCommand({
-  name: 'boot',
-  summary: 'Start the leased device, and wait until it is ready',
-  flags: LEASE_FLAGS,
-  examples: ['device-lease boot --platform ios'],
-  async run(call) {
-    const device = await connect(leaseOptions(call));
-    await interruptibly((signal) => device.boot({ signal }));
-    report(call.flags.json, device.info, `${describeDevice(device.info)} is running`);
   },
 });

@@ -1,13 +1,7 @@
 import type { Program } from '../command.js';
 import { hookCommand, instructionsCommand } from './agents.js';
-import {
-  acquireCommand,
-  bootCommand,
-  execCommand,
-  keepAliveCommand,
-  releaseCommand,
-  renewCommand,
-} from './holding.js';
+import { bootCommand, poolCommand, recoverCommand } from './capacity.js';
+import { acquireCommand, execCommand, keepAliveCommand, releaseCommand, renewCommand } from './holding.js';
 import { doctorCommand, eventsCommand, listCommand } from './looking.js';
 
 export const deviceLease: Program = {
@@ -29,6 +23,8 @@ export const deviceLease: Program = {
     eventsCommand,
     doctorCommand,
     bootCommand,
+    recoverCommand,
+    poolCommand,
     hookCommand,
     instructionsCommand,
   ],

@@ -11,7 +11,7 @@ import { report, table, write } from '../output.js';
 
 const CLEAR_SCREEN = '\x1b[H\x1b[2J';
 
-function renderListing({ devices, queue }: Listing): string {
+export function renderListing({ devices, queue }: Listing): string {
   const rows = devices.map(({ platform, deviceId, name, os, state, running, lease, problem }) => [
     platform,
     deviceId,

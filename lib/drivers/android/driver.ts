@@ -1,16 +1,20 @@
-import type { Cleanup, DeviceInfo, FoundDevice } from '../../base/device.js';
+import { type Cleanup, type DeviceInfo, type FoundDevice, withoutInstance } from '../../base/device.js';
 import { DeviceLeaseError, hasCode } from '../../base/errors.js';
+import type { ProcessId } from '../../processes/table.js';
+import type { Apps, System } from '../apps.js';
 import type { Controls } from '../controls.js';
 import type { Driver, Finding, Host } from '../driver.js';
+import type { Fleet } from '../fleet.js';
 import { complaintOf, runTool } from '../tool.js';
 import type { Warrant } from '../warrant.js';
+import { listAvds } from './avds.js';
 import { removeForwards, removeReverses } from './forwards.js';
 import { identify, mergeSightings } from './identity.js';
 import { restoreKeyboard } from './keyboard.js';
 import { isAtAddress, locateAmong } from './locate.js';
 import { findAdb } from './sdk.js';
 import { AdbServer } from './server.js';
-import { DeviceShell } from './shell.js';
+import { DeviceShell, SCRATCH_PREFIX } from './shell.js';
 
 export class AndroidDriver implements Driver {
   readonly platform = 'android';
@@ -21,10 +25,18 @@ export class AndroidDriver implements Driver {
   }
 
   async list(): Promise<FoundDevice[]> {
+    // What runs can be lent even if the emulator's own program is broken.
+    const listing = listAvds(this.#host).catch(() => []);
     const server = new AdbServer(this.#host);
     const entries = await server.devices();
     const sightings = await Promise.all(entries.map((entry) => identify(server, this.#host, entry, entries)));
-    return mergeSightings(sightings).map(({ device, status, problem }) => ({ device, status, problem }));
+    const attached = mergeSightings(sightings).map(({ device, status, problem }) => ({
+      device,
+      status,
+      problem,
+    }));
+    const running = new Set(attached.map(({ device }) => withoutInstance(device.key)));
+    return [...attached, ...(await listing).filter(({ device }) => !running.has(device.key))];
   }
 
   async locate(device: DeviceInfo): Promise<DeviceInfo> {
@@ -45,19 +57,24 @@ export class AndroidDriver implements Driver {
     );
   }
 
-  boot(device: DeviceInfo): Promise<DeviceInfo> {
-    return this.locate(device);
-  }
-
-  async cleanUp(device: DeviceInfo, cleanup: Cleanup, signal: AbortSignal): Promise<void> {
-    if (cleanup.kind === 'keyboard') {
+  async cleanUp(
+    device: DeviceInfo,
+    cleanup: Cleanup,
+    signal: AbortSignal,
+    launched?: ProcessId,
+  ): Promise<void> {
+    if (cleanup.kind === 'remove') return (await this.fleet()).shutDown(device, launched, signal);
+    if (cleanup.kind === 'keyboard' || cleanup.kind === 'files') {
       const access = {
         device: await this.locate(device),
         signal,
         confirm: async () => {},
         relocate: async () => {},
       };
-      return restoreKeyboard(new DeviceShell(this.#host, access), cleanup);
+      const shell = new DeviceShell(this.#host, access);
+      return cleanup.kind === 'keyboard'
+        ? restoreKeyboard(shell, cleanup)
+        : void (await shell.act(`rm -f ${SCRATCH_PREFIX}*`));
     }
     const server = new AdbServer(this.#host, device.server);
     const transport = { serial: device.deviceId };
@@ -72,6 +89,18 @@ export class AndroidDriver implements Driver {
     if (cleanup.kind === 'forwards') return removeForwards(server, transport);
     if (fault) throw fault;
     await removeReverses(server, transport);
+  }
+
+  async fleet(): Promise<Fleet> {
+    return new (await import('./fleet.js')).AndroidFleet(this.#host, this);
+  }
+
+  async apps(warrant: Warrant): Promise<Apps> {
+    return new (await import('./apps.js')).AndroidApps(this.#host, warrant);
+  }
+
+  async system(warrant: Warrant): Promise<System> {
+    return new (await import('./system.js')).AndroidSystem(this.#host, warrant);
   }
 
   async controls(warrant: Warrant): Promise<Controls> {

@@ -74,7 +74,7 @@ export async function identify(
 }
 
 /** Older images have no property for their name. `adb emu` exits 0 whatever the console says. */
-async function askConsole(
+export async function askConsole(
   server: AdbServer,
   host: Host,
   serial: string,

@@ -43,8 +43,8 @@ export async function locateAmong(
   }
   throw new DeviceLeaseError(
     'DEVICE_NOT_FOUND',
-    `the leased ${describeDevice(leased)} ${there?.problem ?? 'is not attached'}`,
-    'The lease is kept. Bring the device back and try again, or release it and acquire another.',
+    `the leased ${describeDevice(leased)} ${there?.problem ?? (leased.deviceId ? 'is not attached' : 'is not running')}`,
+    `The lease is kept. Bring the device back${leased.kind === 'emulator' ? ' with device-lease recover' : ' and try again'}, or release it and acquire another.`,
     { retryable: true },
   );
 }

@@ -1,13 +1,16 @@
 import type { Socket } from 'node:net';
 import { describeDevice } from '../../base/device.js';
 import { DeviceLeaseError, throwIfAborted } from '../../base/errors.js';
-import { quote, uniqueName } from '../../base/text.js';
+import { quote, quoteCommand, uniqueName } from '../../base/text.js';
 import type { Host } from '../driver.js';
 import type { Warrant } from '../warrant.js';
 import { AdbServer, selectRequest, send } from './server.js';
 import { readToEnd } from './wire.js';
 
 const TIMEOUT_MS = 30_000;
+const SLOW_COMMAND_MS = 2 * 60_000;
+/** For our files on the device. */
+export const SCRATCH_PREFIX = '/data/local/tmp/device-lease-';
 
 export interface ShellResult {
   status: number;
@@ -44,16 +47,20 @@ export class DeviceShell {
   /** Opens any service on the device, for as long as `talk` runs. */
   async open<T>(
     service: string,
-    limit: { timeoutMs: number; signal?: AbortSignal },
+    limit: { timeoutMs: number },
     talk: (socket: Socket) => Promise<T>,
   ): Promise<T> {
     await this.ask(':');
     const { device, signal } = this.#access;
-    return this.server.exchange({ signal, ...limit }, async (socket) => {
-      await send(socket, selectRequest({ serial: device.deviceId }));
-      await send(socket, service);
-      return talk(socket);
-    });
+    try {
+      return await this.server.exchange({ signal, ...limit }, async (socket) => {
+        await send(socket, selectRequest({ serial: device.deviceId }));
+        await send(socket, service);
+        return talk(socket);
+      });
+    } catch (error) {
+      throw this.server.explain(error);
+    }
   }
 
   async #run(line: string, timeoutMs: number, before: () => Promise<void>): Promise<ShellResult> {
@@ -120,4 +127,18 @@ export class DeviceShell {
       { retryable: true },
     );
   }
+}
+
+/** Runs a command that changes the device. `am` and `pm` report many failures in words alone, and exit 0. */
+export async function perform(shell: DeviceShell, words: string[], hint: string): Promise<void> {
+  const { status, text } = await shell.act(quoteCommand(words), SLOW_COMMAND_MS);
+  const complaint =
+    /^(Error:|Error while|Failure|Failed|java\.lang\.\w+Exception|Security exception).*/m.exec(text)?.[0];
+  if (status === 0 && !complaint) return;
+  const reason = complaint ?? (text.trim().split('\n').at(-1) || `exit status ${status}`);
+  throw new DeviceLeaseError(
+    'ACTION_FAILED',
+    `${words.slice(0, 2).join(' ')} failed: ${reason.slice(0, 400)}`,
+    hint,
+  );
 }

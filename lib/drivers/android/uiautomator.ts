@@ -3,13 +3,13 @@ import type { DeviceLeaseError } from '../../base/errors.js';
 import { uniqueName } from '../../base/text.js';
 import { type Dump, dumpFailed } from '../controls.js';
 import { parseLiveDump } from '../dumps/index.js';
-import type { DeviceShell, ShellResult } from './shell.js';
+import { type DeviceShell, SCRATCH_PREFIX, type ShellResult } from './shell.js';
 
 export async function dumpWithUiautomator(shell: DeviceShell, timeoutMs: number): Promise<Dump> {
   let result = await shell.ask('uiautomator dump /dev/tty', timeoutMs);
   if (isOnlyTrailer(result)) {
     // Some builds give it no terminal. A failed dump leaves an old file as it is, so the name is never reused.
-    const file = `/data/local/tmp/dump-${uniqueName()}.xml`;
+    const file = `${SCRATCH_PREFIX}${uniqueName()}.xml`;
     result = await shell.ask(`uiautomator dump ${file} && cat ${file} 2>/dev/null; rm -f ${file}`, timeoutMs);
   }
   if (!result.text.includes('<')) throw explain(result);

@@ -1,7 +1,7 @@
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DeviceLeaseError, unsupported } from '../../base/errors.js';
+import { inScratchFolder } from '../../base/files.js';
 import { isSameRect, type Point, type Size } from '../../base/geometry.js';
 import { findProgram } from '../../base/programs.js';
 import {
@@ -68,14 +68,11 @@ export class IosControls implements Controls {
     const simulator = new Simulator(this.#host, this.#warrant);
     await simulator.requireBooted();
     // Xcode 26 takes `-` for a file's name.
-    const folder = mkdtempSync(join(tmpdir(), 'device-ui-'));
-    try {
+    return inScratchFolder(async (folder) => {
       const file = join(folder, 'screen.png');
       await simulator.ask('io', ['screenshot', '--type', 'png', '--mask', 'ignored', file]);
       return readFileSync(file);
-    } finally {
-      rmSync(folder, { recursive: true, force: true });
-    }
+    });
   }
 
   async tap(point: Point, style: 'single' | 'double' | 'long'): Promise<void> {

@@ -1,4 +1,4 @@
-import type { DeviceInfo, FoundDevice } from '../../base/device.js';
+import { type DeviceInfo, type FoundDevice, FRESH_PREFIX } from '../../base/device.js';
 import { DeviceLeaseError } from '../../base/errors.js';
 
 interface SimctlDevice {
@@ -34,8 +34,11 @@ function describe(runtime: string, simulator: SimctlDevice): FoundDevice {
   // Either `iOS 12.1` or `com.apple.CoreSimulator.SimRuntime.iOS-12-2`.
   const [, system = runtime, version] =
     /(?:^|\.)([a-z]+OS)[ -](\d+(?:[.-]\d+)*)/i.exec(runtime.slice(0, 200)) ?? [];
+  const isFresh = name.startsWith(FRESH_PREFIX) || undefined;
   const device: DeviceInfo = {
-    key: `simulator:${udid}`,
+    key: `simulator:${isFresh ? name : udid}`,
+    isFresh,
+    model: deviceTypeIdentifier ? { type: deviceTypeIdentifier, runtime } : undefined,
     platform: 'ios',
     kind: 'simulator',
     deviceId: udid,

@@ -1,13 +1,11 @@
-import { type DeviceInfo, describeDevice, type FoundDevice } from '../../base/device.js';
-import { DeviceLeaseError } from '../../base/errors.js';
+import type { Cleanup, DeviceInfo, FoundDevice } from '../../base/device.js';
 import { findProgram } from '../../base/programs.js';
+import type { Apps, System } from '../apps.js';
 import type { Controls } from '../controls.js';
 import type { Driver, Finding, Host } from '../driver.js';
-import { complaintOf, type ToolResult } from '../tool.js';
+import type { Fleet } from '../fleet.js';
 import type { Warrant } from '../warrant.js';
-import { findXcrun, listSimulators, simctl } from './simctl.js';
-
-const BOOT_TIMEOUT_MS = 10 * 60_000;
+import { findXcrun, listSimulators } from './simctl.js';
 
 export class IosDriver implements Driver {
   readonly platform = 'ios';
@@ -28,21 +26,28 @@ export class IosDriver implements Driver {
 
   async checkAddress(): Promise<void> {}
 
-  async boot(device: DeviceInfo, signal: AbortSignal): Promise<DeviceInfo> {
-    const attempt = (): Promise<ToolResult> =>
-      simctl(this.#host, ['bootstatus', device.deviceId, '-b'], { timeoutMs: BOOT_TIMEOUT_MS, signal });
-    let result = await attempt();
-    // Somebody else's boot won the race. The second call only waits for it.
-    if (/current state: Boot/.test(result.stderr)) result = await attempt();
-    if (result.status === 0) return device;
-    throw new DeviceLeaseError(
-      'BOOT_FAILED',
-      `${describeDevice(device)} did not boot: ${complaintOf(result)}`,
-      'Try again, or choose another simulator with --device.',
-    );
+  /** A throw-away simulator is found by its key, since a crash may have come before its UDID was known. */
+  async cleanUp({ key }: DeviceInfo, _: Cleanup, signal: AbortSignal): Promise<void> {
+    const fleet = await this.fleet();
+    for (const { device } of (await this.list()).filter(
+      (each) => each.device.key === key && each.device.isFresh,
+    )) {
+      await fleet.shutDown(device, undefined, signal);
+      await fleet.delete(device, signal);
+    }
   }
 
-  async cleanUp(): Promise<void> {}
+  async fleet(): Promise<Fleet> {
+    return new (await import('./fleet.js')).IosFleet(this.#host);
+  }
+
+  async apps(warrant: Warrant): Promise<Apps> {
+    return new (await import('./apps.js')).IosApps(this.#host, warrant);
+  }
+
+  async system(warrant: Warrant): Promise<System> {
+    return new (await import('./system.js')).IosSystem(this.#host, warrant);
+  }
 
   async controls(warrant: Warrant): Promise<Controls> {
     return new (await import('./controls.js')).IosControls(this.#host, warrant);

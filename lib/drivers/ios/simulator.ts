@@ -40,7 +40,12 @@ export class Simulator {
       timeoutMs: TIMEOUT_MS,
       ...options,
     });
-    if (result.status === 0 || options.tolerate?.test(result.stderr)) return result;
+    if (
+      result.status === 0 ||
+      (options.interrupt?.aborted && result.status === 130) ||
+      options.tolerate?.test(result.stderr)
+    )
+      return result;
     if (/current state: Shutdown/.test(result.stderr)) throw notBooted(device);
     const complaint = complaintOf(result).replace(/^An error was encountered[^)]*\): /, '');
     throw new DeviceLeaseError(

@@ -1,35 +1,95 @@
+import { quoteCommand } from '../../base/text.js';
 import { flagValue } from '../program.js';
 import type { VirtualScreen } from '../screen/screen.js';
 import type { Automation } from './automation.js';
 import { dumpsysWindow } from './dumpsys.js';
 import { inputCommand } from './input.js';
 import type { Keyboards } from './keyboards.js';
-import type { PhoneCommand } from './shell.js';
+import type { Packages } from './packages.js';
+import { hostPath, type PhoneCommand, type Reply } from './shell.js';
+
+export const LOG_FILE = '/data/local/tmp/.logcat';
+
+/** Like the real one, it makes a file that is whole only after SIGINT or SIGHUP. */
+const RECORDER =
+  `const [file] = process.argv.slice(1); fs.writeFileSync(file, 'mdat'); setInterval(() => {}, 1e6);
+  for (const signal of ['SIGINT', 'SIGHUP']) process.on(signal, () => process.exit(fs.appendFileSync(file, ' moov')))`.replace(
+    '\n',
+    '',
+  );
 
 interface Phone {
+  root: string;
   api: number;
   properties: Record<string, string>;
+  settings: Record<string, string>;
   screen: VirtualScreen;
   automation: Automation;
   keyboards: Keyboards;
+  packages: Packages;
 }
 
 export function systemCommands(phone: Phone): Record<string, PhoneCommand> {
-  const { screen, keyboards } = phone;
+  const { root, screen, keyboards, packages, settings, properties } = phone;
+  const services: Record<string, (operand?: string) => string | undefined> = {
+    window: (section) => dumpsysWindow(screen, phone.api, section),
+    input_method: () => `  mIsInputViewShown=true\n  mInputShown=${Boolean(screen.keyboard)}\n`,
+    gfxinfo: (id = '') => packages.installed.get(id)?.gfxinfo ?? `No process found for: ${id}\n`,
+  };
+  const uimode = (mode: string | undefined): Reply => {
+    settings.night = mode ?? settings.night ?? 'no';
+    return { out: `Night mode: ${settings.night}\n` };
+  };
   return {
     getprop: ([name]) => ({
       out: name
-        ? `${phone.properties[name] ?? ''}\n`
-        : Object.entries(phone.properties)
+        ? `${properties[name] ?? ''}\n`
+        : Object.entries(properties)
             .map(([key, value]) => `[${key}]: [${value}]\n`)
             .join(''),
+    }),
+    service: () => ({
+      out: (settings.booting ? ['activity'] : ['activity', 'package', 'window'])
+        .map((name, at) => `${at}\t${name}: []\n`)
+        .join(''),
     }),
     screencap: () => ({ out: screen.paint() }),
     uiautomator: phone.automation.uiautomator,
     input: inputCommand(screen),
     ime: keyboards.ime,
-    settings: () => ({ out: `${keyboards.current}\n` }),
-    am: (args) => ({ out: keyboards.broadcast(screen, flagValue(args, '-a'), flagValue(args, 'msg')) }),
-    dumpsys: ([, section]) => ({ out: dumpsysWindow(screen, phone.api, section) }),
+    pm: packages.pm,
+    dumpsys: ([name = '', operand]) => ({ out: services[name]?.(operand) }),
+    settings([verb, , name = '', value = '']) {
+      if (verb === 'put') settings[name] = value;
+      return verb === 'put'
+        ? {}
+        : { out: `${name === 'default_input_method' ? keyboards.current : (settings[name] ?? 'null')}\n` };
+    },
+    am: (args, context) =>
+      args[0] === 'broadcast'
+        ? { out: keyboards.broadcast(screen, flagValue(args, '-a'), flagValue(args, 'msg')) }
+        : packages.am(args, context),
+    cmd([service, ...args], context) {
+      if (service === 'package') return packages.pm(args, context);
+      return service === 'uimode' && phone.api >= 28
+        ? uimode(args[1])
+        : { err: 'No shell command implementation.\n' };
+    },
+    pidof([id = '']) {
+      const pid = packages.installed.get(id)?.pid;
+      return pid ? { out: `${pid}\n` } : { status: 1 };
+    },
+    logcat: (args) => ({
+      next: quoteCommand([
+        ...(args.includes('-d') ? ['cat'] : ['tail', '-n', '+1', '-f']),
+        hostPath(root, LOG_FILE),
+      ]),
+    }),
+    screenrecord: (args) =>
+      args.includes('--time-limit') && phone.api < 35
+        ? { err: 'Time limit 0s outside acceptable range [1,180]\n', status: 2 }
+        : {
+            next: `exec ${quoteCommand([process.execPath, '-e', RECORDER, hostPath(root, args.at(-1) ?? '')])}`,
+          },
   };
 }

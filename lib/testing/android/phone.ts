@@ -1,13 +1,15 @@
-import { mkdirSync } from 'node:fs';
+import { appendFileSync, mkdirSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { createInterface } from 'node:readline';
 import type { Duplex } from 'node:stream';
+import { setTimeout as delay } from 'node:timers/promises';
 import { type Listener, listen, somePort } from '../listener.js';
 import { VirtualScreen } from '../screen/screen.js';
 import { type Adbd, type Dial, serveAdbd } from './adbd.js';
 import { Automation } from './automation.js';
-import { systemCommands } from './commands.js';
+import { LOG_FILE, systemCommands } from './commands.js';
 import { Keyboards } from './keyboards.js';
+import { Packages } from './packages.js';
 import { PhonePorts } from './ports.js';
 import { DEVICE_FOLDERS, hostPath, type PhoneCommand, serveShell } from './shell.js';
 import { serveSync } from './sync.js';
@@ -43,6 +45,8 @@ export class VirtualPhone implements Adbd {
   readonly screen: VirtualScreen;
   readonly automation = new Automation(this);
   readonly keyboards = new Keyboards();
+  readonly packages = new Packages(this);
+  readonly settings: Record<string, string> = {};
   clipboard = '';
   /** A hung phone accepts commands and never answers. */
   hung = false;
@@ -71,6 +75,28 @@ export class VirtualPhone implements Adbd {
     };
     this.commands = systemCommands(this);
     for (const folder of DEVICE_FOLDERS) mkdirSync(hostPath(root, folder), { recursive: true });
+    this.logcat(1, 'init', 'booted');
+  }
+
+  /** Adds a line to the device's log. */
+  logcat(pid: number, tag: string, text: string): void {
+    const ids = String(pid).padStart(6).repeat(2);
+    appendFileSync(hostPath(this.root, LOG_FILE), `01-01 12:00:00.000${ids} I ${tag}: ${text}\n`);
+  }
+
+  /** adb reaches a phone long before it can be used, and it says that it has booted a little before that too. */
+  async finishBoot(ms: number): Promise<void> {
+    Object.assign(this.properties, { 'sys.boot_completed': '', 'init.svc.bootanim': 'running' });
+    this.settings.booting = 'yes';
+    for (const [name, value] of [
+      ['sys.boot_completed', '1'],
+      ['init.svc.bootanim', 'stopped'],
+    ] as const) {
+      await delay(ms / 3, undefined, { ref: false });
+      this.properties[name] = value;
+    }
+    await delay(ms / 3, undefined, { ref: false });
+    this.settings.booting = '';
   }
 
   get serial(): string {
@@ -129,6 +155,7 @@ export class VirtualPhone implements Adbd {
     const [, kind = '', rest = ''] = /^([^:]*):(.*)$/s.exec(service) ?? [];
     if (/^(exec|shell)\b/.test(kind)) return (stream) => serveShell(this, rest, stream, kind.includes(',v2'));
     if (kind === 'sync') return (stream) => serveSync(this.root, stream).catch(() => stream.destroy());
+    if (kind === 'reboot') return (stream) => Promise.all([this.finishBoot(600), stream.end()]);
     if (kind === 'reverse') return (stream) => this.ports.serveReverse(rest, dial, stream);
     return this.ports.servers.get(service);
   }

@@ -42,13 +42,10 @@ function describe(view: View, clip: Rect, type: string = TYPES[view.kind]): AxEl
   return [element];
 }
 
-function tree(screen: VirtualScreen): AxElement[] {
+function tree({ screen, apps }: VirtualSimulator): AxElement[] {
+  const text = apps.get(screen.window.app)?.CFBundleDisplayName ?? ' ';
   const whole = { x: 0, y: 0, ...screen.size };
-  return describe(
-    { kind: 'group', text: 'Example', rect: whole, children: [screen.window.root] },
-    whole,
-    'Application',
-  );
+  return describe({ kind: 'group', text, rect: whole, children: [screen.window.root] }, whole, 'Application');
 }
 
 function elementAt(screen: VirtualScreen, point: Point): AxElement | null {
@@ -70,7 +67,7 @@ function typeText(screen: VirtualScreen, text: string): void {
   for (const part of text.split(/(\n)/)) part === '\n' ? screen.press('enter') : screen.insert(part);
 }
 
-type Verbs = (screen: VirtualScreen, args: string[], run: Invocation) => Record<string, () => unknown>;
+type Verbs = (simulator: VirtualSimulator, args: string[], run: Invocation) => Record<string, () => unknown>;
 
 function standIn(simulators: VirtualSimulator[], verbsFor: Verbs): StandIn {
   return async (run) => {
@@ -81,7 +78,7 @@ function standIn(simulators: VirtualSimulator[], verbsFor: Verbs): StandIn {
       if (!simulator) throw new Error(`No simulator with UDID ${udid} was found.`);
       if (simulator.state !== 'Booted')
         throw new Error(`Simulator ${udid} is not booted. Current state: ${simulator.state}`);
-      const verb = verbsFor(simulator.screen, args.slice(1), run)[args[0] ?? ''];
+      const verb = verbsFor(simulator, args.slice(1), run)[args[0] ?? ''];
       if (!verb) return 64;
       simulator.log.push({ at: Date.now(), words: args });
       const answer = await verb();
@@ -95,12 +92,13 @@ function standIn(simulators: VirtualSimulator[], verbsFor: Verbs): StandIn {
 }
 
 export function standInAxe(simulators: VirtualSimulator[]): StandIn {
-  return standIn(simulators, (screen, args, run) => {
+  return standIn(simulators, (simulator, args, run) => {
+    const { screen } = simulator;
     const number = (flag: string): number => Number(flagValue(args, flag));
     const point = (prefix: string): Point => ({ x: number(`${prefix}x`), y: number(`${prefix}y`) });
     const [x = 0, y] = flagValue(args, '--point')?.split(',').map(Number) ?? [];
     return {
-      'describe-ui': () => (y === undefined ? tree(screen) : [elementAt(screen, { x, y }) ?? []].flat()),
+      'describe-ui': () => (y === undefined ? tree(simulator) : [elementAt(screen, { x, y }) ?? []].flat()),
       tap: () => screen.tap(point('-')),
       touch: () => screen.swipe(point('-'), point('-'), number('--delay') * 1000),
       swipe: () => screen.swipe(point('--start-'), point('--end-'), number('--duration') * 1000),
@@ -114,14 +112,15 @@ export function standInAxe(simulators: VirtualSimulator[]): StandIn {
 }
 
 export function standInIdb(simulators: VirtualSimulator[]): StandIn {
-  return standIn(simulators, (screen, args) => {
+  return standIn(simulators, (simulator, args) => {
+    const { screen } = simulator;
     const point = (at: number): Point => {
       if (!/^\d+ \d+$/.test(args.slice(at, at + 2).join(' '))) throw new Error('invalid int value');
       return { x: Number(args[at]), y: Number(args[at + 1]) };
     };
     const durationMs = Number(flagValue(args, '--duration') ?? 0) * 1000;
     return {
-      'describe-all': () => flat(tree(screen)),
+      'describe-all': () => flat(tree(simulator)),
       'describe-point': () => elementAt(screen, point(0)),
       tap: () => screen.swipe(point(0), point(0), durationMs),
       swipe: () => screen.swipe(point(0), point(2), durationMs),

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { SAMPLE_APP_ID } from '../screen/sample-app.js';
 import { VirtualScreen } from '../screen/screen.js';
 
 export interface SimulatorOptions {
@@ -22,7 +23,26 @@ export class VirtualSimulator {
   /** Every command that was aimed at it, without the device's name. */
   readonly log: { at: number; words: string[] }[] = [];
 
-  constructor(options: SimulatorOptions) {
+  /** Where its apps are kept. */
+  readonly folder: string;
+  /** By id, as `listapps` has them. */
+  readonly apps = new Map<string, Record<string, string>>([
+    [
+      SAMPLE_APP_ID,
+      { ApplicationType: 'User', CFBundleDisplayName: 'Example', CFBundleExecutable: 'Example' },
+    ],
+    ['com.apple.Preferences', { ApplicationType: 'System', CFBundleDisplayName: 'Settings' }],
+  ]);
+  /** Of the apps that run. */
+  readonly pids = new Map([[SAMPLE_APP_ID, 3999]]);
+  readonly systemLog: { process: string; text: string }[] = [];
+  readonly notifications: unknown[] = [];
+  clipboard = '';
+  appearance = 'light';
+  isRecording = false;
+
+  constructor(options: SimulatorOptions, folder: string) {
+    this.folder = folder;
     this.options = options;
     this.screen = new VirtualScreen('ios', { width: options.width ?? 402, height: options.height ?? 874 });
     this.udid = options.udid ?? randomUUID().toUpperCase();

@@ -2,23 +2,9 @@ import { writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { sleep } from '../../base/time.js';
 import type { Invocation, StandIn } from '../program.js';
-import type { VirtualSimulator } from './simulator.js';
-
-export type SimctlVerb = (
-  simulator: VirtualSimulator,
-  operands: string[],
-  run: Invocation,
-) => number | Promise<number>;
-
-export function simctlError(
-  run: Invocation,
-  reason: string,
-  code = 405,
-  domain = 'com.apple.CoreSimulator.SimError',
-): number {
-  run.err(`An error was encountered processing the command (domain=${domain}, code=${code}):\n${reason}\n`);
-  return code % 256;
-}
+import { APP_VERBS, recordVideo } from './app-verbs.js';
+import { type SimctlVerb, simctlError } from './errors.js';
+import type { SimulatorOptions, VirtualSimulator } from './simulator.js';
 
 async function boot(simulator: VirtualSimulator, run: Invocation): Promise<number> {
   if (simulator.options.bootError)
@@ -50,6 +36,7 @@ const VERBS: Record<string, SimctlVerb> = {
     if (simulator.state === 'Shutdown')
       return simctlError(run, 'Unable to shutdown device in current state: Shutdown');
     simulator.state = 'Shutdown';
+    simulator.isRecording = false;
     return 0;
   },
   erase: ({ state }, _, run) =>
@@ -57,6 +44,7 @@ const VERBS: Record<string, SimctlVerb> = {
       ? 0
       : simctlError(run, 'Unable to erase contents and settings in current state: Booted'),
   async io(simulator, operands, run) {
+    if (operands[0] === 'recordVideo') return recordVideo(simulator, operands, run);
     if (simulator.state !== 'Booted') {
       await sleep(60_000, run.signal);
       return simctlError(run, 'Timeout waiting for screen surfaces', 60, 'NSPOSIXErrorDomain');
@@ -80,7 +68,10 @@ function listDevices(simulators: VirtualSimulator[]): string {
   return `${JSON.stringify({ devices }, null, 2)}\n`;
 }
 
-export function standInXcrun(simulators: VirtualSimulator[]): StandIn {
+export function standInXcrun(
+  simulators: VirtualSimulator[],
+  add: (options: SimulatorOptions) => VirtualSimulator,
+): StandIn {
   return async (run) => {
     const [tool, verb = '', ...rest] = run.args;
     const refuse = (text: string, status: number): number => {
@@ -93,7 +84,17 @@ export function standInXcrun(simulators: VirtualSimulator[]): StandIn {
       run.out(listDevices(simulators));
       return 0;
     }
-    const perform = VERBS[verb];
+    if (verb === 'create') {
+      const [name = '', type = '', runtime = ''] = rest;
+      if (!/iPhone|iPad/.test(type)) return refuse(`Invalid device type: ${type}`, 147);
+      const made = add({ name, os: /iOS-(.*)/.exec(runtime)?.[1]?.replaceAll('-', '.') });
+      made.state = 'Creating';
+      setTimeout(() => Object.assign(made, { state: 'Shutdown' }), 150);
+      run.out(`${made.udid}\n`);
+      return 0;
+    }
+    const remove: SimctlVerb = (simulator) => simulators.splice(simulators.indexOf(simulator), 1).length - 1;
+    const perform = verb === 'delete' ? remove : (VERBS[verb] ?? APP_VERBS[verb]);
     if (!perform) return refuse(`Unrecognized subcommand: ${verb}`, 1);
     const name = rest.find((word) => !word.startsWith('-')) ?? '';
     const operands = rest.toSpliced(rest.indexOf(name), 1);
@@ -108,7 +109,10 @@ export function standInXcrun(simulators: VirtualSimulator[]): StandIn {
     let status = 0;
     for (const simulator of isAll ? matches : matches.slice(0, 1)) {
       simulator.log.push({ at: Date.now(), words: [verb, ...operands] });
-      status = await perform(simulator, operands, run);
+      const isDown = verb in APP_VERBS && simulator.state !== 'Booted';
+      status = isDown
+        ? simctlError(run, 'Unable to lookup in current state: Shutdown')
+        : await perform(simulator, operands, run);
     }
     return isAll ? 0 : status;
   };

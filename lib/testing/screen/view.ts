@@ -49,3 +49,10 @@ export function shownText({ field, text = '' }: View): string {
   if (!field?.value) return text;
   return field.isPassword ? '•'.repeat(field.value.length) : field.value;
 }
+
+/** An app that shows one line. */
+export function plainApp(app: string, text: string): VirtualApp {
+  return {
+    window: (size) => ({ app, name: app, root: { kind: 'text', text, rect: { x: 0, y: 0, ...size } } }),
+  };
+}

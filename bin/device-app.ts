@@ -1,0 +1,4 @@
+import { deviceApp } from '../lib/cli/device-app/index.js';
+import { main } from '../lib/cli/main.js';
+
+void main(deviceApp);

@@ -1,0 +1,62 @@
+import { join } from 'node:path';
+import { type DeviceInfo, withoutInstance } from '../base/device.js';
+import { loadConfig } from '../config/config.js';
+import type { BootWarrant, Fleet } from '../drivers/fleet.js';
+import { driverFor } from '../drivers/index.js';
+import { liveLaunches } from '../lease/capacity.js';
+import type { Site } from '../lease/site.js';
+import { inTurn } from '../lease/turns.js';
+import { registryFolder } from '../registry/open.js';
+import type { Lease } from '../registry/state.js';
+import type { CallOptions } from './options.js';
+import { underWarrant } from './warrant.js';
+
+export interface BootOptions extends CallOptions {
+  /** Show an emulator's window. */
+  window?: boolean;
+}
+
+/** Starts, restarts or stops the leased device, and puts on record what `work` says that it is now. */
+export function withFleet<T extends { device: DeviceInfo }>(
+  site: Site,
+  token: string,
+  { signal, window = false }: BootOptions,
+  work: (fleet: Fleet, warrant: BootWarrant) => Promise<T>,
+): Promise<T & { lease: Lease }> {
+  const { pool = {} } = loadConfig(site.env);
+  return underWarrant(site, token, { purpose: 'boot', signal }, (warrant, hold) =>
+    inTurn(hold, 'boot', warrant, async () => {
+      const bootWarrant: BootWarrant = Object.assign(warrant, {
+        pool,
+        window,
+        logFolder: join(registryFolder(site.env), 'logs'),
+        launched: () =>
+          hold.update(
+            ({ device }, moment) => liveLaunches(moment).find(({ key }) => key === device.key)?.process,
+          ),
+        reserve: (addresses) =>
+          hold.update((lease, moment) => {
+            const others = moment.state.leases.filter((other) => other !== lease).map(({ device }) => device);
+            const taken = [...others, ...liveLaunches(moment)].map(({ deviceId }) => deviceId);
+            const deviceId = addresses.find((address) => !taken.includes(address));
+            const { key, kind, isFresh } = lease.device;
+            const instance = isFresh && kind === 'emulator' ? `${withoutInstance(key)}#${deviceId}` : key;
+            if (deviceId) lease.device = { ...lease.device, key: instance, deviceId };
+            return deviceId;
+          }),
+        recordLaunch: (process) =>
+          hold.update(({ device: { key, deviceId } }, { state, world, now }) => {
+            state.launches = [
+              ...(state.launches ?? []),
+              { key, deviceId, process, scope: world.scope, at: now },
+            ];
+          }),
+      } satisfies Partial<BootWarrant>);
+      const result = await work(await driverFor(warrant.device, site).fleet(), bootWarrant);
+      const lease = await hold.update((current) =>
+        Object.assign(current, { device: result.device, look: undefined }),
+      );
+      return { ...result, lease };
+    }),
+  );
+}

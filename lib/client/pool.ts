@@ -1,0 +1,179 @@
+/** The pool: devices named `mobile-agent-N`, which are started on demand. */
+import { type FoundDevice, isPooled, PLATFORMS, type Platform, POOL_PREFIX } from '../base/device.js';
+import { DeviceLeaseError, hasCode, usageError } from '../base/errors.js';
+import { loadConfig } from '../config/config.js';
+import { driverFor } from '../drivers/index.js';
+import { DEFAULT_MAX_RUNNING } from '../lease/capacity.js';
+import { drain, drainAbandoned } from '../lease/drain.js';
+import { isNeverLent } from '../lease/fit.js';
+import { claim } from '../lease/grant.js';
+import type { Site } from '../lease/site.js';
+import { activeLease, releaseLease } from '../lease/tenure.js';
+import { preview, transact } from '../lease/transact.js';
+import { idOf, ownProcess } from '../processes/table.js';
+import { withFleet } from './booting.js';
+import { discover } from './discover.js';
+import { buildListing, type ListedDevice } from './list.js';
+import { type CommonOptions, guarded, openSite, resolvePlatform } from './options.js';
+import { buildRequest } from './request.js';
+
+const MAX_SIZE = 64;
+const KEEPER_MS = 30 * 60_000;
+
+export interface PoolOptions extends CommonOptions {
+  /** Creates those of the first so many that are missing. Needs a platform. */
+  size?: number;
+  /** Shuts down the idle ones. */
+  prune?: boolean;
+  /** With `prune`: also removes those that this tool created. */
+  delete?: boolean;
+}
+
+export interface Pool {
+  devices: ListedDevice[];
+  /** The names of those that this call created, shut down and deleted. */
+  created: string[];
+  stopped: string[];
+  deleted: string[];
+}
+
+export function pool(options: PoolOptions = {}): Promise<Pool> {
+  return guarded(async () => {
+    const site = openSite(options);
+    const { size, prune } = options;
+    const config = loadConfig(site.env);
+    const platform = resolvePlatform(size === undefined ? { ...site, env: {} } : site, options);
+    if (options.delete && !prune)
+      throw usageError('--delete needs --prune', 'As in: device-lease pool --prune --delete');
+    if (size !== undefined && prune)
+      throw usageError('--size and --prune were both given', 'Do one at a time.');
+    const changes: Omit<Pool, 'devices'> = { created: [], stopped: [], deleted: [] };
+    if (size !== undefined)
+      changes.created = await grow(site, platform ?? config.defaults?.platform, size, options.signal);
+    if (prune) {
+      await drainAbandoned(site);
+      for (const found of await members(site, platform)) {
+        const done = await retire(site, found, options);
+        for (const kind of done) changes[kind].push(found.device.name);
+      }
+    }
+    const found = await members(site, platform);
+    const { devices } = buildListing(await preview(site.registry), found, platform, config.neverLend);
+    return { devices: devices.filter(isPooled), ...changes };
+  });
+}
+
+async function members(site: Site, platform: Platform | undefined): Promise<FoundDevice[]> {
+  return (await discover(site, platform)).filter(({ device }) => isPooled(device));
+}
+
+async function grow(
+  site: Site,
+  platform: Platform | undefined,
+  size: number,
+  signal?: AbortSignal,
+): Promise<string[]> {
+  if (!platform)
+    throw usageError('--size needs a platform', `Add --platform ${PLATFORMS.join(' or --platform ')}.`);
+  if (!(Number.isInteger(size) && size >= 1 && size <= MAX_SIZE))
+    throw usageError(`the size must be from 1 to ${MAX_SIZE}`, 'To shrink the pool, use --prune --delete.');
+  const { pool: settings = {} } = loadConfig(site.env);
+  const fleet = await driverFor({ platform }, site).fleet();
+  const created: string[] = [];
+  await asOnlyKeeper(site, async () => {
+    const present = (await members(site, platform)).map(({ device }) => device.name);
+    for (const name of Array.from({ length: size }, (_, index) => POOL_PREFIX + (index + 1))) {
+      if (present.includes(name)) continue;
+      site.notify(`creating ${name}`);
+      await fleet.create(name, settings, signal);
+      // Only afterwards: what may be deleted must be known to be ours.
+      const made = (await members(site, platform)).find(({ device }) => device.name === name)?.device.key;
+      if (!made)
+        throw new DeviceLeaseError(
+          'TOOL_FAILED',
+          `${name} was created, but is not listed`,
+          'Check that the emulator is installed, with device-lease doctor.',
+        );
+      await transact(site.registry, ({ state }) => {
+        state.created = [...new Set([...(state.created ?? []), made])];
+      });
+      created.push(name);
+    }
+  });
+  const { maxRunning = DEFAULT_MAX_RUNNING } = settings;
+  if (platform === 'android' && size > maxRunning)
+    site.notify(`at most ${maxRunning} run at once; pool.maxRunning in the configuration changes that`);
+  return created;
+}
+
+/** simctl would make a second simulator of the same name for a second caller. */
+async function asOnlyKeeper(site: Site, work: () => Promise<void>): Promise<void> {
+  const process = idOf(ownProcess());
+  const scope = await transact(site.registry, ({ state, world, now }) => {
+    const keepers = (state.poolKeepers ?? []).filter(
+      (each) => now < each.until && (each.scope !== world.scope || world.isAlive(each.process)),
+    );
+    const rival = keepers.find((each) => each.scope === world.scope);
+    if (rival)
+      throw new DeviceLeaseError(
+        'DEVICE_IN_USE',
+        `pid ${rival.process.pid} is creating pool devices`,
+        'Try again when it has finished.',
+        { retryable: true },
+      );
+    state.poolKeepers = [...keepers, { scope: world.scope, process, until: now + KEEPER_MS }];
+    return world.scope;
+  });
+  try {
+    await work();
+  } finally {
+    await transact(site.registry, ({ state }) => {
+      state.poolKeepers = state.poolKeepers?.filter((each) => each.scope !== scope);
+    });
+  }
+}
+
+/** Shuts an idle device down under a lease of its own, so that nobody is granted it meanwhile. */
+export async function retire(
+  site: Site,
+  found: FoundDevice,
+  options: Pick<PoolOptions, 'delete' | 'signal'>,
+): Promise<('stopped' | 'deleted')[]> {
+  const config = loadConfig(site.env);
+  const { key, name } = found.device;
+  const { state } = await preview(site.registry);
+  const deletes = options.delete === true && state.created?.includes(key) === true;
+  const isUp =
+    found.status === 'running' ||
+    found.status === 'booting' ||
+    state.launches?.some((launch) => launch.key === key) === true;
+  if (options.delete && !deletes) site.notify(`${name} was not created by device-lease, so it is kept`);
+  if (isNeverLent(found.device, config.neverLend) || !(deletes || isUp)) return [];
+  const request = buildRequest(site, config, { owner: 'device-lease pool', label: 'shutting down' });
+  const lease = await transact(site.registry, (moment) => claim(moment, request, found));
+  if (!lease) {
+    site.notify(`${name} is in use, so it is kept`);
+    return [];
+  }
+  try {
+    await withFleet(site, lease.token, options, async (fleet, warrant) => {
+      await fleet.shutDown(warrant.device, await warrant.launched(), warrant.signal);
+      await warrant.confirm();
+      if (deletes) await fleet.delete(warrant.device, warrant.signal);
+      return warrant;
+    });
+  } finally {
+    await transact(site.registry, (moment) =>
+      releaseLease(moment, activeLease(moment.state, lease.token, 'LEASE_LOST')),
+    ).catch((error: unknown) => {
+      if (!hasCode(error, 'LEASE_LOST')) throw error;
+    });
+    await drain(site, lease.token);
+  }
+  if (deletes) {
+    await transact(site.registry, (moment) => {
+      moment.state.created = moment.state.created?.filter((each) => each !== key);
+    });
+  }
+  return [...(isUp ? (['stopped'] as const) : []), ...(deletes ? (['deleted'] as const) : [])];
+}

@@ -1,0 +1,132 @@
+import { resolve } from 'node:path';
+import { DeviceLeaseError, throwIfAborted, usageError } from '../base/errors.js';
+import { validateWritable } from '../base/files.js';
+import { oneOf } from '../base/shape.js';
+import { type Duration, eitherSignal, parseDuration } from '../base/time.js';
+import { type Appearance, ORIENTATIONS, type Orientation, type System } from '../drivers/apps.js';
+import { driverFor } from '../drivers/index.js';
+import type { CallOptions } from './options.js';
+import { type Access, act } from './warrant.js';
+
+const METRO_TIMEOUT_MS = 5000;
+
+export interface RecordOptions extends CallOptions {
+  /** Stop after this long. Aborting `signal` stops it too, and the video is still saved. */
+  duration?: Duration;
+  onStart?(): void;
+}
+
+export class SystemCalls {
+  readonly #access: Access;
+
+  /** @internal */
+  constructor(access: Access) {
+    this.#access = access;
+  }
+
+  /** Records the screen. Older Android stops by itself after three minutes. */
+  record(
+    file: string,
+    { duration, signal, onStart }: RecordOptions = {},
+  ): Promise<{ path: string; durationMs: number }> {
+    return this.#with('look', {}, async (system) => {
+      throwIfAborted(signal);
+      const path = validateWritable(resolve(this.#access.site.cwd, file));
+      const limitMs = duration === undefined ? undefined : parseDuration(duration, 'the duration');
+      const timeUp = new AbortController();
+      let startedAt = Date.now();
+      let timer: NodeJS.Timeout | undefined;
+      const stop = eitherSignal(timeUp.signal, signal);
+      const start = (): void => {
+        startedAt = Date.now();
+        if (limitMs !== undefined) timer = setTimeout(() => timeUp.abort(), limitMs);
+        onStart?.();
+      };
+      await system.record(path, { stop, onStart: start }).finally(() => clearTimeout(timer));
+      if (!stop.aborted)
+        this.#access.site.notify(
+          'the device ended the recording by itself, as older Android does after three minutes',
+        );
+      return { path, durationMs: Date.now() - startedAt };
+    });
+  }
+
+  readClipboard(options: CallOptions = {}): Promise<string> {
+    return this.#with('look', options, async (system) =>
+      this.#access.secrets.redact(await system.readClipboard()),
+    );
+  }
+
+  /** `%name%` stands for a secret. */
+  writeClipboard(text: string, options: CallOptions = {}): Promise<void> {
+    return this.#with('action', options, (system) =>
+      system.writeClipboard(this.#access.secrets.expand(text).text),
+    );
+  }
+
+  isKeyboardShown(options: CallOptions = {}): Promise<boolean> {
+    return this.#with('look', options, (system) => system.isKeyboardShown());
+  }
+
+  hideKeyboard(options: CallOptions = {}): Promise<void> {
+    return this.#with('action', options, (system) => system.hideKeyboard());
+  }
+
+  rotate(orientation: Orientation, options: CallOptions = {}): Promise<void> {
+    return this.#with('action', options, (system) =>
+      system.rotate(oneOf(ORIENTATIONS)(orientation, 'the orientation')),
+    );
+  }
+
+  /** Sets it if given, and resolves to what it is. */
+  appearance(wanted?: Appearance, options: CallOptions = {}): Promise<string> {
+    return this.#with(wanted ? 'action' : 'look', options, (system) =>
+      system.appearance(
+        wanted === undefined ? undefined : oneOf(['light', 'dark'])(wanted, 'the appearance'),
+      ),
+    );
+  }
+
+  /** Leads a port of the device to one of this machine, until the lease ends. */
+  reverse(devicePort: number, hostPort: number = devicePort, options: CallOptions = {}): Promise<void> {
+    return this.#with('action', options, (system) =>
+      system.reverse(validatePort(devicePort), validatePort(hostPort)),
+    );
+  }
+
+  /** Reloads the apps that are connected to this worktree's Metro. */
+  reload({ port: given, signal }: CallOptions & { port?: number } = {}): Promise<{ port: number }> {
+    return act(this.#access, { purpose: 'action', signal }, async (warrant, { lease }) => {
+      const port = validatePort(given ?? lease.port);
+      await warrant.confirm();
+      const limit = eitherSignal(warrant.signal, AbortSignal.timeout(METRO_TIMEOUT_MS));
+      const response = await fetch(`http://localhost:${port}/reload`, {
+        signal: limit,
+        redirect: 'manual',
+      }).catch(() => undefined);
+      await response?.body?.cancel();
+      throwIfAborted(warrant.signal);
+      if (response?.ok) return { port };
+      throw new DeviceLeaseError(
+        'ACTION_FAILED',
+        `no Metro answers on port ${port}${response ? `: status ${response.status}` : ''}`,
+        `Start it there (npx react-native start --port ${port}), or name its port with --port.`,
+      );
+    });
+  }
+
+  #with<T>(
+    purpose: 'look' | 'action',
+    { signal }: CallOptions,
+    work: (system: System) => Promise<T>,
+  ): Promise<T> {
+    return act(this.#access, { purpose, signal }, async (warrant) =>
+      work(await driverFor(warrant.device, this.#access.site).system(warrant)),
+    );
+  }
+}
+
+function validatePort(port: number): number {
+  if (Number.isInteger(port) && port > 0 && port < 65_536) return port;
+  throw usageError(`${port} is not a port`, 'Give a number from 1 to 65535.');
+}

@@ -1,0 +1,112 @@
+/** The virtual devices on this machine's disk, and the SDK's programs for them. */
+import { readdirSync, readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import type { FoundDevice } from '../../base/device.js';
+import { DeviceLeaseError } from '../../base/errors.js';
+import { findProgram } from '../../base/programs.js';
+import type { PoolConfig } from '../../config/config.js';
+import type { Host } from '../driver.js';
+import { complaintOf, requireTool, runTool } from '../tool.js';
+import { sdkRoots } from './sdk.js';
+
+const LIST_TIMEOUT_MS = 5000;
+const MANAGER_TIMEOUT_MS = 2 * 60_000;
+/** Android's version for each API level from 21. Later ones are the level less 20. */
+const VERSIONS = '5.0 5.1 6.0 7.0 7.1 8.0 8.1 9 10 11 12 12'.split(' ');
+
+/** The SDK comes before PATH, where an `emulator` from the obsolete `tools` folder often lingers. */
+export function findEmulator(host: Host): string | undefined {
+  const inSdk = sdkRoots(host).map((root) => join(root, 'emulator/emulator'));
+  return [...inSdk, 'emulator'].map((name) => findProgram(name, host).path).find(Boolean);
+}
+
+/** Every AVD, as stopped. */
+export async function listAvds(host: Host): Promise<FoundDevice[]> {
+  const emulator = findEmulator(host);
+  if (!emulator) return [];
+  const { stdout } = await runTool(emulator, ['-list-avds'], host, { timeoutMs: LIST_TIMEOUT_MS });
+  // It mixes lines such as `INFO | Storing crashdata` into the list.
+  return (stdout.match(/^[\w.-]+$/gm) ?? []).map((name) => {
+    const api = apiOf(host, name);
+    const os = api === undefined ? undefined : (VERSIONS[api - 21] ?? String(api - 20));
+    return {
+      status: 'stopped',
+      device: { key: `avd:${name}`, platform: 'android', kind: 'emulator', deviceId: '', name, os, api },
+    };
+  });
+}
+
+function apiOf({ env }: Host, name: string): number | undefined {
+  const folder =
+    env.ANDROID_AVD_HOME ?? join(env.ANDROID_USER_HOME ?? join(env.HOME ?? homedir(), '.android'), 'avd');
+  try {
+    return (
+      Number(/^target ?=.*?(\d+)/m.exec(readFileSync(join(folder, `${name}.ini`), 'utf8'))?.[1]) || undefined
+    );
+  } catch {
+    return undefined;
+  }
+}
+
+function foldersIn(path: string): string[] {
+  try {
+    return readdirSync(path).sort((a, b) => b.localeCompare(a, 'en', { numeric: true }));
+  } catch {
+    return [];
+  }
+}
+
+/** A program in the newest of an SDK component's versions. */
+export function versionFolders(host: Host, component: string, inside = ''): string[] {
+  return sdkRoots(host).flatMap((root) =>
+    foldersIn(join(root, component)).map((version) => join(root, component, version, inside)),
+  );
+}
+
+async function avdmanager(host: Host, args: string[], signal?: AbortSignal): Promise<void> {
+  const folders = versionFolders(host, 'cmdline-tools', 'bin');
+  const program = requireTool('avdmanager', host, "Install the Android SDK's command-line tools.", folders);
+  // It asks whether to make a custom hardware profile.
+  const result = await runTool(program, args, host, { timeoutMs: MANAGER_TIMEOUT_MS, input: 'no\n', signal });
+  if (result.status === 0 && !/^Error:/m.test(result.stderr)) return;
+  throw new DeviceLeaseError(
+    'TOOL_FAILED',
+    `avdmanager could not ${args[0]} ${args[3]}: ${complaintOf(result)}`,
+    'Check pool.systemImage and pool.profile in the configuration, and that Java is installed.',
+  );
+}
+
+/** Never with `--force`, which would overwrite somebody's AVD of that name. */
+export function createAvd(
+  host: Host,
+  name: string,
+  { systemImage, profile }: PoolConfig,
+  signal?: AbortSignal,
+): Promise<void> {
+  const image = systemImage ?? newestImage(host);
+  return avdmanager(
+    host,
+    ['create', 'avd', '-n', name, '--package', image, ...(profile ? ['--device', profile] : [])],
+    signal,
+  );
+}
+
+export function deleteAvd(host: Host, name: string, signal: AbortSignal): Promise<void> {
+  return avdmanager(host, ['delete', 'avd', '-n', name], signal);
+}
+
+function newestImage(host: Host): string {
+  const abi = process.arch === 'arm64' ? 'arm64-v8a' : 'x86_64';
+  for (const folder of versionFolders(host, 'system-images').filter((path) => /android-[\d.]+$/.test(path))) {
+    const tag = ['google_apis', 'default', 'google_apis_playstore'].find((each) =>
+      foldersIn(join(folder, each)).includes(abi),
+    );
+    if (tag) return ['system-images', folder.split('/').at(-1), tag, abi].join(';');
+  }
+  throw new DeviceLeaseError(
+    'TOOL_NOT_FOUND',
+    `the Android SDK has no system image for ${abi}`,
+    `Install one: sdkmanager 'system-images;android-35;google_apis;${abi}'`,
+  );
+}

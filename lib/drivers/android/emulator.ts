@@ -1,0 +1,162 @@
+/** An emulator's process: starting it so that it outlives us, and ending it. */
+import { spawn } from 'node:child_process';
+import { closeSync, existsSync, mkdirSync, openSync, readFileSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { dirname, join } from 'node:path';
+import { promisify } from 'node:util';
+import treeKill from 'tree-kill';
+import type { DeviceInfo } from '../../base/device.js';
+import { DeviceLeaseError } from '../../base/errors.js';
+import { holdsWithin } from '../../base/time.js';
+import { idOf, lookUp, type ProcessId, processTable } from '../../processes/table.js';
+import type { Host } from '../driver.js';
+import type { BootWarrant } from '../fleet.js';
+import { runTool } from '../tool.js';
+import { findEmulator } from './avds.js';
+import { askConsole } from './identity.js';
+import { findAdb } from './sdk.js';
+import { AdbServer } from './server.js';
+
+const FIRST_PORT = 5554;
+const PORT_PAIRS = 65;
+/** It saves a snapshot on its way out. */
+const EXIT_MS = 30_000;
+const CONSOLE_MS = 5000;
+
+const portOf = (serial: string): number => Number(serial.replace('emulator-', ''));
+
+function isFree(port: number): Promise<boolean> {
+  return new Promise((resolve) => {
+    const server = createServer().on('error', () => resolve(false));
+    server.listen(port, '127.0.0.1', () => server.close(() => resolve(true)));
+  });
+}
+
+/** A port is reserved before it is tried, since trying one that another boot is about to take would fail that boot. */
+async function reserveSerial(warrant: BootWarrant): Promise<string> {
+  const first = warrant.pool.firstPort ?? FIRST_PORT;
+  const serials = Array.from({ length: PORT_PAIRS }, (_, index) => `emulator-${first + 2 * index}`);
+  // Scripts hold on to the serial that they were given.
+  let untried = [...new Set([warrant.device.deviceId, ...serials])].filter((serial) => portOf(serial) > 0);
+  for (;;) {
+    const serial = await warrant.reserve(untried);
+    if (!serial)
+      throw new DeviceLeaseError(
+        'BOOT_FAILED',
+        `no pair of ports from ${first} up is free`,
+        'Stop some emulators.',
+      );
+    if ((await isFree(portOf(serial))) && (await isFree(portOf(serial) + 1))) return serial;
+    untried = untried.filter((each) => each !== serial);
+  }
+}
+
+export function logFile({ logFolder, device }: BootWarrant): string {
+  return join(logFolder, `${device.deviceId}.log`);
+}
+
+export async function launchEmulator(host: Host, warrant: BootWarrant, isCold: boolean): Promise<ProcessId> {
+  const emulator = findEmulator(host);
+  if (!emulator)
+    throw new DeviceLeaseError(
+      'TOOL_NOT_FOUND',
+      'emulator was not found',
+      'Install it into the SDK, and set ANDROID_HOME.',
+    );
+  const serial = await reserveSerial(warrant);
+  const { name, isFresh } = warrant.device;
+  const headless = [
+    '-no-window',
+    '-no-audio',
+    '-no-boot-anim',
+    ...(process.platform === 'linux' ? ['-gpu', 'swiftshader_indirect'] : []),
+  ];
+  const args = [
+    ...['-avd', name, '-port', String(portOf(serial))],
+    ...(warrant.window ? [] : headless),
+    ...(isFresh ? ['-read-only'] : []),
+    ...(isCold ? ['-no-snapshot'] : []),
+  ];
+  // It will serve other leases, so it keeps nothing of this one: no token, no secret, no gate.
+  const inherited = Object.entries(host.env).filter(
+    ([key]) => !/^(MOBILE_|BROWSERSTACK_|ANDROID_SERIAL$)/.test(key),
+  );
+  const env = { ...Object.fromEntries(inherited), ADB_SERVER_SOCKET: new AdbServer(host).address };
+  const path = logFile(warrant);
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  const log = openSync(path, 'w');
+  // Held back until its pid is on record, so that no crash leaves an emulator that nobody knows of.
+  const child = spawn('/bin/sh', ['-c', 'read _ && exec "$@" </dev/null', 'sh', emulator, ...args], {
+    env,
+    cwd: '/',
+    detached: true,
+    stdio: ['pipe', log, log],
+  });
+  closeSync(log);
+  child.on('error', () => {}).unref();
+  const brake = child.stdin?.on('error', () => {});
+  try {
+    const started = child.pid === undefined ? undefined : processTable.get(child.pid);
+    if (!started)
+      throw new DeviceLeaseError(
+        'BOOT_FAILED',
+        'no process could be started',
+        'The machine may be short of memory.',
+      );
+    await warrant.recordLaunch(idOf(started));
+    brake?.write('\n');
+    return idOf(started);
+  } finally {
+    brake?.end();
+  }
+}
+
+/** The emulator's own last words. It wraps long messages, so the line after each error is kept too. */
+export function complaintIn(path: string): string {
+  const lines = existsSync(path) ? readFileSync(path, 'utf8').slice(-65_536).split('\n').filter(Boolean) : [];
+  const isError = (line = ''): boolean => /ERROR|FATAL|PANIC/.test(line);
+  const errors = lines.filter(
+    (line, at) => isError(line) || (isError(lines[at - 1]) && !/^(INFO|WARNING)/.test(line)),
+  );
+  return (
+    (errors.length > 0 ? errors : lines).slice(-4).join(' ').replace(/\s+/g, ' ').slice(0, 600) ||
+    'it printed nothing'
+  );
+}
+
+export async function killEmulator(launched: ProcessId, signal?: AbortSignal): Promise<void> {
+  if (lookUp(launched)) await promisify<number, string>(treeKill)(launched.pid, 'SIGKILL');
+  await holdsWithin(EXIT_MS, () => !lookUp(launched), signal);
+}
+
+/** Whether the console at the device's serial is its own. It answers even while Android does not. */
+export async function ownsConsole(host: Host, { deviceId, name }: DeviceInfo): Promise<boolean> {
+  return (
+    portOf(deviceId) > 0 &&
+    (await askConsole(new AdbServer(host), host, deviceId, Date.now() + CONSOLE_MS)) === name
+  );
+}
+
+export async function stopEmulator(
+  host: Host,
+  device: DeviceInfo,
+  launched: ProcessId | undefined,
+  signal: AbortSignal,
+): Promise<void> {
+  // A throw-away instance is known by its process alone: its port may have gone to another of the same AVD.
+  if (device.isFresh) return launched && killEmulator(launched, signal);
+  if (await ownsConsole(host, device)) {
+    const args = ['-L', new AdbServer(host).address, '-s', device.deviceId, 'emu', 'kill'];
+    await runTool(findAdb(host), args, host, { timeoutMs: CONSOLE_MS, signal }).catch(() => {});
+    const isGone = async (): Promise<boolean> =>
+      launched ? !lookUp(launched) : isFree(portOf(device.deviceId));
+    if (await holdsWithin(EXIT_MS, isGone, signal)) return;
+    if (!launched)
+      throw new DeviceLeaseError(
+        'TOOL_FAILED',
+        `${device.name} does not stop`,
+        'End its process by hand: we did not start it.',
+      );
+  }
+  if (launched) await killEmulator(launched, signal);
+}

@@ -1,0 +1,122 @@
+import { basename, extname, join } from 'node:path';
+import { DeviceLeaseError, unsupported, usageError } from '../../base/errors.js';
+import { inScratchFolder } from '../../base/files.js';
+import { findProgram } from '../../base/programs.js';
+import type { Host } from '../driver.js';
+import { complaintOf, requireTool, runTool, type ToolResult } from '../tool.js';
+import type { Warrant } from '../warrant.js';
+import { versionFolders } from './avds.js';
+import { findAdb } from './sdk.js';
+import { serverAddress } from './server.js';
+import type { DeviceShell } from './shell.js';
+
+const TIMEOUT_MS = 15 * 60_000;
+const HINTS: [RegExp, string][] = [
+  [
+    /UPDATE_INCOMPATIBLE|SIGNATURES/,
+    'The installed copy has another signature. Remove it first: device-app uninstall ID',
+  ],
+  [/VERSION_DOWNGRADE/, 'Add --downgrade, or uninstall the newer version.'],
+  [/INSUFFICIENT_STORAGE/, 'Free some space on the device.'],
+  [/NO_MATCHING_ABIS/, "Build it for the device's architecture."],
+  [/MISSING_SPLIT/, 'Give all of its split APKs at once.'],
+  [/OLDER_SDK/, 'Lease a newer device, with --api.'],
+];
+
+export async function installOnAndroid(
+  host: Host,
+  warrant: Warrant,
+  shell: DeviceShell,
+  files: string[],
+  { grant, downgrade }: { grant?: boolean; downgrade?: boolean },
+): Promise<string | null> {
+  const [first = ''] = files;
+  const isBundle = files.length === 1 && /\.(aab|apks)$/i.test(first);
+  const stray = isBundle ? undefined : files.find((file) => extname(file).toLowerCase() !== '.apk');
+  if (stray)
+    throw usageError(
+      `${basename(stray)} cannot be installed on Android`,
+      'Give an .apk, the .apk files of one app, or one .aab or .apks.',
+    );
+  const packages = async (): Promise<string[]> => (await shell.ask('pm list packages -f')).text.split('\n');
+  const before = new Set(await packages());
+
+  if (isBundle) await installBundle(host, warrant, first, downgrade === true);
+  else {
+    // A transport id names one connection, so the device that has just proved itself is the one that gets the app.
+    const entries = await shell.server.devices();
+    await shell.ask(':');
+    const { deviceId } = warrant.device;
+    const transportId = entries.find(({ serial }) => serial === deviceId)?.transportId;
+    const args = ['-L', shell.server.address, ...(transportId ? ['-t', transportId] : ['-s', deviceId])];
+    args.push(
+      files.length > 1 ? 'install-multiple' : 'install',
+      '-r',
+      '-t',
+      ...(grant ? ['-g'] : []),
+      ...(downgrade ? ['-d'] : []),
+    );
+    await warrant.confirm();
+    validate(first, await warrant.runTool(findAdb(host), [...args, ...files], { timeoutMs: TIMEOUT_MS }));
+  }
+
+  // Every installation gets a new path, which tells the id without a tool that reads the file.
+  const changed = (await packages()).filter((line) => !before.has(line));
+  const [only] = changed.length === 1 ? changed : [];
+  return only ? only.slice(only.lastIndexOf('=') + 1).trim() : isBundle ? null : idFromAapt(host, first);
+}
+
+/** On older devices a failure comes with exit status 0. */
+function validate(file: string, result: ToolResult): void {
+  const output = result.stdout + result.stderr;
+  if (result.status === 0 && !/Failure \[/.test(output)) return;
+  const reason = /Failure \[(.*)\]/.exec(output)?.[1] ?? complaintOf(result);
+  const hint = HINTS.find(([pattern]) => pattern.test(reason))?.[1] ?? 'Check the file, and build it again.';
+  throw new DeviceLeaseError('ACTION_FAILED', `${basename(file)} was not installed: ${reason}`, hint);
+}
+
+async function installBundle(host: Host, warrant: Warrant, file: string, downgrade: boolean): Promise<void> {
+  const bundletool = requireTool(
+    'bundletool',
+    host,
+    'An .aab needs bundletool on PATH, as from: brew install bundletool',
+  );
+  if ((warrant.device.server ?? serverAddress(host.env)) !== serverAddress(host.env))
+    throw unsupported(
+      'bundletool reaches only the local adb server',
+      'Make an APK with bundletool build-apks --mode universal, and install that.',
+    );
+  await inScratchFolder(async (folder) => {
+    const apks = /\.apks$/i.test(file) ? file : join(folder, 'app.apks');
+    if (apks !== file) {
+      const args = ['build-apks', '--bundle', file, '--output', apks, '--mode', 'universal'];
+      validate(
+        file,
+        await runTool(bundletool, args, host, { timeoutMs: TIMEOUT_MS, signal: warrant.signal }),
+      );
+    }
+    await warrant.relocate();
+    await warrant.confirm();
+    const args = [
+      'install-apks',
+      '--apks',
+      apks,
+      '--device-id',
+      warrant.device.deviceId,
+      '--adb',
+      findAdb(host),
+    ];
+    validate(
+      file,
+      await warrant.runTool(bundletool, [...args, ...(downgrade ? ['--allow-downgrade'] : [])], {
+        timeoutMs: TIMEOUT_MS,
+      }),
+    );
+  });
+}
+
+async function idFromAapt(host: Host, file: string): Promise<string | null> {
+  const aapt2 = findProgram('aapt2', host, versionFolders(host, 'build-tools')).path;
+  const result = aapt2 && (await runTool(aapt2, ['dump', 'badging', file], host, { timeoutMs: 30_000 }));
+  return (result && /^package: name='([^']+)'/m.exec(result.stdout)?.[1]) || null;
+}

@@ -1,0 +1,105 @@
+import { DeviceLeaseError, unsupported } from '../../base/errors.js';
+import { holdsWithin } from '../../base/time.js';
+import { type Appearance, ORIENTATIONS, type Orientation, type Streaming, type System } from '../apps.js';
+import type { Host } from '../driver.js';
+import type { Warrant } from '../warrant.js';
+import { addReverse } from './forwards.js';
+import { KEY_CODES } from './keys.js';
+import { callOpenatx } from './openatx.js';
+import { recordScreen } from './screenrecord.js';
+import { DeviceShell, perform } from './shell.js';
+
+export class AndroidSystem implements System {
+  readonly #warrant: Warrant;
+  readonly #shell: DeviceShell;
+
+  constructor(host: Host, warrant: Warrant) {
+    this.#warrant = warrant;
+    this.#shell = new DeviceShell(host, warrant);
+  }
+
+  record(path: string, options: Streaming & { onStart(): void }): Promise<void> {
+    return recordScreen(this.#shell, this.#warrant, path, options);
+  }
+
+  async readClipboard(): Promise<string> {
+    return String((await this.#clipboard('getClipboard', [])) ?? '');
+  }
+
+  async writeClipboard(text: string): Promise<void> {
+    await this.#warrant.confirm();
+    await this.#clipboard('setClipboard', [null, text]);
+  }
+
+  async isKeyboardShown(): Promise<boolean> {
+    const { text } = await this.#shell.ask("dumpsys input_method | grep -E 'mInputShown|mIsInputViewShown'");
+    const shown = /mInputShown=(\w+)/.exec(text) ?? /mIsInputViewShown=(\w+)/.exec(text);
+    if (shown) return shown[1] === 'true';
+    throw unsupported(
+      'this device does not tell whether its keyboard shows',
+      'Look with device-ui screenshot.',
+    );
+  }
+
+  async hideKeyboard(): Promise<void> {
+    // With no keyboard, the back key would leave the screen.
+    if (!(await this.isKeyboardShown())) return;
+    await perform(this.#shell, ['input', 'keyevent', String(KEY_CODES.back)], 'Try again.');
+    if (await holdsWithin(2000, async () => !(await this.isKeyboardShown()), this.#warrant.signal)) return;
+    throw new DeviceLeaseError('ACTION_FAILED', 'the keyboard stayed open', 'Tap outside the field.');
+  }
+
+  async rotate(orientation: Orientation): Promise<void> {
+    const settings = { accelerometer_rotation: 0, user_rotation: ORIENTATIONS.indexOf(orientation) };
+    for (const [name, value] of Object.entries(settings))
+      await perform(
+        this.#shell,
+        ['settings', 'put', 'system', name, String(value)],
+        'Allow adb to change settings in the developer options.',
+      );
+  }
+
+  async appearance(wanted: Appearance | undefined): Promise<string> {
+    const asking = wanted
+      ? this.#shell.act(`cmd uimode night ${wanted === 'dark' ? 'yes' : 'no'}`)
+      : this.#shell.ask('cmd uimode night');
+    const mode = /Night mode: (\w+)/.exec((await asking).text)?.[1];
+    if (!mode)
+      throw unsupported(
+        'this version of Android has no dark mode to set',
+        'Lease a newer device, with --api.',
+      );
+    const appearance = mode === 'yes' ? 'dark' : mode === 'no' ? 'light' : mode;
+    if (!wanted || appearance === wanted) return appearance;
+    throw new DeviceLeaseError(
+      'ACTION_FAILED',
+      `the appearance stayed ${appearance}`,
+      "Change it in the device's settings.",
+    );
+  }
+
+  async reverse(devicePort: number, hostPort: number): Promise<void> {
+    const { server } = this.#shell;
+    await this.#warrant.addCleanup({ kind: 'reverses' });
+    await this.#shell.act(':');
+    await addReverse(server, { serial: this.#warrant.device.deviceId }, devicePort, hostPort).catch(
+      (error: Error) => {
+        throw new DeviceLeaseError(
+          'ACTION_FAILED',
+          `port ${devicePort} was not reversed: ${error.message}`,
+          'Something on the device may be using it.',
+        );
+      },
+    );
+  }
+
+  /** `cmd clipboard` exits 0 and does nothing on stock Android. */
+  async #clipboard(method: string, params: unknown[]): Promise<unknown> {
+    const reply = await callOpenatx(this.#shell, method, params, 5000);
+    if (reply) return reply.result;
+    throw unsupported(
+      "Android's shell has no access to the clipboard",
+      'Start the openatx server on the device, which has (guides/screen.md).',
+    );
+  }
+}

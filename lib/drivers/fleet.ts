@@ -1,0 +1,32 @@
+/** Making, starting and stopping devices. */
+import type { DeviceInfo } from '../base/device.js';
+import type { PoolConfig } from '../config/config.js';
+import type { ProcessId } from '../processes/table.js';
+import type { Warrant } from './warrant.js';
+
+/** What a boot needs besides its warrant. */
+export interface BootWarrant extends Warrant {
+  readonly pool: PoolConfig;
+  /** Show an emulator's window. */
+  readonly window: boolean;
+  readonly logFolder: string;
+  /** The emulator that was started for this device, while it lives. */
+  launched(): Promise<ProcessId | undefined>;
+  /** Gives the device the first of these addresses that no other has been promised. */
+  reserve(addresses: string[]): Promise<string | undefined>;
+  recordLaunch(process: ProcessId): Promise<void>;
+}
+
+export interface Fleet {
+  /** Starts the device unless it runs, and resolves once it is ready for use. */
+  boot(warrant: BootWarrant): Promise<DeviceInfo>;
+  /** Brings a wedged device back. `how` is what that took. */
+  recover(warrant: BootWarrant, reboot: boolean): Promise<{ device: DeviceInfo; how: Recovery }>;
+  /** Resolves once its address and its files are free. */
+  shutDown(device: DeviceInfo, launched: ProcessId | undefined, signal: AbortSignal): Promise<void>;
+  create(name: string, pool: PoolConfig, signal?: AbortSignal): Promise<void>;
+  /** The caller must know that we created it. */
+  delete(device: DeviceInfo, signal: AbortSignal): Promise<void>;
+}
+
+export type Recovery = 'nothing' | 'reconnected' | 'rebooted' | 'restarted';

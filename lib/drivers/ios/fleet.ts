@@ -1,0 +1,105 @@
+import { type DeviceInfo, describeDevice } from '../../base/device.js';
+import { DeviceLeaseError } from '../../base/errors.js';
+import { holdsWithin, parseDuration } from '../../base/time.js';
+import type { PoolConfig } from '../../config/config.js';
+import type { Host } from '../driver.js';
+import type { BootWarrant, Fleet, Recovery } from '../fleet.js';
+import { complaintOf, type ToolResult } from '../tool.js';
+import { findXcrun, listSimulators, simctl } from './simctl.js';
+
+const TIMEOUT_MS = 60_000;
+
+export class IosFleet implements Fleet {
+  readonly #host: Host;
+
+  constructor(host: Host) {
+    this.#host = host;
+  }
+
+  async boot(warrant: BootWarrant): Promise<DeviceInfo> {
+    if (warrant.device.deviceId === '') await this.#createFresh(warrant);
+    const { device, pool } = warrant;
+    const timeoutMs = parseDuration(pool.bootTimeout ?? '10m', 'pool.bootTimeout');
+    const attempt = (): Promise<ToolResult> =>
+      warrant.runTool(findXcrun(this.#host), ['simctl', 'bootstatus', device.deviceId, '-b'], { timeoutMs });
+    await warrant.confirm();
+    let result = await attempt();
+    // Somebody else's boot won the race. The second call only waits for it.
+    if (/current state: Boot/.test(result.stderr)) result = await attempt();
+    if (result.status === 0) return device;
+    throw new DeviceLeaseError(
+      'BOOT_FAILED',
+      `${describeDevice(device)} did not boot: ${complaintOf(result)}`,
+      'Try again, or choose another simulator with --device.',
+    );
+  }
+
+  /** simctl has no way to tell a wedged simulator from a well one. */
+  async recover(warrant: BootWarrant): Promise<{ device: DeviceInfo; how: Recovery }> {
+    await warrant.confirm();
+    await this.shutDown(warrant.device, undefined, warrant.signal);
+    return { device: await this.boot(warrant), how: 'restarted' };
+  }
+
+  async shutDown({ deviceId }: DeviceInfo, _: unknown, signal: AbortSignal): Promise<void> {
+    await this.#simctl(['shutdown', deviceId], signal, /current state: Shutdown/);
+  }
+
+  async create(name: string, { deviceType, runtime }: PoolConfig, signal?: AbortSignal): Promise<void> {
+    const iPhones = deviceType
+      ? []
+      : (await listSimulators(this.#host)).filter(
+          ({ device, status }) => status !== 'unusable' && device.family === 'iphone',
+        );
+    const [newest] = iPhones.sort(
+      (a, b) => Number.parseFloat(b.device.os ?? '0') - Number.parseFloat(a.device.os ?? '0'),
+    );
+    const type = deviceType ?? newest?.device.model?.type;
+    if (!type)
+      throw new DeviceLeaseError(
+        'DEVICE_NOT_FOUND',
+        'there is no iPhone simulator to model one on',
+        'Set pool.deviceType in the configuration.',
+      );
+    await this.#simctl(
+      ['create', name, type, ...[runtime ?? newest?.device.model?.runtime ?? []].flat()],
+      signal,
+    );
+  }
+
+  async delete({ deviceId }: DeviceInfo, signal: AbortSignal): Promise<void> {
+    await this.#simctl(['delete', deviceId], signal);
+  }
+
+  /** Its name is on record before it exists, so a crash at any point leaves something that can be found. */
+  async #createFresh(warrant: BootWarrant): Promise<void> {
+    const { name, model, key } = warrant.device;
+    const args = ['simctl', 'create', name, model?.type ?? '', model?.runtime ?? ''];
+    const result = await warrant.runTool(findXcrun(this.#host), args, { timeoutMs: TIMEOUT_MS });
+    const udid = /^[\dA-F-]{36}$/m.exec(result.stdout)?.[0];
+    if (!udid)
+      throw new DeviceLeaseError(
+        'BOOT_FAILED',
+        `simctl could not create ${name}: ${complaintOf(result)}`,
+        'Choose another model with --device or --os.',
+      );
+    await warrant.reserve([udid]);
+    const isMade = async (): Promise<boolean> =>
+      (await listSimulators(this.#host)).some(
+        ({ device, status }) => device.key === key && status !== 'offline',
+      );
+    await holdsWithin(TIMEOUT_MS, isMade, warrant.signal);
+  }
+
+  async #simctl(args: string[], signal: AbortSignal | undefined, tolerated?: RegExp): Promise<void> {
+    const result = await simctl(this.#host, args, { timeoutMs: TIMEOUT_MS, signal });
+    if (result.status === 0 || tolerated?.test(result.stderr)) return;
+    throw new DeviceLeaseError(
+      'TOOL_FAILED',
+      `simctl could not ${args[0]} ${args[1]}: ${complaintOf(result)}`,
+      args[0] === 'create'
+        ? 'Check pool.deviceType and pool.runtime against xcrun simctl list.'
+        : 'Try again.',
+    );
+  }
+}

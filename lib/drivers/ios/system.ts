@@ -1,0 +1,82 @@
+import { statSync } from 'node:fs';
+import { DeviceLeaseError, unsupported } from '../../base/errors.js';
+import { FOREVER_MS } from '../../base/time.js';
+import type { Appearance, Streaming, System } from '../apps.js';
+import type { Host } from '../driver.js';
+import type { Warrant } from '../warrant.js';
+import { Simulator } from './simulator.js';
+
+export class IosSystem implements System {
+  readonly #simulator: Simulator;
+
+  constructor(host: Host, warrant: Warrant) {
+    this.#simulator = new Simulator(host, warrant);
+  }
+
+  async record(path: string, { stop, onStart }: Streaming & { onStart(): void }): Promise<void> {
+    await this.#simulator.requireBooted();
+    // An interrupt before the recording has started would leave no file.
+    const interrupt = new AbortController();
+    let said: string | undefined = '';
+    const onOutput = (data: Buffer): void => {
+      if (said === undefined) return;
+      said += data;
+      if (!said.includes('Recording started')) return;
+      said = undefined;
+      onStart();
+      if (stop.aborted) interrupt.abort();
+      stop.addEventListener('abort', () => interrupt.abort(), { once: true });
+    };
+    const operands = ['recordVideo', '--codec=h264', '--force', path];
+    await this.#simulator.act('io', operands, {
+      timeoutMs: FOREVER_MS,
+      interrupt: interrupt.signal,
+      onOutput,
+    });
+    if (!statSync(path, { throwIfNoEntry: false })?.size)
+      throw new DeviceLeaseError(
+        'ACTION_FAILED',
+        'simctl recorded nothing',
+        'Check that the simulator is still running.',
+      );
+  }
+
+  async readClipboard(): Promise<string> {
+    return (await this.#simulator.ask('pbpaste')).stdout;
+  }
+
+  async writeClipboard(text: string): Promise<void> {
+    await this.#simulator.act('pbcopy', [], { input: text });
+  }
+
+  async isKeyboardShown(): Promise<boolean> {
+    throw unsupported(
+      "simctl knows nothing of a simulator's keyboard",
+      'Press its return key with device-tap --key enter, or tap outside the field.',
+    );
+  }
+
+  async hideKeyboard(): Promise<void> {
+    await this.isKeyboardShown();
+  }
+
+  async rotate(): Promise<void> {
+    throw unsupported(
+      'simctl cannot rotate a simulator',
+      "Use Simulator.app's Device menu, or XCUIDevice in a UI test.",
+    );
+  }
+
+  async appearance(wanted: Appearance | undefined): Promise<string> {
+    if (wanted) await this.#simulator.act('ui', ['appearance', wanted]);
+    return (await this.#simulator.ask('ui', ['appearance'])).stdout.trim();
+  }
+
+  async reverse(devicePort: number, hostPort: number): Promise<void> {
+    if (devicePort !== hostPort)
+      throw unsupported(
+        "a simulator shares the Mac's ports, so one cannot lead to another",
+        `Have the app use localhost:${hostPort}.`,
+      );
+  }
+}

@@ -1,0 +1,164 @@
+/** A phone's package and activity managers. A virtual APK is text: `package=ID`, and optionally `version=N`. */
+import { readFileSync, rmSync } from 'node:fs';
+import { quote } from '../../base/text.js';
+import { flagValue } from '../program.js';
+import { SAMPLE_APP_ID, SampleApp } from '../screen/sample-app.js';
+import type { VirtualScreen } from '../screen/screen.js';
+import { plainApp } from '../screen/view.js';
+import { hostPath, type PhoneCommand, type Reply } from './shell.js';
+
+export interface VirtualPackage {
+  version: number;
+  path: string;
+  isSystem?: boolean;
+  /** It cannot be opened. */
+  isService?: boolean;
+  splits?: number;
+  pid?: number;
+  granted: Set<string>;
+  /** What `dumpsys gfxinfo` prints for it. */
+  gfxinfo?: string;
+}
+
+interface Phone {
+  root: string;
+  screen: VirtualScreen;
+  logcat(pid: number, tag: string, text: string): void;
+}
+
+const LAUNCHER = 'com.android.launcher3';
+const RUNTIME_PERMISSION =
+  /^android\.permission\.(CAMERA|RECORD_AUDIO|ACCESS_\w+_LOCATION|POST_NOTIFICATIONS)$/;
+
+export class Packages {
+  readonly installed = new Map<string, VirtualPackage>();
+  /** The links that were opened. Only `example:` and `https:` have a handler. */
+  readonly links: string[] = [];
+  readonly #phone: Phone;
+  #session: { flags: string[]; files: string[] } = { flags: [], files: [] };
+  #count = 4000;
+
+  constructor(phone: Phone) {
+    this.#phone = phone;
+    this.#add(SAMPLE_APP_ID, { pid: this.#count++ });
+    this.#add('com.android.settings', { isSystem: true });
+    for (const id of [LAUNCHER, 'com.android.providers.settings'])
+      this.#add(id, { isSystem: true, isService: true });
+  }
+
+  install(contents: string[], flags: string[]): Reply {
+    const field = (name: string): string | undefined =>
+      new RegExp(`^${name}=(.+)`, 'm').exec(contents[0] ?? '')?.[1];
+    const [id, version] = [field('package'), Number(field('version') ?? 1)];
+    const failure = (reason: string): Reply => ({ out: `Failure [${reason}]\n`, status: 1 });
+    if (!id) return failure('INSTALL_PARSE_FAILED_NOT_APK: Failed to parse base.apk');
+    if (version < (this.installed.get(id)?.version ?? 0) && !flags.includes('-d'))
+      return failure('INSTALL_FAILED_VERSION_DOWNGRADE');
+    this.#stop(id);
+    this.#add(id, { version, splits: contents.length });
+    return { out: 'Success\n' };
+  }
+
+  readonly pm: PhoneCommand = ([verb = '', ...operands]) => {
+    const [id = '', permission = ''] = operands;
+    const app = this.installed.get(id);
+    if (verb.startsWith('install')) return this.#receive(verb, operands);
+    if (verb === 'list') {
+      const shown = [...this.installed].filter(([, { isSystem }]) => !(isSystem && operands.includes('-3')));
+      return {
+        out: shown
+          .map(([name, { path }]) => `package:${operands.includes('-f') ? `${path}=` : ''}${name}\n`)
+          .join(''),
+      };
+    }
+    if (verb === 'resolve-activity') {
+      const name = operands.at(-1) ?? '';
+      return {
+        out:
+          this.installed.get(name)?.isService === undefined
+            ? `priority=0 preferredOrder=0\n${name}/.Main$Activity\n`
+            : 'No activity found\n',
+      };
+    }
+    if (verb === 'grant' || verb === 'revoke') {
+      if (!RUNTIME_PERMISSION.test(permission))
+        return {
+          err: `\nException occurred while executing '${verb}':\njava.lang.IllegalArgumentException: Unknown permission: ${permission}\n`,
+          status: 255,
+        };
+      app?.granted[verb === 'grant' ? 'add' : 'delete'](permission);
+      return {};
+    }
+    // Old versions exit 0 here.
+    if (verb === 'uninstall' && (!app || app.isSystem))
+      return { out: 'Failure [DELETE_FAILED_INTERNAL_ERROR]\n' };
+    if (!app) return { err: 'Failed\n', status: 1 };
+    this.#stop(id);
+    app.granted.clear();
+    if (verb === 'uninstall') this.installed.delete(id);
+    return { out: 'Success\n' };
+  };
+
+  /** `am start` exits 0 when it fails. */
+  readonly am: PhoneCommand = (args) => {
+    if (args[0] === 'force-stop') return this.#stop(args[1] ?? '');
+    const link = flagValue(args, '-d');
+    const [id = '', activity] = link ? [SAMPLE_APP_ID] : (flagValue(args, '-n') ?? '').split('/');
+    const app = this.installed.get(id);
+    const out = `Starting: Intent { ${link ? `dat=${link}` : `cmp=${id}/${activity}`} }\n`;
+    if (link && !/^(example|https):/.test(link))
+      return { out, err: `Error: Activity not started, unable to resolve Intent { dat=${link} }\n` };
+    if (!app || (!link && activity !== '.Main$Activity'))
+      return { out, err: `Error type 3\nError: Activity class {${id}/${activity}} does not exist.\n` };
+    if (link) this.links.push(link);
+    const { screen } = this.#phone;
+    if (app.pid && screen.window.app === id)
+      return {
+        out: `${out}Warning: Activity not started, its current task has been brought to the front\nStatus: ok\n`,
+      };
+    if (!app.pid) {
+      app.pid = this.#count++;
+      this.#phone.logcat(
+        500,
+        'ActivityManager',
+        `Start proc ${app.pid}:${id}/u0a123 for next-top-activity {${id}/.Main}`,
+      );
+      this.#phone.logcat(app.pid, 'Example', 'started');
+    }
+    screen.app = id === SAMPLE_APP_ID ? new SampleApp() : plainApp(id, id);
+    return { out: `${out}Status: ok\nLaunchState: COLD\nTotalTime: 312\nWaitTime: 315\nComplete\n` };
+  };
+
+  /** adb streams each file to the shell's input, after the size. */
+  #receive(verb: string, operands: string[]): Reply {
+    const read = (file: string): string => {
+      const content = readFileSync(file, 'utf8');
+      rmSync(file);
+      return content;
+    };
+    if (verb === 'install' || verb === 'install-create') this.#session = { flags: operands, files: [] };
+    if (verb === 'install-create') return { out: 'Success: created install session [7]\n' };
+    if (verb === 'install-abandon') return { out: 'Success\n' };
+    if (verb === 'install-commit') return this.install(this.#session.files.map(read), this.#session.flags);
+    const file = hostPath(this.#phone.root, `/upload-${this.#count++}`);
+    this.#session.files.push(file);
+    const then = verb === 'install' ? 'pm install-commit 7' : 'echo Success: streamed';
+    return { next: `head -c ${Number(flagValue(operands, '-S'))} > ${quote(file)}; ${then}` };
+  }
+
+  #add(id: string, details: Partial<VirtualPackage>): void {
+    this.installed.set(id, {
+      version: 1,
+      path: `/data/app/~~${this.#count++}==/${id}-x==/base.apk`,
+      granted: new Set(),
+      ...details,
+    });
+  }
+
+  #stop(id: string): Reply {
+    const { screen } = this.#phone;
+    Object.assign(this.installed.get(id) ?? {}, { pid: undefined });
+    if (screen.window.app === id) screen.app = plainApp(LAUNCHER, 'Home');
+    return {};
+  }
+}

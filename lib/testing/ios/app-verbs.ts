@@ -1,0 +1,133 @@
+/** simctl's verbs for apps and state. A virtual `.app` is a folder whose Info.plist is JSON. */
+import { appendFileSync, cpSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { text as readText } from 'node:stream/consumers';
+import { sleep } from '../../base/time.js';
+import { flagValue, type StandIn, untilSignalled } from '../program.js';
+import { SAMPLE_APP_ID, SampleApp } from '../screen/sample-app.js';
+import { plainApp } from '../screen/view.js';
+import { type SimctlVerb, simctlError } from './errors.js';
+import type { VirtualSimulator } from './simulator.js';
+
+const operandOf = (operands: string[]): string => operands.find((word) => !word.startsWith('-')) ?? '';
+
+function stop(simulator: VirtualSimulator, id: string): boolean {
+  if (simulator.screen.window.app === id) simulator.screen.app = plainApp('com.apple.springboard', 'Home');
+  return simulator.pids.delete(id);
+}
+
+export const APP_VERBS: Record<string, SimctlVerb> = {
+  install(simulator, [path = ''], run) {
+    const info = join(path, 'Info.plist');
+    if (!existsSync(info)) return simctlError(run, 'Missing bundle ID.', 13, 'IXErrorDomain');
+    const bundle = JSON.parse(readFileSync(info, 'utf8')) as Record<string, string>;
+    const Path = join(simulator.folder, basename(path));
+    cpSync(path, Path, { recursive: true });
+    simulator.apps.set(bundle.CFBundleIdentifier ?? '', { ...bundle, ApplicationType: 'User', Path });
+    return 0;
+  },
+  uninstall(simulator, [id = '']) {
+    stop(simulator, id);
+    rmSync(simulator.apps.get(id)?.Path ?? join(simulator.folder, id), { recursive: true, force: true });
+    simulator.apps.delete(id);
+    return 0;
+  },
+  listapps({ apps }, _, run) {
+    const word = (text: string): string => (/^\w+$/.test(text) ? text : JSON.stringify(text));
+    const entry = ([id, bundle]: [string, Record<string, string>]): string =>
+      `    ${word(id)} =     {\n${Object.entries(bundle)
+        .map(([key, value]) => `        ${key} = ${word(value)};\n`)
+        .join('')}    };\n`;
+    run.out(`{\n${[...apps].map(entry).join('')}}\n`);
+    return 0;
+  },
+  launch(simulator, operands, run) {
+    const id = operandOf(operands);
+    const { pids, apps, screen } = simulator;
+    if (!apps.has(id))
+      return simctlError(
+        run,
+        `Simulator device failed to launch ${id}.`,
+        4,
+        'FBSOpenApplicationServiceErrorDomain',
+      );
+    if (operands.includes('--terminate-running-process')) stop(simulator, id);
+    if (!pids.has(id)) {
+      pids.set(id, 4000 + simulator.log.length);
+      simulator.systemLog.push({ process: apps.get(id)?.CFBundleExecutable ?? '', text: 'started' });
+    }
+    if (screen.window.app !== id) screen.app = id === SAMPLE_APP_ID ? new SampleApp() : plainApp(id, id);
+    run.out(`${id}: ${pids.get(id)}\n`);
+    return 0;
+  },
+  terminate: (simulator, [id = ''], run) =>
+    stop(simulator, id) ? 0 : simctlError(run, 'found nothing to terminate', 3, 'NSPOSIXErrorDomain'),
+  openurl: (_, [url = ''], run) =>
+    /^(example|https):/.test(url)
+      ? 0
+      : simctlError(run, `Simulator device failed to open ${url}.`, 194, 'NSOSStatusErrorDomain'),
+  async push(simulator, _, run) {
+    simulator.notifications.push(JSON.parse(await readText(run.stdin())));
+    return 0;
+  },
+  privacy: () => 0,
+  ui(simulator, [, appearance], run) {
+    if (appearance) simulator.appearance = appearance;
+    else run.out(`${simulator.appearance}\n`);
+    return 0;
+  },
+  async pbcopy(simulator, _, run) {
+    simulator.clipboard = await readText(run.stdin());
+    return 0;
+  },
+  pbpaste(simulator, _, run) {
+    run.out(simulator.clipboard);
+    return 0;
+  },
+  async spawn({ systemLog }, operands, run) {
+    const predicate = flagValue(operands, '--predicate') ?? '';
+    const isStream = operands[1] === 'stream';
+    run.out(`Filtering the log data using "${predicate}"\nTimestamp               Ty Process[PID:TID]\n`);
+    for (let sent = isStream ? systemLog.length : 0; !run.signal.aborted; await sleep(20)) {
+      for (const { process, text } of systemLog.slice(sent))
+        if (predicate === `process == "${process}"`)
+          run.out(`2026-01-01 12:00:00.000 I  ${process}[1:1] ${text}\n`);
+      sent = systemLog.length;
+      if (!isStream) return 0;
+    }
+    return 130;
+  },
+};
+
+/** Killed in any other way than by SIGINT, it leaves the simulator unable to record. */
+export const recordVideo: SimctlVerb = async (simulator, operands, run) => {
+  const path = operands.at(-1) ?? '';
+  if (simulator.isRecording)
+    return simctlError(run, 'Host recording is already in progress', 16, 'NSPOSIXErrorDomain');
+  const isBooted = simulator.state === 'Booted';
+  simulator.isRecording = true;
+  if (isBooted) writeFileSync(path, 'mdat');
+  run.err('Note: No display specified. Defaulting to display: 1\nRecording started\n');
+  if ((await untilSignalled(run)) !== 'SIGINT') return 143;
+  simulator.isRecording = false;
+  if (isBooted) appendFileSync(path, ' moov');
+  run.out(`Wrote video to: ${path}\n`);
+  return 0;
+};
+
+/** Converts what `listapps` prints, and the JSON of a virtual Info.plist. */
+export const standInPlutil: StandIn = async (run) => {
+  const path = run.args.at(-1) ?? '';
+  if (path !== '-' && !existsSync(path)) {
+    run.err(`${path}: file does not exist or is not readable or is not a regular file\n`);
+    return 1;
+  }
+  const quoted = (token: string): string =>
+    ({ '=': ':', ';': ',' })[token] ?? (token.startsWith('"') ? token : `"${token}"`);
+  const text =
+    path === '-'
+      ? (await readText(run.stdin())).replace(/"(?:[^"\\]|\\.)*"|\w+|[=;]/g, quoted)
+      : readFileSync(path, 'utf8');
+  run.out(JSON.stringify(JSON.parse(text.replace(/,(\s*\})/g, '$1'))));
+  return 0;
+};
