@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { build } from 'esbuild';
-import { leanStartUp, SET_APART } from './lean-start-up.js';
+import { fileFor, leanStartUp, SET_APART } from './lean-start-up.js';
 
 const common = { bundle: true, platform: 'node', target: 'node20.19', outdir: 'dist', logLevel: 'warning' };
 
@@ -38,15 +38,24 @@ for (const [output, { entryPoint }] of Object.entries(commands.metafile.outputs)
   await build({ ...program, outdir: undefined, outfile, stdin: { contents, resolveDir: '.' } });
 }
 
-const helpers = await build({
+await build({
   ...program,
   entryPoints: {
     'simctl-guard': 'lib/run/pin/simctl-guard.ts',
     reaper: 'lib/run/reaper.ts',
     'stand-in': 'lib/testing/stand-in-client.ts',
-    ...Object.fromEntries(SET_APART.map((name) => [`package-${name}`, name])),
   },
   banner: { js: PRELUDE },
+  plugins: [leanStartUp],
+});
+
+const packages = await build({
+  ...program,
+  entryPoints: Object.fromEntries(SET_APART.map((name) => [fileFor(name), name])),
+  minify: true,
+  banner: { js: PRELUDE },
+  // Optional peers of the Redis client, for features that we do not use.
+  external: ['@opentelemetry/api', '@node-rs/xxhash'],
 });
 
 await build({
@@ -66,7 +75,7 @@ writeFileSync('dist/shims/xcrun', readFileSync('lib/run/pin/xcrun.sh'), { mode: 
 
 execFileSync('node_modules/.bin/tsc', ['--noCheck', '--stripInternal'], { stdio: ['ignore', 2, 2] });
 
-const inputs = Object.keys({ ...commands.metafile.inputs, ...helpers.metafile.inputs });
+const inputs = Object.keys({ ...commands.metafile.inputs, ...packages.metafile.inputs });
 const bundled = new Set(
   inputs.map((path) => /^node_modules(.*node_modules)?\/(@[^/]+\/)?[^/]+/.exec(path)?.[0]),
 );

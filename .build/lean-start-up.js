@@ -8,10 +8,13 @@ export const SET_APART = [
   'cliui',
   'string-width',
   'unbash',
+  '@redis/client',
   'pngjs',
   'tree-kill',
   'fast-xml-parser',
 ];
+
+export const fileFor = (name) => `package-${name.replace('@', '').replace('/', '-')}`;
 
 // Each pair is a piece of yargs and what replaces it. The build fails if an upgrade removes one.
 const YARGS_EDITS = {
@@ -34,7 +37,7 @@ export const leanStartUp = {
   name: 'lean-start-up',
   setup(build) {
     build.onResolve({ filter: new RegExp(`^(${SET_APART.join('|')})$`) }, ({ path }) => ({
-      path: `./package-${path}.cjs`,
+      path: `./${fileFor(path)}.cjs`,
       external: true,
     }));
 

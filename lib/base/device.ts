@@ -1,10 +1,22 @@
 export const PLATFORMS = ['android', 'ios'] as const;
 export type Platform = (typeof PLATFORMS)[number];
 
+export const PROVIDERS = ['browserstack', 'webdriver'] as const;
+export type Provider = (typeof PROVIDERS)[number];
+
+/** Where a hosted session lives. It holds no credentials. */
+export interface Hosted {
+  provider: Provider;
+  hub: string;
+  /** BrowserStack's REST side. */
+  api?: string;
+}
+
 export interface DeviceInfo {
   /**
    * Names the device itself, wherever it is attached: `avd:Pixel_8`, `phone:R5CT1234`, `simulator:UDID`.
    * Instances of one AVD that run side by side add what tells them apart: `avd:Pixel_8#emulator-5556`.
+   * In a shared registry, what belongs to a host starts with its name: `mac-2/avd:Pixel_8`.
    */
   key: string;
   platform: Platform;
@@ -25,6 +37,10 @@ export interface DeviceInfo {
   model?: { type: string; runtime: string };
   /** Made for one lease, and removed with it. */
   isFresh?: boolean;
+  /** In a shared registry: the host for which `deviceId` and `server` hold. */
+  host?: string;
+  /** Then `deviceId` is the session's id. */
+  hosted?: Hosted;
 }
 
 /** A device as its driver just saw it. */
@@ -41,6 +57,25 @@ export const FRESH_PREFIX = 'mobile-fresh-';
 
 export function isPooled({ name, kind }: Pick<DeviceInfo, 'name' | 'kind'>): boolean {
   return (kind === 'emulator' || kind === 'simulator') && new RegExp(`^${POOL_PREFIX}\\d+$`).test(name);
+}
+
+/** Names a device with the host that found it. A phone that knows its serial number is the same from anywhere. */
+export function onHost(device: DeviceInfo, host: string | undefined): DeviceInfo {
+  if (host === undefined) return device;
+  return {
+    ...device,
+    host,
+    key: device.kind === 'phone' && device.proof ? device.key : `${host}/${device.key}`,
+  };
+}
+
+/** Made for one lease, and gone with it. */
+export function isDisposable({ isFresh, hosted }: DeviceInfo): boolean {
+  return isFresh === true || hosted !== undefined;
+}
+
+export function isForeign(device: DeviceInfo, host: string | undefined): boolean {
+  return device.host !== undefined && device.host !== host;
 }
 
 export function withoutInstance(key: string): string {

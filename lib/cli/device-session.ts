@@ -23,11 +23,16 @@ const session = defineCommand({
     // Better now than after half an hour in the queue.
     validateProgram(call.words[0] as string, { env: process.env, cwd: '.' });
     const device = await interruptibly((signal) => acquire({ ...options, signal }));
-    const exit = await device
-      .exec(call.words, { ...execOptions(call.flags), stopLeftovers: true })
-      // The lease ends with this process in any case, so a failure here must not hide the command's result.
-      .finally(() => device.release().catch((error: unknown) => call.notify(messageOf(error))));
-    return passOn(exit);
+    const warn = (error: unknown): void => call.notify(messageOf(error));
+    const running = device.exec(call.words, { ...execOptions(call.flags), stopLeftovers: true });
+    const fault = await running.then(
+      ({ status }) => (status === 0 ? '' : `exit status ${status}`),
+      messageOf,
+    );
+    // The lease ends with this process in any case, so a failure here must not hide the command's result.
+    if (device.isOwned) await device.mark(fault === '', fault).catch(warn);
+    await device.release().catch(warn);
+    return passOn(await running);
   },
 });
 

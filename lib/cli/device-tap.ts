@@ -1,6 +1,7 @@
 import { usageError } from '../base/errors.js';
 import { readUserFile } from '../base/files.js';
 import { oneOf } from '../base/shape.js';
+import { parseDuration } from '../base/time.js';
 import { connect } from '../client/acquire.js';
 import type { Device } from '../client/device.js';
 import { KEYS } from '../drivers/controls.js';
@@ -77,6 +78,7 @@ function validateCombination(flags: Flags, target: string | undefined): void {
 
 function actionFor(flags: Flags, target: string | undefined): Action {
   const { timeout, fuzzy, long, double, to, clear, submit, until } = flags;
+  if (timeout !== undefined) parseDuration(timeout, '--timeout');
   const finding = { timeout, fuzzy };
   if (flags.key !== undefined) return { action: 'key', key: oneOf(KEYS)(flags.key, '--key') };
   if (flags.alert !== undefined)

@@ -1,10 +1,12 @@
 /** Flags that several commands share, so that they are spelt alike everywhere, and what they mean to the client. */
+
 import type { InferredOptionTypes } from 'yargs';
 import { PLATFORMS } from '../base/device.js';
 import { usageError } from '../base/errors.js';
 import { oneOf } from '../base/shape.js';
 import type { CommonOptions, LeaseOptions } from '../client/options.js';
 import type { AcquireOptions } from '../client/request.js';
+import { HOSTED_FLAGS, hostedOptions } from './hosted-flags.js';
 
 export const JSON_FLAG = { json: { type: 'boolean', describe: 'Print JSON, for failures too' } } as const;
 export const PLATFORM_FLAG = { platform: { type: 'string', describe: 'android or ios' } } as const;
@@ -50,6 +52,7 @@ export const ACQUIRE_FLAGS = {
     type: 'boolean',
     describe: 'A throw-away simulator or read-only emulator, removed with the lease',
   },
+  ...HOSTED_FLAGS,
 } as const;
 
 export const FINDING_FLAGS = {
@@ -94,6 +97,7 @@ export function acquireOptions(call: Given<InferredOptionTypes<typeof ACQUIRE_FL
     boot,
     window: flags.window,
     fresh: flags.fresh,
+    ...hostedOptions(flags),
   };
 }
 

@@ -1,17 +1,16 @@
-import { type FoundDevice, isPooled } from '../base/device.js';
-import { loadConfig } from '../config/config.js';
-import { freshCopies, runningEmulators, withoutFreshInstances } from '../lease/capacity.js';
+import { type FoundDevice, isDisposable, isPooled } from '../base/device.js';
+import { idleObstacle } from '../lease/capacity.js';
 import { drainAbandoned } from '../lease/drain.js';
-import { mismatch, objection } from '../lease/fit.js';
+import { mismatch } from '../lease/fit.js';
 import type { Granted, Request } from '../lease/grant.js';
-import { isHeld } from '../lease/queue.js';
 import type { Site } from '../lease/site.js';
-import { enclosingRuns, selectLease } from '../lease/tenure.js';
+import { acquiredLeases, enclosingRuns, selectLease } from '../lease/tenure.js';
 import { preview, transact } from '../lease/transact.js';
 import { waitForDevice } from '../lease/wait.js';
 import type { Lease } from '../registry/state.js';
 import { Device } from './device.js';
 import { discover } from './discover.js';
+import type { Hosting } from './hosting.js';
 import { guarded, type LeaseOptions, openSite, resolveSelector } from './options.js';
 import { type AcquireOptions, buildRequest } from './request.js';
 
@@ -19,11 +18,12 @@ import { type AcquireOptions, buildRequest } from './request.js';
 export function acquire(options: AcquireOptions = {}): Promise<Device> {
   return guarded(async () => {
     const site = openSite(options);
-    const config = loadConfig(site.env);
+    const config = site.config;
     const request = buildRequest(site, config, options);
     const { criteria, isSession } = request;
     const enclosing = isSession && !options.exclusive && (await enclosingLease(site, request));
     if (!enclosing) await drainAbandoned(site);
+    const hosting = criteria.provider && !enclosing ? await hostingFor(site, request, options) : undefined;
     const { lease, isNew, status }: Granted = enclosing
       ? {
           lease: enclosing,
@@ -31,25 +31,23 @@ export function acquire(options: AcquireOptions = {}): Promise<Device> {
           status: enclosing.device.kind === 'simulator' ? 'stopped' : 'running',
         }
       : await waitForDevice(site, request, {
-          discover: (wanted) => survey(site, { ...request, criteria: wanted }),
+          discover: (wanted) =>
+            criteria.provider
+              ? (hosting?.slots() ?? Promise.resolve([]))
+              : survey(site, { ...request, criteria: wanted }),
           signal: options.signal,
         });
     const isOwn = isSession && !enclosing;
     const device = new Device(site, lease, { owns: !enclosing, renews: isOwn, secrets: options.secrets });
-    if (isOwn && lease.device.isFresh) {
+    if (isOwn && isDisposable(lease.device)) {
       const watchdog = (await import('../run/watchdog.js')).startWatchdog('', null, site.env);
       device.onReleased = watchdog.dismiss;
     }
-    const { kind, name, isFresh } = lease.device;
-    if (status !== 'stopped') return device;
-    if (kind === 'emulator' && criteria.boot === false && lease.device.deviceId) return device;
-    if (!isFresh && !(criteria.boot ?? (isSession || kind === 'emulator'))) {
-      site.notify(`${name} is not running. Start it with: device-lease boot`);
-      return device;
-    }
     try {
-      if (!enclosing && kind === 'simulator') site.notify(`booting ${name}`);
-      await device.boot(options);
+      if (hosting && isNew) device.adopt(await hosting.start(lease));
+      else if (lease.hostedSession) await device.renew();
+      else if (status === 'stopped' && shouldBoot(site, request, lease, Boolean(enclosing)))
+        await device.boot(options);
       return device;
     } catch (error) {
       if (isNew) await device.release().catch(() => {});
@@ -58,23 +56,48 @@ export function acquire(options: AcquireOptions = {}): Promise<Device> {
   });
 }
 
-/** The devices that there are. An idle pool emulator makes way for a fresh one that could not start otherwise. */
-async function survey(site: Site, { criteria, id, maxRunning }: Request): Promise<FoundDevice[]> {
+function shouldBoot(
+  { notify }: Site,
+  { criteria, isSession }: Request,
+  { device }: Lease,
+  isBorrowed: boolean,
+): boolean {
+  const { kind, name, isFresh, deviceId, hosted } = device;
+  // After a wait, an emulator that has an address is only made sure of.
+  if (hosted || (kind === 'emulator' && criteria.boot === false && deviceId)) return false;
+  const boots = isFresh || (criteria.boot ?? (isSession || kind === 'emulator'));
+  if (!boots) notify(`${name} is not running. Start it with: device-lease boot`);
+  else if (kind === 'simulator' && !isBorrowed) notify(`booting ${name}`);
+  return boots;
+}
+
+/** Undefined when the owner has its lease already, which needs no upload and no slot. */
+async function hostingFor(
+  site: Site,
+  request: Request,
+  options: AcquireOptions,
+): Promise<Hosting | undefined> {
+  const { owner, criteria, isSession } = request;
+  if (!isSession && acquiredLeases((await preview(site.registry)).state, owner, criteria.platform).length > 0)
+    return undefined;
+  return (await import('./hosting.js')).prepareHosting(site, request, {
+    ...options,
+    provider: criteria.provider,
+  });
+}
+
+/** The devices that there are, after an idle pool emulator has made way if it must. */
+async function survey(
+  site: Site,
+  { criteria, maxRunning, isSession, owner }: Request,
+): Promise<FoundDevice[]> {
   const found = await discover(site, criteria.platform);
-  if (!criteria.fresh) return found;
+  if (!found.some(({ device }) => device.kind === 'emulator' && isPooled(device))) return found;
   const moment = await preview(site.registry);
-  const templates = withoutFreshInstances(moment.state, found).filter((each) => !objection(each, criteria));
-  const hasCopy = freshCopies(moment, templates, id).some(({ device }) => device.isFresh);
-  const idle = (hasCopy ? found : templates).find(
-    ({ device, status }) =>
-      device.kind === 'emulator' &&
-      isPooled(device) &&
-      status === 'running' &&
-      !isHeld(moment.state, device.key),
-  );
-  const isAndroid = templates.length > 0 && templates.every(({ device }) => device.kind === 'emulator');
-  if (!idle || !isAndroid || (hasCopy && runningEmulators(moment, found).size < maxRunning)) return found;
-  site.notify(`shutting down the idle ${idle.device.name}, to make way for a fresh emulator`);
+  const hasLease = !isSession && acquiredLeases(moment.state, owner, 'android').length > 0;
+  const idle = hasLease ? undefined : idleObstacle(moment, found, criteria, maxRunning);
+  if (!idle) return found;
+  site.notify(`shutting down the idle ${idle.device.name}, to make way for another emulator`);
   await (await import('./pool.js')).retire(site, idle, {});
   return discover(site, criteria.platform);
 }
@@ -87,7 +110,13 @@ async function enclosingLease({ env, registry }: Site, { criteria }: Request): P
     registry,
     (moment) =>
       enclosingRuns(moment, runId).find(
-        ({ lease }) => !mismatch(lease.device, criteria) && (!criteria.fresh || lease.device.isFresh),
+        // A script that names no provider is content with a hosted device too.
+        ({ lease }) =>
+          !mismatch(lease.device, {
+            ...criteria,
+            provider: criteria.provider ?? lease.device.hosted?.provider,
+          }) &&
+          (!criteria.fresh || lease.device.isFresh),
       )?.lease,
   );
 }

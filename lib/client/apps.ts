@@ -2,7 +2,7 @@ import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { DeviceLeaseError, usageError } from '../base/errors.js';
 import { inScratchFolder } from '../base/files.js';
-import { oneOf } from '../base/shape.js';
+import { exactText, oneOf } from '../base/shape.js';
 import { suggest } from '../base/text.js';
 import {
   type AppInfo,
@@ -57,10 +57,16 @@ export class AppCalls {
   install(source: string | string[], options: InstallOptions = {}): Promise<{ id: string | null }> {
     const { cwd, notify } = this.#access.site;
     return this.#with('action', options, async (apps, { device, signal }) => {
-      const sources = [source].flat();
+      const sources = [source].flat().map((each) => exactText(each, 'what to install'));
       const [first = ''] = sources;
-      if (device.kind === 'hosted' && sources.length === 1 && first.startsWith('bs://'))
+      if (device.hosted && (first.includes('://') || !existsSync(resolve(cwd, first)))) {
+        if (options.sha256 !== undefined)
+          throw usageError(
+            'a hosted device fetches the app itself, so it cannot be checked',
+            'Leave out --sha256.',
+          );
         return { id: await apps.install(sources, options) };
+      }
       if (sources.length !== 1 || !/^[a-z][a-z\d+.-]*:\/\//i.test(first)) {
         if (options.sha256 !== undefined)
           throw usageError('--sha256 is for a URL', 'Leave it out for a file.');
@@ -216,7 +222,7 @@ async function identify(apps: Apps, name: string): Promise<string> {
   const word = wanted.replaceAll(' ', '');
   const tiers: ((app: AppInfo) => boolean)[] = [
     (app) => app.id.toLowerCase() === wanted || app.name?.toLowerCase() === wanted,
-    ({ id }) => id.toLowerCase().split('.').at(-1) === word,
+    ({ id }) => id.toLowerCase().split('.').at(-1) === word && !id.includes('.providers.'),
     ({ id }) => id.toLowerCase().split('.').slice(1).includes(word),
   ];
   const ids = (tiers.map((test) => installed.filter(test)).find((found) => found.length > 0) ?? []).map(

@@ -1,6 +1,5 @@
 import { join } from 'node:path';
 import { type DeviceInfo, withoutInstance } from '../base/device.js';
-import { loadConfig } from '../config/config.js';
 import type { BootWarrant, Fleet } from '../drivers/fleet.js';
 import { driverFor } from '../drivers/index.js';
 import { liveLaunches } from '../lease/capacity.js';
@@ -23,7 +22,7 @@ export function withFleet<T extends { device: DeviceInfo }>(
   { signal, window = false }: BootOptions,
   work: (fleet: Fleet, warrant: BootWarrant) => Promise<T>,
 ): Promise<T & { lease: Lease }> {
-  const { pool = {} } = loadConfig(site.env);
+  const { pool = {} } = site.config;
   return underWarrant(site, token, { purpose: 'boot', signal }, (warrant, hold) =>
     inTurn(hold, 'boot', warrant, async () => {
       const bootWarrant: BootWarrant = Object.assign(warrant, {
@@ -36,7 +35,10 @@ export function withFleet<T extends { device: DeviceInfo }>(
           ),
         reserve: (addresses) =>
           hold.update((lease, moment) => {
-            const others = moment.state.leases.filter((other) => other !== lease).map(({ device }) => device);
+            const others = moment.state.leases
+              .filter((other) => other !== lease)
+              .map(({ device }) => device)
+              .filter(({ host }) => host === lease.device.host);
             const taken = [...others, ...liveLaunches(moment)].map(({ deviceId }) => deviceId);
             const deviceId = addresses.find((address) => !taken.includes(address));
             const { key, kind, isFresh } = lease.device;

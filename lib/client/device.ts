@@ -1,10 +1,12 @@
 import type { Platform } from '../base/device.js';
-import { DeviceLeaseError, normalizeError, throwIfAborted } from '../base/errors.js';
+import { DeviceLeaseError, normalizeError, throwIfAborted, usageError } from '../base/errors.js';
+import type { Point } from '../base/geometry.js';
 import type { Duration } from '../base/time.js';
 import type { AlertChoice, Key } from '../drivers/controls.js';
 import type { Recovery } from '../drivers/fleet.js';
 import { drain } from '../lease/drain.js';
 import { Heartbeat } from '../lease/heartbeat.js';
+import { touchSession } from '../lease/hosted.js';
 import type { Site } from '../lease/site.js';
 import { activeLease, releaseLease, renewLease } from '../lease/tenure.js';
 import { transact } from '../lease/transact.js';
@@ -35,7 +37,7 @@ import type {
 import { SystemCalls } from './system.js';
 
 /** A selector, a ref, `540,1200`, `50%,30%`, `grid=C7`, or an element from an earlier look. */
-export type Target = string | UiElement;
+export type Target = string | UiElement | Point;
 
 type Options<Kind extends Action['action']> = ActOptions &
   Omit<
@@ -70,7 +72,7 @@ export class Device implements AsyncDisposable {
     this.#site = site;
     this.#lease = lease;
     this.#owns = owns;
-    if (renews) this.#heartbeat = new Heartbeat(site.registry, lease);
+    if (renews) this.#heartbeat = new Heartbeat(site, lease);
   }
 
   get platform(): Platform {
@@ -103,7 +105,7 @@ export class Device implements AsyncDisposable {
 
   /** Aborted when the lease is lost or released. */
   get signal(): AbortSignal {
-    this.#heartbeat ??= new Heartbeat(this.#site.registry, this.#lease, () => {});
+    this.#heartbeat ??= new Heartbeat(this.#site, this.#lease, null);
     return this.#heartbeat.signal;
   }
 
@@ -187,9 +189,15 @@ export class Device implements AsyncDisposable {
     return this.#onScreen(async (calls) => calls.targetFor(element));
   }
 
+  /** @internal */
+  adopt(lease: Lease): void {
+    this.#lease = lease;
+  }
+
   /** Starts the device unless it runs, and waits until it is ready. */
   boot(options: BootOptions = {}): Promise<void> {
     return guarded(async () => {
+      if (this.#lease.hostedSession) return void (await this.renew(options));
       const { withFleet } = await import('./booting.js');
       const booted = await withFleet(this.#site, this.token, options, async (fleet, warrant) => ({
         device: await fleet.boot(warrant),
@@ -218,6 +226,7 @@ export class Device implements AsyncDisposable {
       this.#lease = await transact(this.#site.registry, (moment) =>
         renewLease(moment, activeLease(moment.state, this.token, 'LEASE_LOST'), ttlMs),
       );
+      this.#lease = await touchSession(this.#site, this.#lease);
       return leaseInfo(this.#lease);
     });
   }
@@ -229,6 +238,25 @@ export class Device implements AsyncDisposable {
       await keepAlive(this.#site, this.#lease, options);
       return this.renew();
     });
+  }
+
+  /** Marks a BrowserStack session as passed or failed. On any other device it does nothing. */
+  mark(passed: boolean, reason = '', { signal }: CallOptions = {}): Promise<void> {
+    return guarded(async () => {
+      const { hosted, deviceId } = this.#lease.device;
+      if (hosted?.provider !== 'browserstack') return;
+      const { BrowserStack } = await import('../drivers/webdriver/browserstack.js');
+      await new BrowserStack(this.#site, signal, hosted.api).mark(
+        deviceId,
+        passed,
+        this.#secrets.redact(reason).slice(0, 250),
+      );
+    });
+  }
+
+  /** Whether `release` ends the lease. Not so for one from `connect`, or from an enclosing wrapper. */
+  get isOwned(): boolean {
+    return this.#owns;
   }
 
   /**
@@ -255,8 +283,11 @@ export class Device implements AsyncDisposable {
     return this.release();
   }
 
-  #do(given: object, { verify, recheck, record, signal, ...more }: ActOptions): Promise<ActionResult> {
+  #do(given: object, options: ActOptions): Promise<ActionResult> {
     return this.#onScreen((calls) => {
+      if (typeof options !== 'object')
+        throw usageError('the last argument must be options', 'As in: type(text, { target })');
+      const { verify, recheck, record, signal, ...more } = options;
       const fields = Object.entries({ ...given, ...more }).map(([key, value]) => [
         key,
         value && typeof value === 'object' ? calls.targetFor(value as UiElement) : value,

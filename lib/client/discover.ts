@@ -1,14 +1,12 @@
 import { type FoundDevice, PLATFORMS, type Platform } from '../base/device.js';
 import { DeviceLeaseError, normalizeError } from '../base/errors.js';
 import type { Host } from '../drivers/driver.js';
-import { driverFor } from '../drivers/index.js';
+import { platformDriver } from '../drivers/index.js';
 
 /** Lists one platform's devices, or both's. With both, a platform whose tools are absent simply has none. */
 export async function discover(host: Host, platform: Platform | undefined): Promise<FoundDevice[]> {
-  if (platform) return driverFor({ platform }, host).list();
-  const results = await Promise.allSettled(
-    PLATFORMS.map((each) => driverFor({ platform: each }, host).list()),
-  );
+  if (platform) return platformDriver(platform, host).list();
+  const results = await Promise.allSettled(PLATFORMS.map((each) => platformDriver(each, host).list()));
   const faults = results.flatMap((result) =>
     result.status === 'rejected' ? normalizeError(result.reason) : [],
   );

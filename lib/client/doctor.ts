@@ -2,9 +2,9 @@ import { existsSync } from 'node:fs';
 import { type FoundDevice, PLATFORMS, type Platform } from '../base/device.js';
 import { type ErrorCode, normalizeError } from '../base/errors.js';
 import { plural } from '../base/text.js';
-import { type Config, configPath, loadConfig } from '../config/config.js';
+import { type Config, configPath } from '../config/config.js';
 import type { Finding } from '../drivers/driver.js';
-import { driverFor } from '../drivers/index.js';
+import { platformDriver } from '../drivers/index.js';
 import { isCalled } from '../lease/fit.js';
 import type { Moment } from '../lease/moment.js';
 import type { Site } from '../lease/site.js';
@@ -21,22 +21,23 @@ export interface Diagnosis {
 /** Checks the tools, the registry and the capacity. Starts nothing and writes nothing. */
 export function doctor(options: CommonOptions = {}): Promise<Diagnosis> {
   return guarded(async () => {
-    const site = openSite(options);
-    let config: Config = {};
+    const path = configPath(options.env ?? process.env);
+    let site: Site;
+    try {
+      site = openSite(options);
+    } catch (error) {
+      // Nothing else can be judged, since the configuration says where the registry is.
+      return { ok: false, findings: await attempt('configuration', () => Promise.reject(error)) };
+    }
+    const { config } = site;
     let moment: Moment | undefined;
-    const findings = [
-      ...(await attempt('configuration', async () => {
-        config = loadConfig(site.env);
-        const path = configPath(site.env);
-        return [
-          { check: 'configuration', status: 'ok', message: existsSync(path) ? path : `none at ${path}` },
-        ];
-      })),
+    const findings: Diagnosis['findings'] = [
+      { check: 'configuration', status: 'ok', message: existsSync(path) ? path : `none at ${path}` },
       ...(await attempt('registry', async () => {
         moment = await preview(site.registry);
         const warnings = await site.registry.inspect();
         const { leases, queue } = moment.state;
-        const message = `${site.registry.location}: ${plural(leases.length, 'lease')}, ${queue.length} waiting`;
+        const message = `${site.registry.location}${site.name ? `, as the host ${site.name}` : ''}: ${plural(leases.length, 'lease')}, ${queue.length} waiting`;
         return [
           { check: 'registry', status: 'ok', message },
           ...warnings.map((warning): Finding => ({ check: 'registry', status: 'warning', ...warning })),
@@ -85,7 +86,7 @@ async function checkPlatform(
   seen: FoundDevice[],
   moment?: Moment,
 ): Promise<Finding[]> {
-  const driver = driverFor({ platform }, site);
+  const driver = platformDriver(platform, site);
   const tools = await attempt(`${platform} tools`, () => driver.checkTools());
   if (!moment || tools.some(({ status }) => status === 'problem')) return tools;
   const check = `${platform} devices`;

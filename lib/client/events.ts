@@ -27,9 +27,14 @@ export function events(options: EventOptions = {}): Promise<HistoryEvent[]> {
     if (limit !== undefined && !(Number.isInteger(limit) && limit > 0)) {
       throw usageError('the limit is not a positive whole number', 'Give it as in --limit 20.');
     }
-    const { state } = await preview(openSite(options).registry);
+    const site = openSite(options);
+    const { state } = await preview(site.registry);
     return state.events
-      .filter((event) => (!owner || event.owner === owner) && (!platform || event.platform === platform))
+      .filter(
+        (event) =>
+          (!owner || event.owner === owner || event.owner === `${site.name}:${owner}`) &&
+          (!platform || event.platform === platform),
+      )
       .filter(
         ({ deviceId, name }) => !device || deviceId.toLowerCase() === device || name.toLowerCase() === device,
       )

@@ -11,10 +11,9 @@ export function checkShellLine(line: string, options: CommonOptions = {}): Promi
   return guarded(async () => {
     if (line.length > MAX_LINE_LENGTH) return undefined;
     const found = (await import('../run/pin/unwrapped.js')).findUnwrapped(line);
-    const { env, registry } = openSite(options);
-    const runId = env.MOBILE_DEVICE_RUN;
+    const runId = (options.env ?? process.env).MOBILE_DEVICE_RUN;
     if (!found || !runId) return found;
     // An agent that was itself started by a wrapper is under its lease already.
-    return enclosingRuns(await preview(registry), runId).length > 0 ? undefined : found;
+    return enclosingRuns(await preview(openSite(options).registry), runId).length > 0 ? undefined : found;
   });
 }

@@ -1,4 +1,4 @@
-export type { Platform } from '../base/device.js';
+export type { Platform, Provider } from '../base/device.js';
 export { DeviceLeaseError, type ErrorCode } from '../base/errors.js';
 export type { Point, Rect, Size } from '../base/geometry.js';
 export type { Duration } from '../base/time.js';
@@ -13,6 +13,7 @@ export type {
 export type { Key, Role } from '../drivers/controls.js';
 export type { Finding } from '../drivers/driver.js';
 export type { Recovery } from '../drivers/fleet.js';
+export type { HostedOptions } from '../drivers/webdriver/capabilities.js';
 export type { ExecOptions, ExecResult } from '../run/exec.js';
 export type { Action, Direction } from '../ui/act/action.js';
 export type { ActionResult } from '../ui/act/perform.js';
@@ -22,6 +23,7 @@ export type { Observation, UiElement, ViewOptions } from '../ui/render.js';
 export type { Candidate } from '../ui/select/miss.js';
 export { acquire, connect } from './acquire.js';
 export type { AppCalls, AppResult, InstallOptions, LogOptions, OpenOptions } from './apps.js';
+export { type ArtifactOptions, type Artifacts, artifacts } from './artifacts.js';
 export type { BootOptions } from './booting.js';
 export type { Device, Target } from './device.js';
 export { type Diagnosis, doctor } from './doctor.js';

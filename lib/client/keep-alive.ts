@@ -15,11 +15,7 @@ export interface KeepAliveOptions {
 
 const PID_POLL_MS = 500;
 
-export async function keepAlive(
-  { registry, notify }: Site,
-  lease: Lease,
-  options: KeepAliveOptions,
-): Promise<void> {
+export async function keepAlive(site: Site, lease: Lease, options: KeepAliveOptions): Promise<void> {
   const { whilePid } = options;
   const forMs = parseDuration(options.for, 'the time to keep alive');
   const watched =
@@ -29,11 +25,11 @@ export async function keepAlive(
   if (whilePid !== undefined && !watched) {
     throw usageError(`no process has pid ${whilePid}`, 'Give --while-pid the id of a running process.');
   }
-  notify(
+  site.notify(
     `keeping ${lease.device.name} for ${formatDuration(forMs)}${watched ? `, or until pid ${whilePid} ends` : ''}`,
   );
   const until = Date.now() + forMs;
-  const heartbeat = new Heartbeat(registry, lease);
+  const heartbeat = new Heartbeat(site, lease);
   const signal = eitherSignal(heartbeat.signal, options.signal);
   try {
     while (Date.now() < until && (!watched || lookUp(watched)))

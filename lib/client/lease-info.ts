@@ -1,4 +1,4 @@
-import type { DeviceInfo, Platform } from '../base/device.js';
+import type { DeviceInfo, Platform, Provider } from '../base/device.js';
 import { isoTime } from '../base/time.js';
 import type { Lease } from '../registry/state.js';
 
@@ -10,6 +10,10 @@ export interface DeviceDescription {
   kind: DeviceInfo['kind'];
   os: string | null;
   api: number | null;
+  /** In a shared registry, the host that it is attached to. */
+  host: string | null;
+  /** For a hosted device, whose `deviceId` is its session's id. */
+  provider: Provider | null;
 }
 
 /** What anybody may know of a lease. Times are ISO 8601 in UTC. */
@@ -37,8 +41,19 @@ export function deviceDescription({
   kind,
   os,
   api,
+  host,
+  hosted,
 }: DeviceInfo): DeviceDescription {
-  return { platform, deviceId, name, kind, os: os ?? null, api: api ?? null };
+  return {
+    platform,
+    deviceId,
+    name,
+    kind,
+    os: os ?? null,
+    api: api ?? null,
+    host: host ?? null,
+    provider: hosted?.provider ?? null,
+  };
 }
 
 export function leaseDescription({ owner, label, acquiredAt, expiresAt, session }: Lease): LeaseDescription {
@@ -56,7 +71,7 @@ export function leaseInfo(lease: Lease): LeaseInfo {
     ...deviceDescription(lease.device),
     ...leaseDescription(lease),
     token: lease.token,
-    ttlMs: lease.ttlMs,
+    ttlMs: Math.min(lease.ttlMs, lease.hostedSession?.idleMs ?? lease.ttlMs),
     port: lease.port,
   };
 }

@@ -1,6 +1,6 @@
-import { type FoundDevice, isPooled, type Platform } from '../base/device.js';
+import { type FoundDevice, isForeign, isPooled, type Platform } from '../base/device.js';
+import { hasCode } from '../base/errors.js';
 import { isoTime } from '../base/time.js';
-import { loadConfig } from '../config/config.js';
 import { isNeverLent } from '../lease/fit.js';
 import { leaseOn, reconcile, withAbsentDevices } from '../lease/grant.js';
 import type { Moment } from '../lease/moment.js';
@@ -69,9 +69,16 @@ export function watchList(onListing: (listing: Listing) => void, options: Common
 async function listIn(site: Site, options: CommonOptions): Promise<Listing> {
   // Only a flag narrows this: a shell that once ran `eval` should still see everything.
   const platform = resolvePlatform({ ...site, env: {} }, options);
-  const { neverLend } = loadConfig(site.env);
-  const found = await discover(site, platform);
-  return buildListing(await preview(site.registry), found, platform, neverLend);
+  const { neverLend } = site.config;
+  const discovery = discover(site, platform);
+  await discovery.catch(() => {});
+  const moment = await preview(site.registry);
+  // A machine with no tools of its own may still hold hosted devices, or watch other hosts'.
+  const found = await discovery.catch((error: unknown) => {
+    if (hasCode(error, 'TOOL_NOT_FOUND') && (site.name || moment.state.leases.length > 0)) return [];
+    throw error;
+  });
+  return buildListing(moment, found, platform, neverLend);
 }
 
 export function buildListing(
@@ -84,6 +91,13 @@ export function buildListing(
   const devices = withAbsentDevices(state, found)
     .filter(({ device, status }) => status !== 'unusable' && (!platform || device.platform === platform))
     .filter(({ device, status }) => device.kind !== 'emulator' || status !== 'stopped' || isPooled(device))
+    // No driver here sees another host's device, or a hosted one.
+    .map(
+      (each): FoundDevice =>
+        each.status === 'offline' && (each.device.hosted || isForeign(each.device, world.host))
+          ? { ...each, status: 'running' }
+          : each,
+    )
     .map(({ device, status, problem }): ListedDevice => {
       const lease = leaseOn(state, device.key);
       return {

@@ -3,11 +3,10 @@ import { dirname, join } from 'node:path';
 import { PLATFORMS, type Platform } from '../base/device.js';
 import { messageOf, normalizeError, usageError } from '../base/errors.js';
 import type { Environment } from '../base/programs.js';
-import { oneOf } from '../base/shape.js';
+import { exactText, oneOf } from '../base/shape.js';
 import type { Host } from '../drivers/driver.js';
-import type { Site } from '../lease/site.js';
+import { type Site, siteFor } from '../lease/site.js';
 import type { LeaseSelector } from '../lease/tenure.js';
-import { openRegistry } from '../registry/open.js';
 
 export interface CallOptions {
   signal?: AbortSignal;
@@ -35,13 +34,7 @@ export interface LeaseOptions extends CommonOptions {
 const MAX_TEXT_LENGTH = 1024;
 
 export function openSite(options: CommonOptions): Site {
-  const env = options.env ?? process.env;
-  return {
-    env,
-    cwd: options.cwd ?? currentFolder(),
-    notify: options.onNotice ?? (() => {}),
-    registry: openRegistry(env),
-  };
+  return siteFor(options.env ?? process.env, options.cwd ?? currentFolder(), options.onNotice);
 }
 
 /** Runs one public call, so that no error but ours leaves it. */
@@ -63,19 +56,25 @@ function currentFolder(): string {
 }
 
 export function validateText(value: string, name: string): string {
-  if (value.trim() === '')
+  if (exactText(value, name).trim() === '')
     throw usageError(`${name} is empty`, 'Give a value, or leave it out. Is a shell variable unset?');
   if (value.length > MAX_TEXT_LENGTH)
     throw usageError(`${name} is over ${MAX_TEXT_LENGTH} characters`, 'Shorten it.');
   return value;
 }
 
-/** `worktree` is set when the owner is this folder's, so that the lease can end with the folder. */
-export function resolveOwner(
-  { env, cwd }: Host,
-  options: CommonOptions,
-): { owner: string; worktree?: string } {
-  const named = options.owner ?? (env.MOBILE_DEVICE_OWNER || undefined);
+/** In a shared registry an owner is named with its host. `worktree` is set when the owner is this folder's, so that the lease can end with the folder. */
+export function resolveOwner(host: Host, options: CommonOptions): { owner: string; worktree?: string } {
+  const prefix = host.name === undefined ? '' : `${host.name}:`;
+  const named = options.owner ?? (host.env.MOBILE_DEVICE_OWNER || undefined);
+  const { owner, worktree } = localOwner(
+    host.cwd,
+    named?.startsWith(prefix) ? named.slice(prefix.length) : named,
+  );
+  return { owner: prefix + owner, worktree };
+}
+
+function localOwner(cwd: string, named: string | undefined): { owner: string; worktree?: string } {
   if (named !== undefined && !named.startsWith('/')) return { owner: validateText(named, 'the owner') };
   let worktree: string;
   try {
@@ -113,7 +112,10 @@ export function resolveSelector(host: Host, options: LeaseOptions): LeaseSelecto
   // A token says it all. A platform inherited from another lease must not contradict it.
   return {
     token: validateText(token, 'the token').trim(),
-    owner: options.token === undefined ? options.owner : undefined,
+    owner:
+      options.token === undefined && options.owner !== undefined
+        ? resolveOwner(host, options).owner
+        : undefined,
     platform: resolvePlatform({ ...host, env: {} }, options),
   };
 }

@@ -1,8 +1,7 @@
 /** The pool: devices named `mobile-agent-N`, which are started on demand. */
 import { type FoundDevice, isPooled, PLATFORMS, type Platform, POOL_PREFIX } from '../base/device.js';
 import { DeviceLeaseError, hasCode, usageError } from '../base/errors.js';
-import { loadConfig } from '../config/config.js';
-import { driverFor } from '../drivers/index.js';
+import { platformDriver } from '../drivers/index.js';
 import { DEFAULT_MAX_RUNNING } from '../lease/capacity.js';
 import { drain, drainAbandoned } from '../lease/drain.js';
 import { isNeverLent } from '../lease/fit.js';
@@ -41,7 +40,7 @@ export function pool(options: PoolOptions = {}): Promise<Pool> {
   return guarded(async () => {
     const site = openSite(options);
     const { size, prune } = options;
-    const config = loadConfig(site.env);
+    const config = site.config;
     const platform = resolvePlatform(size === undefined ? { ...site, env: {} } : site, options);
     if (options.delete && !prune)
       throw usageError('--delete needs --prune', 'As in: device-lease pool --prune --delete');
@@ -59,7 +58,10 @@ export function pool(options: PoolOptions = {}): Promise<Pool> {
     }
     const found = await members(site, platform);
     const { devices } = buildListing(await preview(site.registry), found, platform, config.neverLend);
-    return { devices: devices.filter(isPooled), ...changes };
+    return {
+      devices: devices.filter((device) => isPooled(device) && (device.host ?? undefined) === site.name),
+      ...changes,
+    };
   });
 }
 
@@ -77,8 +79,8 @@ async function grow(
     throw usageError('--size needs a platform', `Add --platform ${PLATFORMS.join(' or --platform ')}.`);
   if (!(Number.isInteger(size) && size >= 1 && size <= MAX_SIZE))
     throw usageError(`the size must be from 1 to ${MAX_SIZE}`, 'To shrink the pool, use --prune --delete.');
-  const { pool: settings = {} } = loadConfig(site.env);
-  const fleet = await driverFor({ platform }, site).fleet();
+  const { pool: settings = {} } = site.config;
+  const fleet = await platformDriver(platform, site).fleet();
   const created: string[] = [];
   await asOnlyKeeper(site, async () => {
     const present = (await members(site, platform)).map(({ device }) => device.name);
@@ -87,7 +89,7 @@ async function grow(
       site.notify(`creating ${name}`);
       await fleet.create(name, settings, signal);
       // Only afterwards: what may be deleted must be known to be ours.
-      const made = (await members(site, platform)).find(({ device }) => device.name === name)?.device.key;
+      const made = (await members(site, platform)).find(({ device }) => device.name === name)?.device;
       if (!made)
         throw new DeviceLeaseError(
           'TOOL_FAILED',
@@ -95,7 +97,7 @@ async function grow(
           'Check that the emulator is installed, with device-lease doctor.',
         );
       await transact(site.registry, ({ state }) => {
-        state.created = [...new Set([...(state.created ?? []), made])];
+        state.created = [...new Set([...(state.created ?? []), `${made.key} ${fleet.stampOf(made)}`])];
       });
       created.push(name);
     }
@@ -139,10 +141,12 @@ export async function retire(
   found: FoundDevice,
   options: Pick<PoolOptions, 'delete' | 'signal'>,
 ): Promise<('stopped' | 'deleted')[]> {
-  const config = loadConfig(site.env);
-  const { key, name } = found.device;
+  const config = site.config;
+  const { key, platform } = found.device;
+  const name = `${found.device.name} (${platform})`;
+  const record = `${key} ${(await platformDriver(platform, site).fleet()).stampOf(found.device)}`;
   const { state } = await preview(site.registry);
-  const deletes = options.delete === true && state.created?.includes(key) === true;
+  const deletes = options.delete === true && state.created?.includes(record) === true;
   const isUp =
     found.status === 'running' ||
     found.status === 'booting' ||
@@ -172,7 +176,7 @@ export async function retire(
   }
   if (deletes) {
     await transact(site.registry, (moment) => {
-      moment.state.created = moment.state.created?.filter((each) => each !== key);
+      moment.state.created = moment.state.created?.filter((each) => each !== record);
     });
   }
   return [...(isUp ? (['stopped'] as const) : []), ...(deletes ? (['deleted'] as const) : [])];

@@ -64,8 +64,11 @@ function ownLeases(moment: Moment, selector: LeaseSelector, device: string | und
 }
 
 function anybodysLease({ state }: Moment, { device = '', platform }: ReleaseOptions): Lease[] {
+  const [, host, local = device] = /^([\w.-]+)\/(.+)$/.exec(device) ?? [];
   const named = state.leases.filter(
-    (lease) => isCalled(lease.device, device) && (!platform || lease.device.platform === platform),
+    (lease) =>
+      (isCalled(lease.device, device) || (host === lease.device.host && isCalled(lease.device, local))) &&
+      (!platform || lease.device.platform === platform),
   );
   if (named.length === 1) return named;
   if (named.length === 0) {
@@ -75,6 +78,11 @@ function anybodysLease({ state }: Moment, { device = '', platform }: ReleaseOpti
       'See device-lease list.',
     );
   }
-  const choices = named.map((lease) => `${lease.device.name} at ${lease.device.deviceId}`).join(', ');
+  const choices = named
+    .map(
+      (lease) =>
+        `${lease.device.name} at ${lease.device.host ? `${lease.device.host}/` : ''}${lease.device.deviceId}`,
+    )
+    .join(', ');
   throw usageError(`${device} could mean ${choices}`, 'Give the name or id that only one of them has.');
 }

@@ -1,10 +1,12 @@
 /** Turns a caller's wishes, with the configuration's defaults, into a checked request. */
 
+import { PROVIDERS } from '../base/device.js';
 import { usageError } from '../base/errors.js';
 import { oneOf } from '../base/shape.js';
 import { uniqueName } from '../base/text.js';
 import { type Duration, parseDuration } from '../base/time.js';
 import { type Config, IOS_FAMILIES } from '../config/config.js';
+import { type HostedOptions, validateHostedOptions } from '../drivers/webdriver/capabilities.js';
 import { DEFAULT_MAX_RUNNING } from '../lease/capacity.js';
 import type { Criteria } from '../lease/fit.js';
 import type { Request } from '../lease/grant.js';
@@ -12,7 +14,7 @@ import type { Site } from '../lease/site.js';
 import { idOf, ownProcess } from '../processes/table.js';
 import { type CommonOptions, resolveOwner, resolvePlatform, validateText } from './options.js';
 
-export interface AcquireOptions extends CommonOptions {
+export interface AcquireOptions extends CommonOptions, HostedOptions {
   /** A serial, UDID, AVD name or simulator name. No substitute is accepted. */
   device?: string;
   /** A version such as `14` or `18.2`. */
@@ -84,6 +86,16 @@ function buildCriteria(site: Site, { defaults = {}, neverLend }: Config, options
     ? resolvePlatform(site, options)
     : (implied ?? (device ? undefined : resolvePlatform(site, options)));
   if (api !== undefined && platform === 'ios') throw usageError('--api is for Android', 'For iOS, use --os.');
+  const provider =
+    options.provider === undefined ? undefined : oneOf(PROVIDERS)(options.provider, 'the provider');
+  const local = (['fresh', 'api', 'iosFamily', 'window'] as const).find(
+    (name) => provider && options[name] !== undefined,
+  );
+  if (local)
+    throw usageError(`${local} is for local devices`, 'Leave it out. A hosted session is always fresh.');
+  const hostedPlatform = provider && device ? (/^ip(hone|ad)/i.test(device) ? 'ios' : 'android') : undefined;
+  validateHostedOptions({ ...options, provider }, platform ?? hostedPlatform ?? defaults.platform);
+  if (provider) return { provider, platform: platform ?? hostedPlatform ?? defaults.platform, device, os };
   return {
     // A named device says more than a standing default or an inherited variable does.
     platform: platform ?? (device ? undefined : defaults.platform),

@@ -4,6 +4,8 @@ import { writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { DeviceLeaseError, hasCode, usageError } from '../base/errors.js';
 import { validateWritable } from '../base/files.js';
+import type { Point } from '../base/geometry.js';
+import { exactText } from '../base/shape.js';
 import { type Duration, parseDuration } from '../base/time.js';
 import { driverFor } from '../drivers/index.js';
 import type { Site } from '../lease/site.js';
@@ -103,7 +105,7 @@ export class ScreenCalls {
   }
 
   find(selector: string, options: LookOptions & { fuzzy?: boolean }): Promise<FindResult> {
-    const target = elementTarget(parseTarget(this.#secrets.redact(selector)));
+    const target = elementTarget(parseTarget(this.#secrets.redact(exactText(selector, 'the selector'))));
     return this.#viewing('look', options, async (viewer) => {
       const look = await viewer.look(deadlineOf(options));
       try {
@@ -151,12 +153,21 @@ export class ScreenCalls {
   }
 
   /** An element's ref holds only if this lease gave it: the element may be from a file, or from another device. */
-  targetFor(element: UiElement & { selector?: string }): string {
+  targetFor(given: (UiElement & { selector?: string }) | Point): string {
+    if ('x' in given) return `${given.x},${given.y}`;
+    const element = given;
     const saved = loadLook(this.#file);
     const index = Object.keys(saved?.refs ?? {}).find((key) => saved?.refs[Number(key)] === element.ref);
     const node = saved?.dump.nodes[Number(index)];
-    const fields = ['id', 'text', 'desc', 'rect'] as const;
-    if (node && fields.every((field) => JSON.stringify(node[field]) === JSON.stringify(element[field])))
+    const isCurrent =
+      node?.id === element.id &&
+      node.text === element.text &&
+      node.desc === element.desc &&
+      node.type === element.type;
+    if (
+      isCurrent ||
+      saved?.past[element.ref]?.key.includes(`\0${element.role}\0${element.id}\0${element.label}\0`)
+    )
       return element.ref;
     const terms = (['role', 'id', 'label'] as const).flatMap((key) =>
       element[key] ? `${key}=${JSON.stringify(element[key])}` : [],

@@ -5,7 +5,7 @@ import { oneOf } from '../base/shape.js';
 import { type Duration, eitherSignal, parseDuration } from '../base/time.js';
 import { type Appearance, ORIENTATIONS, type Orientation, type System } from '../drivers/apps.js';
 import { driverFor } from '../drivers/index.js';
-import type { CallOptions } from './options.js';
+import { type CallOptions, validateText } from './options.js';
 import { type Access, act } from './warrant.js';
 
 const METRO_TIMEOUT_MS = 5000;
@@ -31,7 +31,7 @@ export class SystemCalls {
   ): Promise<{ path: string; durationMs: number }> {
     return this.#with('look', {}, async (system) => {
       throwIfAborted(signal);
-      const path = validateWritable(resolve(this.#access.site.cwd, file));
+      const path = validateWritable(resolve(this.#access.site.cwd, validateText(file, 'the file')));
       const limitMs = duration === undefined ? undefined : parseDuration(duration, 'the duration');
       const timeUp = new AbortController();
       let startedAt = Date.now();

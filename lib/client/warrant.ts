@@ -1,12 +1,16 @@
-import { normalizeError, throwIfAborted } from '../base/errors.js';
+import { hasCode, normalizeError, throwIfAborted } from '../base/errors.js';
 import { eitherSignal } from '../base/time.js';
 import { driverFor } from '../drivers/index.js';
 import type { Warrant } from '../drivers/warrant.js';
 import { Hold } from '../lease/hold.js';
+import { touchSession } from '../lease/hosted.js';
 import type { Site } from '../lease/site.js';
 import { locateLeased } from '../lease/whereabouts.js';
 import type { Run } from '../registry/state.js';
 import type { Secrets } from '../ui/secrets.js';
+
+/** A hosted session that was spoken to this recently is not asked again before an action. */
+const RECENT_MS = 10_000;
 
 /** What a Device hands to its parts. */
 export interface Access {
@@ -34,7 +38,7 @@ export async function underWarrant<T>(
   work: (warrant: Warrant, hold: Hold) => Promise<T>,
 ): Promise<T> {
   throwIfAborted(callerSignal);
-  const hold = await Hold.open(site.registry, { token }, { purpose });
+  const hold = await Hold.open(site, { token }, { purpose });
   const signal = eitherSignal(hold.signal, callerSignal);
   const warrant: Warrant = {
     get device() {
@@ -53,7 +57,12 @@ export async function underWarrant<T>(
     },
   };
   try {
+    await touchSession(site, hold.lease, Math.min(RECENT_MS, (hold.lease.hostedSession?.idleMs ?? 0) / 10));
     return await work(warrant, hold);
+  } catch (error) {
+    // The hub's word that a session is gone ends its lease for everybody.
+    if (hasCode(error, 'LEASE_LOST')) await touchSession(site, hold.lease).catch(() => {});
+    throw error;
   } finally {
     await hold.close();
   }

@@ -5,7 +5,7 @@ import { PLATFORMS, type Platform } from '../base/device.js';
 import { messageOf, usageError } from '../base/errors.js';
 import { readUserFile } from '../base/files.js';
 import type { Environment } from '../base/programs.js';
-import { boolean, duration, expecting, listOf, object, oneOf, text } from '../base/shape.js';
+import { boolean, duration, expecting, listOf, object, oneOf, type Reader, text } from '../base/shape.js';
 
 export const IOS_FAMILIES = ['iphone', 'ipad', 'all'] as const;
 
@@ -33,6 +33,21 @@ export interface Config {
   /** Serials, UDIDs and names. */
   neverLend?: string[];
   pool?: PoolConfig;
+  /** A Redis URL. */
+  registry?: string;
+  /** This machine's name in that registry. */
+  host?: string;
+  /** Each is `HOST:PORT`. */
+  lab?: { servers?: string[]; devices?: string[] };
+}
+
+function address(defaultPort: number): Reader<string> {
+  return (value, place) => {
+    const [, host, port = defaultPort] =
+      /^(?:tcp:)?([\w.-]+|\[[\da-f:]+\])(?::(\d{1,5}))?$/i.exec(text(value, place)) ?? [];
+    if (host && Number(port) < 65_536) return `${host}:${port}`;
+    throw usageError(`${place} must be HOST or HOST:PORT`, 'Correct it and try again.');
+  };
 }
 
 const readConfig = object<Config>({
@@ -45,6 +60,9 @@ const readConfig = object<Config>({
     boot: boolean,
   }),
   neverLend: listOf(text),
+  registry: text,
+  host: text,
+  lab: object({ servers: listOf(address(5037)), devices: listOf(address(5555)) }),
   pool: object({
     maxRunning: expecting<number>(
       'a whole number from 1',

@@ -1,5 +1,6 @@
-import type { Cleanup, DeviceInfo, FoundDevice, Platform } from '../base/device.js';
+import type { Cleanup, DeviceInfo, FoundDevice } from '../base/device.js';
 import type { Environment } from '../base/programs.js';
+import type { Config } from '../config/config.js';
 import type { ProcessId } from '../processes/table.js';
 import type { Apps, System } from './apps.js';
 import type { Controls } from './controls.js';
@@ -10,6 +11,9 @@ import type { Warrant } from './warrant.js';
 export interface Host {
   env: Environment;
   cwd: string;
+  config: Config;
+  /** Set when other hosts share the registry. */
+  name?: string;
   /** Progress and warnings, for a person to read. */
   notify(message: string): void;
 }
@@ -21,10 +25,10 @@ export interface Finding {
   fix?: string;
 }
 
-/** One platform's devices. Listing and locating only read; whatever acts is called under a Hold. */
+/** One kind of device. Locating only reads, and whatever acts needs a warrant. */
 export interface Driver {
-  readonly platform: Platform;
-  list(): Promise<FoundDevice[]>;
+  /** For a hosted session: whether it still exists. Asking also holds off its idle timeout. */
+  isAlive?(device: DeviceInfo): Promise<boolean>;
   /**
    * Where the leased device is now. Throws a retryable `DEVICE_NOT_FOUND` while it is away, and `REFUSED`
    * when it is away and another device has its address.
@@ -34,9 +38,14 @@ export interface Driver {
   checkAddress(device: DeviceInfo): Promise<void>;
   /** Throws as `locate` does while the device is away. `launched` is its emulator, if we started one. */
   cleanUp(device: DeviceInfo, cleanup: Cleanup, signal: AbortSignal, launched?: ProcessId): Promise<void>;
-  checkTools(): Promise<Finding[]>;
   fleet(): Promise<Fleet>;
   apps(warrant: Warrant): Promise<Apps>;
   system(warrant: Warrant): Promise<System>;
   controls(warrant: Warrant): Promise<Controls>;
+}
+
+/** The devices that a host can find for itself. */
+export interface PlatformDriver extends Driver {
+  list(): Promise<FoundDevice[]>;
+  checkTools(): Promise<Finding[]>;
 }

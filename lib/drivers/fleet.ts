@@ -25,6 +25,8 @@ export interface Fleet {
   /** Resolves once its address and its files are free. */
   shutDown(device: DeviceInfo, launched: ProcessId | undefined, signal: AbortSignal): Promise<void>;
   create(name: string, pool: PoolConfig, signal?: AbortSignal): Promise<void>;
+  /** Tells a device from a later one with the same key. */
+  stampOf(device: DeviceInfo): string;
   /** The caller must know that we created it. */
   delete(device: DeviceInfo, signal: AbortSignal): Promise<void>;
 }

@@ -1,7 +1,17 @@
 /** Devices on demand: which stopped emulators may be started, and the throw-away devices of `--fresh`. */
-import { type FoundDevice, FRESH_PREFIX, isPooled, withoutInstance } from '../base/device.js';
+
+import {
+  type FoundDevice,
+  FRESH_PREFIX,
+  isForeign,
+  isPooled,
+  POOL_PREFIX,
+  withoutInstance,
+} from '../base/device.js';
 import type { Launch, State } from '../registry/state.js';
+import { type Criteria, objection } from './fit.js';
 import type { Moment } from './moment.js';
+import { isHeld } from './queue.js';
 
 export const DEFAULT_MAX_RUNNING = 4;
 /** A launch from another boot or pid namespace cannot be judged, and is forgotten after this. */
@@ -17,7 +27,7 @@ export function liveLaunches({ state, world, now }: Moment): Launch[] {
 
 /** The keys of the emulators that count against the limit. A lease counts from its grant, before anything runs. */
 export function runningEmulators(moment: Moment, found: readonly FoundDevice[]): Set<string> {
-  const { leases } = moment.state;
+  const leases = moment.state.leases.filter(({ device }) => !isForeign(device, moment.world.host));
   const leased = leases.map(({ device }) => device).filter((device) => isPooled(device) || device.isFresh);
   const seen = found
     .filter(
@@ -28,11 +38,20 @@ export function runningEmulators(moment: Moment, found: readonly FoundDevice[]):
     )
     .map(({ device }) => device);
   const emulators = [...leased, ...seen].filter(({ kind }) => kind === 'emulator');
-  return new Set([...emulators, ...liveLaunches(moment)].map(({ key }) => key));
+  const launches = liveLaunches(moment).filter(
+    ({ key }) => key.includes(`:${POOL_PREFIX}`) || key.includes('#'),
+  );
+  return new Set([...emulators, ...launches].map(({ key }) => key));
 }
 
+/** Whether granting it would add to those. */
 export function isCold({ device, status }: FoundDevice, running: Set<string>): boolean {
-  return device.kind === 'emulator' && status === 'stopped' && !running.has(device.key);
+  return (
+    device.kind === 'emulator' &&
+    (isPooled(device) || device.isFresh === true) &&
+    status === 'stopped' &&
+    !running.has(device.key)
+  );
 }
 
 /** For each device that a throw-away one could be modelled on, that throw-away one. */
@@ -43,7 +62,13 @@ export function freshCopies(moment: Moment, templates: readonly FoundDevice[], i
     return [
       {
         status: 'stopped',
-        device: { ...best.device, key: `simulator:${name}`, name, deviceId: '', isFresh: true },
+        device: {
+          ...best.device,
+          key: best.device.key.replace(/[^:]+$/, name),
+          name,
+          deviceId: '',
+          isFresh: true,
+        },
       },
     ];
   }
@@ -65,16 +90,44 @@ export function freshCopies(moment: Moment, templates: readonly FoundDevice[], i
  * have it. Its lease keeps that AVD from being granted meanwhile.
  */
 export function withoutFreshInstances({ leases }: State, found: readonly FoundDevice[]): FoundDevice[] {
-  const serials = leases.flatMap(
-    ({ device }) => (device.isFresh && device.kind === 'emulator' && device.deviceId) || [],
-  );
+  const instances = leases
+    .map(({ device }) => device)
+    .filter(({ isFresh, kind }) => isFresh && kind === 'emulator');
   const byKey = new Map<string, FoundDevice>();
   for (const each of found) {
-    const isTheirs = each.status !== 'offline' && serials.includes(each.device.deviceId);
+    const isTheirs =
+      each.status !== 'offline' &&
+      instances.some(
+        ({ deviceId, host }) =>
+          deviceId !== '' && deviceId === each.device.deviceId && host === each.device.host,
+      );
     const device = isTheirs
       ? { ...each.device, key: withoutInstance(each.device.key), deviceId: '' }
       : each.device;
     byKey.set(`${device.key} ${device.deviceId}`, isTheirs ? { device, status: 'stopped' } : each);
   }
   return [...byKey.values()];
+}
+
+/** An idle pool emulator that keeps a request from getting the only kind of device that would do. */
+export function idleObstacle(
+  moment: Moment,
+  seen: readonly FoundDevice[],
+  criteria: Criteria,
+  maxRunning: number,
+): FoundDevice | undefined {
+  const { state } = moment;
+  const found = withoutFreshInstances(state, seen);
+  const suitable = found.filter((each) => !objection(each, criteria));
+  const isIdle = ({ device, status }: FoundDevice): boolean =>
+    device.kind === 'emulator' && isPooled(device) && status === 'running' && !isHeld(state, device.key);
+  const fitting = (criteria.fresh ? freshCopies(moment, suitable, 'any') : suitable).filter(
+    ({ device }) => !isHeld(state, device.key),
+  );
+  const running = runningEmulators(moment, found);
+  const usable = fitting.filter(({ status }) => status === 'running' || status === 'stopped');
+  if (usable.length === 0) return criteria.fresh ? suitable.find(isIdle) : undefined;
+  return usable.every((each) => isCold(each, running)) && running.size >= maxRunning
+    ? found.find(isIdle)
+    : undefined;
 }

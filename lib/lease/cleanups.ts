@@ -3,7 +3,7 @@
  * Whoever drains the lease then does it, before the next grant.
  */
 
-import { describeDevice } from '../base/device.js';
+import { describeDevice, isForeign } from '../base/device.js';
 import { normalizeError } from '../base/errors.js';
 import { uniqueName } from '../base/text.js';
 import { driverFor } from '../drivers/index.js';
@@ -17,8 +17,19 @@ import { transact } from './transact.js';
 export const CLEANUP_MS = 90_000;
 const RETRY_MS = 2000;
 
-export function isDueForCleanup({ ended, runs, cleanups = [] }: Lease, now: number): boolean {
-  return ended !== undefined && runs.length === 0 && cleanups.length > 0 && now >= (ended.retryAt ?? 0);
+export function canCleanUp({ device }: Lease, host: string | undefined): boolean {
+  return device.kind === 'phone' || !isForeign(device, host);
+}
+
+export function isDueForCleanup(lease: Lease, now: number, host: string | undefined): boolean {
+  const { ended, runs, cleanups = [] } = lease;
+  return (
+    ended !== undefined &&
+    runs.length === 0 &&
+    cleanups.length > 0 &&
+    now >= (ended.retryAt ?? 0) &&
+    canCleanUp(lease, host)
+  );
 }
 
 /** Does nothing if somebody else has got there first. */
@@ -26,7 +37,7 @@ export async function runCleanups(site: Site, token: string): Promise<void> {
   const id = uniqueName();
   const { lease, launched } = await transact(site.registry, (moment) => {
     const { state, now, world } = moment;
-    const due = state.leases.find((each) => each.token === token && isDueForCleanup(each, now));
+    const due = state.leases.find((each) => each.token === token && isDueForCleanup(each, now, site.name));
     const supervisor = idOf(ownProcess());
     due?.runs.push({ id, scope: world.scope, supervisor, purpose: 'cleanup', expiresAt: now + CLEANUP_MS });
     return {
@@ -45,10 +56,12 @@ export async function runCleanups(site: Site, token: string): Promise<void> {
       await driverFor(lease.device, site).cleanUp(lease.device, cleanup, signal, launched);
     } catch (error) {
       const { code, message } = normalizeError(error);
-      // A device that is away gets its clean-up when it returns. Any other failure must not keep it for ever.
+      // A device that is away gets its clean-up when it returns. Any other failure must not keep it for ever,
+      // unless it is a throw-away one, which nobody waits for.
       const isAway = code === 'DEVICE_NOT_FOUND' || code === 'REFUSED';
-      if (isAway) postponed.push(cleanup);
-      else site.notify(`could not clean up ${describeDevice(lease.device)} (${cleanup.kind}): ${message}`);
+      if (isAway || lease.device.isFresh) postponed.push(cleanup);
+      if (!isAway)
+        site.notify(`could not clean up ${describeDevice(lease.device)} (${cleanup.kind}): ${message}`);
     }
   }
   await transact(site.registry, (moment) => {

@@ -1,13 +1,15 @@
 /** Between a lease's end and the next grant: whoever releases or waits stops what the lease left running. */
-import { describeDevice } from '../base/device.js';
+
+import { describeDevice, isForeign } from '../base/device.js';
 import { DeviceLeaseError } from '../base/errors.js';
 import { GRACE_MS, signalProcess, stopTree } from '../processes/stop.js';
-import { lookUp, ownScope, type ProcessId } from '../processes/table.js';
+import { lookUp, type ProcessId } from '../processes/table.js';
 import { sameProcess } from '../processes/tree.js';
 import { Changes } from '../registry/changes.js';
 import type { Registry } from '../registry/registry.js';
 import type { Lease, Run } from '../registry/state.js';
-import { CLEANUP_MS, isDueForCleanup, runCleanups } from './cleanups.js';
+import { CLEANUP_MS, canCleanUp, isDueForCleanup, runCleanups } from './cleanups.js';
+import { scopeIn } from './moment.js';
 import type { Site } from './site.js';
 import { findRun } from './tenure.js';
 import { preview, transact } from './transact.js';
@@ -44,11 +46,11 @@ export class Sweeper {
     const { token, ended, runs } = lease;
     if (!ended) return;
     for (const run of runs) {
-      if (run.scope !== ownScope() || this.#stopping.has(run.id)) continue;
+      if (run.scope !== scopeIn(this.#site.registry) || this.#stopping.has(run.id)) continue;
       // A healthy supervisor stops its own run, and a second SIGTERM would cut short the command's clean-up.
       this.#stop(run, now >= (run.purpose === 'cleanup' ? run.expiresAt : ended.at + GRACE_MS));
     }
-    if (isDueForCleanup(lease, now) && !this.#stopping.has(token)) {
+    if (isDueForCleanup(lease, now, this.#site.name) && !this.#stopping.has(token)) {
       this.#stopping.add(token);
       // A registry that fails here fails the caller's next transaction too.
       void runCleanups(this.#site, token)
@@ -85,10 +87,14 @@ export async function drain(site: Site, token: string, signal?: AbortSignal): Pr
         now,
       }));
       if (!lease) return;
+      if (lease.runs.length === 0 && !canCleanUp(lease, site.name))
+        return site.notify(
+          `${lease.device.name} is cleaned up by its host, ${lease.device.host}, before its next lease`,
+        );
       if (lease.runs.length === 0 && now < (lease.ended?.retryAt ?? 0)) {
         return site.notify(`${lease.device.name} is away, and is cleaned up before its next lease`);
       }
-      const mayBeSlow = lease.cleanups?.length || lease.runs.some(({ scope }) => scope !== ownScope());
+      const mayBeSlow = lease.cleanups?.length || lease.runs.some(({ scope }) => scope !== scopeIn(registry));
       if (Date.now() - startedAt > DRAIN_PATIENCE_MS + (mayBeSlow ? CLEANUP_MS : 0))
         throw stillDraining(lease);
       sweeper.sweep(lease, now);
@@ -100,12 +106,13 @@ export async function drain(site: Site, token: string, signal?: AbortSignal): Pr
   }
 }
 
-/** Removes the throw-away devices of leases that ended with nobody there. No waiter would ever ask for one. */
+/** Removes the throw-away devices and hosted sessions of leases that ended with nobody there. No waiter would ever ask for one. */
 export async function drainAbandoned(site: Site): Promise<void> {
   const { state, world } = await preview(site.registry);
   const abandoned = state.leases.filter(
-    ({ ended, cleanups, runs }) =>
+    ({ ended, cleanups, runs, device }) =>
       ended &&
+      !isForeign(device, site.name) &&
       cleanups?.some(({ kind }) => kind === 'remove') &&
       runs.every(({ scope, purpose }) => scope === world.scope && purpose !== 'cleanup'),
   );

@@ -1,4 +1,5 @@
 /** Which devices would satisfy a request, and why the others would not. */
+import type { Provider } from '../base/device.js';
 import {
   type DeviceInfo,
   describeDevice,
@@ -9,6 +10,8 @@ import {
 
 export interface Criteria {
   platform?: Platform;
+  /** Absent for a local device. */
+  provider?: Provider;
   /** A serial, UDID, AVD name or simulator name. */
   device?: string;
   os?: string;
@@ -32,6 +35,8 @@ export function isCalled(device: DeviceInfo, name: string): boolean {
 export function mismatch(device: DeviceInfo, criteria: Criteria): string | undefined {
   const { platform, os, api, iosFamily = 'all' } = criteria;
   if (platform && device.platform !== platform) return `is an ${device.platform} device`;
+  if (criteria.provider !== device.hosted?.provider)
+    return `is ${device.hosted ? `hosted by ${device.hosted.provider}` : 'not hosted'}`;
   // A throw-away simulator has a name of its own.
   const isNameless = criteria.fresh && device.isFresh && device.kind === 'simulator';
   if (criteria.device !== undefined && !isNameless && !isCalled(device, criteria.device))

@@ -4,6 +4,8 @@ import {
   type DeviceInfo,
   describeDevice,
   type FoundDevice,
+  isDisposable,
+  isForeign,
   isPooled,
   mayBeSameDevice,
   type Platform,
@@ -68,7 +70,10 @@ export function tryAcquire(moment: Moment, request: Request, seen: readonly Foun
   const { state, now, world } = moment;
   reconcile(state, seen);
   const found = withoutFreshInstances(state, seen);
-  const known = withAbsentDevices(state, found);
+  // What is out of sight on another host, or is another plan's slot, will never come to us.
+  const isInReach = ({ device, status }: FoundDevice): boolean =>
+    status !== 'offline' || !(device.hosted || isForeign(device, world.host));
+  const known = withAbsentDevices(state, found).filter(isInReach);
   const suitable = known.filter((each) => objection(each, request.criteria) === undefined);
   const platform = choosePlatform(state, request, suitable);
   const fitting = request.criteria.fresh
@@ -172,7 +177,8 @@ export function withAbsentDevices(state: State, seen: readonly FoundDevice[]): F
       (leased) => !found.some(({ device }) => device.key === leased.key || isInstanceOf(leased, device)),
     );
   const standsIn = ({ device, status }: FoundDevice): boolean =>
-    status === 'offline' && absent.some(({ deviceId }) => deviceId === device.deviceId);
+    status === 'offline' &&
+    absent.some(({ deviceId, host }) => deviceId === device.deviceId && host === device.host);
   return [
     ...found.filter((each) => !standsIn(each)),
     ...absent.map((device): FoundDevice => ({ device, status: 'offline' })),
@@ -210,7 +216,10 @@ function reacquire(moment: Moment, request: Request, lease: Lease, known: FoundD
   const isStale = request.criteria.fresh && !lease.device.isFresh;
   const difference = isStale
     ? 'is not a throw-away device'
-    : mismatch(lease.device, request.criteria) && mismatch(current?.device ?? lease.device, request.criteria);
+    : mismatch(
+        isDisposable(lease.device) ? lease.device : (current?.device ?? lease.device),
+        request.criteria,
+      );
   if (difference) {
     throw usageError(
       `${holding}, which ${difference}`,
@@ -218,7 +227,7 @@ function reacquire(moment: Moment, request: Request, lease: Lease, known: FoundD
     );
   }
   leaveQueue(moment, request.id);
-  if (current && !lease.device.isFresh) lease.device = current.device;
+  if (current && !isDisposable(lease.device)) lease.device = current.device;
   lease.label = request.label ?? lease.label;
   lease.releaseAfterRun = undefined;
   return {
@@ -250,11 +259,11 @@ function grant(moment: Moment, request: Request, found: FoundDevice): Granted {
     ...times,
     port: portFor(state, record),
     runs: [],
-    cleanups: device.isFresh ? [{ kind: 'remove' }] : undefined,
+    cleanups: isDisposable(device) ? [{ kind: 'remove' }] : undefined,
   };
   leaveQueue(moment, request.id);
   state.leases.push(lease);
-  if (!device.isFresh) record.lastDevice[device.platform] = device.key;
+  if (!isDisposable(device)) record.lastDevice[device.platform] = device.key;
   record.seniority = undefined;
   recordEvent(state, lease, { at: now, type: 'granted' });
   return { lease, isNew: true, status };

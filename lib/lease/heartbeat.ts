@@ -1,24 +1,28 @@
 import { DeviceLeaseError, normalizeError, throwIfAborted } from '../base/errors.js';
-import type { Registry } from '../registry/registry.js';
+import { OUTAGE_MS, type Registry } from '../registry/registry.js';
 import type { Lease } from '../registry/state.js';
+import { touchSession } from './hosted.js';
 import type { Moment } from './moment.js';
 import { CONFIRMATION_MS } from './settle.js';
+import type { Site } from './site.js';
 import { activeLease, renewLease } from './tenure.js';
 import { transact } from './transact.js';
 
 const POLL_MS = 1000;
 const MAX_RENEWAL_INTERVAL_MS = 15_000;
-/** The longest that a holder carries on without hearing from the registry. */
-const OUTAGE_MS = 45_000;
 /** Most actions are over sooner, and closing a file watch costs the kernel more than they take. */
 const WATCH_DELAY_MS = 100;
+
+type Renewal = (moment: Moment, lease: Lease) => void;
 
 /** Renews one lease, and aborts `signal` the moment it can no longer be confirmed. Keeps no process alive. */
 export class Heartbeat {
   /** As last confirmed. */
   lease: Lease;
   readonly #registry: Registry;
-  readonly #renew: (moment: Moment, lease: Lease) => void;
+  readonly #site: Site;
+  readonly #renew: Renewal | null;
+  #touchedAt = Date.now();
   readonly #loss = new AbortController();
   #confirmedAt = Date.now();
   #renewedAt = Date.now();
@@ -31,10 +35,11 @@ export class Heartbeat {
   #isStale = false;
   #isStopped = false;
 
-  /** `lease` must just have been renewed. */
-  constructor(registry: Registry, lease: Lease, renew: (moment: Moment, lease: Lease) => void = renewLease) {
+  /** `lease` must just have been renewed. With `renew` null, it is only watched. */
+  constructor(site: Site, lease: Lease, renew: Renewal | null = renewLease) {
     this.lease = lease;
-    this.#registry = registry;
+    this.#site = site;
+    this.#registry = site.registry;
     this.#renew = renew;
     this.#remainingMs = lease.ttlMs;
     this.#timer = setTimeout(() => this.#tick(), WATCH_DELAY_MS).unref();
@@ -60,7 +65,7 @@ export class Heartbeat {
       const { lease, now } = await transact(this.#registry, (moment) => {
         turn = ++this.#asked;
         const current = activeLease(moment.state, this.lease.token, 'LEASE_LOST');
-        if (isDue) this.#renew(moment, current);
+        if (isDue) this.#renew?.(moment, current);
         change?.(current, moment);
         return { lease: current, now: moment.now };
       });
@@ -95,7 +100,11 @@ export class Heartbeat {
   }
 
   get #renewalIntervalMs(): number {
-    return Math.min(this.lease.ttlMs / 3, MAX_RENEWAL_INTERVAL_MS);
+    return Math.min(
+      this.lease.ttlMs / 3,
+      (this.lease.hostedSession?.idleMs ?? this.lease.ttlMs) / 3,
+      MAX_RENEWAL_INTERVAL_MS,
+    );
   }
 
   #tick(): void {
@@ -104,6 +113,11 @@ export class Heartbeat {
     // Only while a check is stuck or failing: after a freeze or a sleep, the registry gets asked first.
     if (this.#pending) this.#giveUpIfOverdue('it does not answer');
     this.#check();
+    if (!this.#renew || !this.lease.hostedSession || Date.now() - this.#touchedAt < this.#renewalIntervalMs)
+      return;
+    this.#touchedAt = Date.now();
+    // Apart from the checks, which a slow hub must not hold up. If it stays out of reach, the lease expires.
+    touchSession(this.#site, this.lease, this.#renewalIntervalMs / 2).catch(() => {});
   }
 
   #check(): void {

@@ -14,6 +14,7 @@ export function recordEvent(state: State, lease: Lease, event: Pick<LeaseEvent, 
     name,
     owner: lease.owner,
     label: lease.label,
+    provider: lease.device.hosted?.provider,
     ...ending,
   });
   state.events.splice(0, state.events.length - MAX_EVENTS);

@@ -1,11 +1,12 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Cleanup } from '../base/device.js';
-import { hasCode } from '../base/errors.js';
 import { uniqueName } from '../base/text.js';
 import { idOf, ownProcess } from '../processes/table.js';
 import type { Registry } from '../registry/registry.js';
 import type { Lease, Run } from '../registry/state.js';
 import { Heartbeat } from './heartbeat.js';
 import type { Moment } from './moment.js';
+import type { Site } from './site.js';
 import {
   activeLease,
   findRun,
@@ -17,33 +18,38 @@ import {
 } from './tenure.js';
 import { transact } from './transact.js';
 
+/** A registry that is out of reach must not hold up the report that the lease is lost. */
+const LAST_WORD_MS = 2000;
+
 export type RunDetails = Partial<Pick<Run, 'id' | 'tree' | 'purpose' | 'parent'>>;
 
 /** A run that is registered under a verified lease. While it is open, the device is granted to nobody else. */
 export class Hold {
   readonly runId: string;
   readonly heartbeat: Heartbeat;
+  /** This run's latest look. Anybody else's may have been taken in the middle of its input. */
+  ownLook: string | undefined;
   readonly #registry: Registry;
 
-  private constructor(registry: Registry, lease: Lease, runId: string) {
-    this.#registry = registry;
+  private constructor(site: Site, lease: Lease, runId: string) {
+    this.#registry = site.registry;
     this.runId = runId;
-    this.heartbeat = new Heartbeat(registry, lease, (moment, current) => {
+    this.heartbeat = new Heartbeat(site, lease, (moment, current) => {
       const run = findRun(moment.state, runId)?.run;
       if (run) recordRun(moment, current, run);
     });
   }
 
   /** Verifies the lease, renews it and registers the run, in one commit. */
-  static async open(registry: Registry, selector: LeaseSelector, details: RunDetails = {}): Promise<Hold> {
+  static async open(site: Site, selector: LeaseSelector, details: RunDetails = {}): Promise<Hold> {
     const run = { ...details, id: details.id ?? uniqueName(), supervisor: idOf(ownProcess()) };
-    const lease = await transact(registry, (moment) => {
+    const lease = await transact(site.registry, (moment) => {
       const selected = selectLease(moment, selector);
       recordRun(moment, selected, run);
       if (!run.purpose) selected.look = undefined;
       return selected;
     });
-    return new Hold(registry, lease, run.id);
+    return new Hold(site, lease, run.id);
   }
 
   get lease(): Lease {
@@ -90,17 +96,17 @@ export class Hold {
   async close(leftovers?: Run['tree']): Promise<{ released: boolean }> {
     this.heartbeat.stop();
     const closing = transact(this.#registry, (moment) => {
-      const isCommand = !findRun(moment.state, this.runId)?.run.purpose;
+      const { purpose, tree } = findRun(moment.state, this.runId)?.run ?? {};
+      // A tool is only a part of some action, which answers for it.
+      const mayHaveActed = purpose === undefined || (purpose !== 'look' && !tree);
       finishRun(moment, this.runId, leftovers);
       const lease = renewLease(moment, activeLease(moment.state, this.lease.token, 'LEASE_LOST'));
-      if (isCommand) lease.look = undefined;
+      if (mayHaveActed && lease.look !== this.ownLook) lease.look = undefined;
       return { released: lease.releaseAfterRun === this.runId };
     });
     if (!this.signal.aborted) return closing;
     // The first cause is the one to report, whatever has become of the registry since.
-    await closing.catch((error: unknown) => {
-      if (!hasCode(error, 'LEASE_LOST', 'REGISTRY_FAILED')) throw error;
-    });
+    await Promise.race([closing.catch(() => {}), sleep(LAST_WORD_MS, undefined, { ref: false })]);
     throw this.signal.reason;
   }
 }

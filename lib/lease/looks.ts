@@ -11,6 +11,7 @@ export function takeLook<T>(
   work: (lookId: string) => Promise<T>,
 ): Promise<T> {
   const look = uniqueName();
+  hold.ownLook = look;
   const onTaken = (lease: Lease): unknown => Object.assign(lease, { look });
   return inTurn(hold, 'dump', { signal, onTaken }, () => work(look));
 }

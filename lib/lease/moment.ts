@@ -7,6 +7,8 @@
  *   Neither lets two holders overlap, because a grant waits for processes and not for time.
  * - Processes are judged only in the boot and pid namespace that recorded them. Elsewhere only time is left:
  *   a command whose wrapper is frozen there for longer than its TTL can overlap the next holder.
+ * - Between hosts, a holder that has not renewed for 60 s counts as gone, since it stops by itself after 45 s.
+ *   That assumes that no host pauses for the 15 s between, and that Redis keeps its data.
  * - A process is known by pid and start time. macOS gives the latter in whole seconds, so a pid reused within
  *   one second would be mistaken.
  * - Only cooperating commands are fenced. Nothing stops a bare `adb` in another terminal.
@@ -14,10 +16,12 @@
 import { statSync } from 'node:fs';
 import { lookUp, ownScope, type ProcessId } from '../processes/table.js';
 import { isRunning, type ProcessTree } from '../processes/tree.js';
-import type { Snapshot } from '../registry/registry.js';
+import type { Registry, Snapshot } from '../registry/registry.js';
 
 export interface World {
   readonly scope: string;
+  /** This machine's name, if others share the registry. */
+  readonly host?: string;
   isAlive(process: ProcessId): boolean;
   isRunning(tree: ProcessTree): boolean;
   isDeleted(folder: string): boolean;
@@ -27,15 +31,20 @@ export interface Moment extends Snapshot {
   world: World;
 }
 
+export function scopeIn({ host }: Registry): string {
+  return host === undefined ? ownScope() : `${host} ${ownScope()}`;
+}
+
 /** Remembers its answers, so that the pass made under the registry's lock rarely has to ask the system. */
-export function observeWorld(): World {
+export function observeWorld(registry: Registry): World {
   const answers = new Map<string, boolean>();
   const once = (question: string, ask: () => boolean): boolean => {
     if (!answers.has(question)) answers.set(question, ask());
     return answers.get(question) as boolean;
   };
   return {
-    scope: ownScope(),
+    scope: scopeIn(registry),
+    host: registry.host,
     isAlive: (id) => once(`${id.pid} ${id.start}`, () => lookUp(id) !== undefined),
     isRunning: (tree) => once(JSON.stringify(tree), () => isRunning(tree)),
     isDeleted: (folder) => once(folder, () => isDeleted(folder)),

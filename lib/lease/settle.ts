@@ -4,7 +4,7 @@ import { recordEvent } from './history.js';
 import type { Moment } from './moment.js';
 import { settleQueue } from './queue.js';
 
-/** How long an ended lease waits for a run whose processes we cannot see to report that it has stopped. */
+/** How long a holder whose processes we cannot see is given to stop, after its lease's end or its last word. */
 export const UNSEEN_RUN_MS = 60_000;
 /** How long a wrapper may go on relaying to the device after it last confirmed its lease. */
 export const CONFIRMATION_MS = 250;
@@ -25,7 +25,7 @@ export function settle(moment: Moment): void {
 
 function isDrained({ ended, runs, cleanups = [] }: Lease, now: number): boolean {
   if (!ended || runs.length > 0) return false;
-  return cleanups.length === 0 || (ended.retryAt !== undefined && now > ended.at + ABANDON_CLEANUP_MS);
+  return cleanups.length === 0 || now > ended.at + ABANDON_CLEANUP_MS;
 }
 
 export function endLease({ state, now }: Moment, lease: Lease, reason: EndReason, by?: string): void {
@@ -40,6 +40,8 @@ function reasonToEnd(moment: Moment, lease: Lease): EndReason | undefined {
     return lease.forcedBy ? 'forced' : 'released';
   if (isLocal && lease.session && !world.isAlive(lease.session)) return 'session-died';
   if (now >= lease.expiresAt) return 'expired';
+  const isSilent = world.host !== undefined && now >= (lease.renewedAt ?? lease.acquiredAt) + UNSEEN_RUN_MS;
+  if (!isLocal && lease.session && isSilent) return 'session-died';
   if (isLocal && lease.worktree && world.isDeleted(lease.worktree)) return 'worktree-deleted';
   return undefined;
 }

@@ -1,7 +1,16 @@
+import type { Environment } from '../base/programs.js';
+import { loadConfig } from '../config/config.js';
 import type { Host } from '../drivers/driver.js';
+import { openRegistry } from '../registry/open.js';
 import type { Registry } from '../registry/registry.js';
 
 /** Where leasing happens: a host's tools, and the registry that it shares with others. */
 export interface Site extends Host {
   registry: Registry;
+}
+
+export function siteFor(env: Environment, cwd: string, notify: Host['notify'] = () => {}): Site {
+  const config = loadConfig(env);
+  const registry = openRegistry(env, config);
+  return { env, cwd, notify, config, registry, name: registry.host };
 }

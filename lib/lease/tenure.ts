@@ -4,7 +4,7 @@ import { DeviceLeaseError, usageError } from '../base/errors.js';
 import { isoTime } from '../base/time.js';
 import type { EndReason, Lease, Run, State } from '../registry/state.js';
 import type { Moment } from './moment.js';
-import { endLease, isSupervised } from './settle.js';
+import { endLease, isSupervised, UNSEEN_RUN_MS } from './settle.js';
 
 /** With a token, `owner` is a check. */
 export type LeaseSelector = ({ token: string; owner?: string } | { owner: string }) & { platform?: Platform };
@@ -14,6 +14,7 @@ const ENDINGS: Record<EndReason, string> = {
   expired: 'expired',
   forced: 'was taken back',
   'session-died': 'ended with its session',
+  'device-lost': 'ended with its hosted session',
   'worktree-deleted': 'ended with its deleted worktree',
 };
 
@@ -79,10 +80,12 @@ export function activeLease(state: State, token: string, code: 'LEASE_NOT_HELD' 
   );
 }
 
-/** A new TTL is remembered, and may bring the end nearer. */
+/** A new TTL is remembered, and may bring the end nearer. A hosted session may end sooner than that. */
 export function renewLease({ now }: Moment, lease: Lease, ttlMs: number = lease.ttlMs): Lease {
   lease.ttlMs = ttlMs;
-  lease.expiresAt = now + ttlMs;
+  const { touchedAt = now, idleMs = ttlMs, endsAt = now + ttlMs } = lease.hostedSession ?? {};
+  lease.renewedAt = now;
+  lease.expiresAt = Math.min(now + ttlMs, touchedAt + idleMs, endsAt);
   return lease;
 }
 
@@ -90,7 +93,9 @@ export function renewLease({ now }: Moment, lease: Lease, ttlMs: number = lease.
 export function recordRun(moment: Moment, lease: Lease, run: Omit<Run, 'scope' | 'expiresAt'>): void {
   renewLease(moment, lease);
   const others = lease.runs.filter(({ id }) => id !== run.id);
-  lease.runs = [...others, { ...run, scope: moment.world.scope, expiresAt: lease.expiresAt + STOPPING_MS }];
+  const { scope, host } = moment.world;
+  const silentAt = host === undefined ? Number.POSITIVE_INFINITY : moment.now + UNSEEN_RUN_MS;
+  lease.runs = [...others, { ...run, scope, expiresAt: Math.min(lease.expiresAt + STOPPING_MS, silentAt) }];
 }
 
 /** The time that a wrapper needs to stop its command after the lease has expired. */

@@ -10,7 +10,7 @@ import { settle } from './settle.js';
 export async function transact<T>(
   registry: Registry,
   rule: (moment: Moment) => T,
-  world: World = observeWorld(),
+  world: World = observeWorld(registry),
 ): Promise<T> {
   const outcome = await registry.update((snapshot): { value: T } | { refusal: DeviceLeaseError } => {
     const moment = { ...snapshot, world };
@@ -30,7 +30,7 @@ export async function transact<T>(
 
 /** The state as the next transaction would find it. Writes nothing, so nothing may act on it. */
 export async function preview(registry: Registry): Promise<Moment> {
-  const moment = { ...(await registry.read()), world: observeWorld() };
+  const moment = { ...(await registry.read()), world: observeWorld(registry) };
   settle(moment);
   return moment;
 }

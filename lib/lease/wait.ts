@@ -1,13 +1,14 @@
 /** Acquiring: repeats the granting rule whenever something may have changed, until it says yes or time is up. */
 
 import { describeDevice, type FoundDevice, isPooled } from '../base/device.js';
-import { DeviceLeaseError, throwIfAborted } from '../base/errors.js';
-import { formatDuration } from '../base/time.js';
-import { ownScope } from '../processes/table.js';
+import { DeviceLeaseError, hasCode, throwIfAborted } from '../base/errors.js';
+import { formatDuration, sleep } from '../base/time.js';
 import { Changes } from '../registry/changes.js';
+import { OUTAGE_MS } from '../registry/registry.js';
 import type { Lease } from '../registry/state.js';
 import { DRAIN_POLL_MS, drain, Sweeper } from './drain.js';
 import { type Busy, type Granted, type Request, tryAcquire } from './grant.js';
+import { scopeIn } from './moment.js';
 import { leaveQueue } from './queue.js';
 import type { Site } from './site.js';
 import { transact } from './transact.js';
@@ -34,7 +35,7 @@ export async function waitForDevice(site: Site, first: Request, waiting: Waiting
 
   // A caller that will not queue still clears up after a dead holder, or nobody ever would.
   const ended = outcome.blockers.find(
-    ({ lease }) => lease?.ended && lease.runs.every(({ scope }) => scope === ownScope()),
+    ({ lease }) => lease?.ended && lease.runs.every(({ scope }) => scope === scopeIn(registry)),
   );
   if (ended?.lease) {
     await drain(site, ended.lease.token, AbortSignal.timeout(3000)).catch(() => {});
@@ -57,10 +58,19 @@ async function queue(
   let found = firstFound;
   let rediscoverAt = Date.now() + REDISCOVER_MS;
   let lastNews = '';
+  let heardAt = Date.now();
   try {
     for (;;) {
       const asked = found;
-      const outcome = await transact(registry, (moment) => tryAcquire(moment, request, asked));
+      const outcome = await transact(registry, (moment) => tryAcquire(moment, request, asked)).catch(
+        async (error: unknown) => {
+          if (!hasCode(error, 'REGISTRY_FAILED') || !error.retryable || Date.now() > heardAt + OUTAGE_MS)
+            throw error;
+          await sleep(POLL_MS, signal);
+        },
+      );
+      if (!outcome) continue;
+      heardAt = Date.now();
       if ('lease' in outcome) {
         // The list is up to two seconds old, and the pool's emulators come and go. Booting one that runs is harmless.
         const { device } = outcome.lease;
@@ -111,7 +121,9 @@ export function describeHolder({
 
 function describeBlockers({ blockers, now }: Busy): string {
   const lines = blockers.slice(0, MAX_BLOCKERS_SHOWN).map(({ device, lease, status }) => {
-    const subject = `  ${describeDevice(device)}`;
+    const subject = `  ${describeDevice(lease?.device ?? device)}`;
+    if (!lease && status === 'booting' && device.hosted)
+      return '  a parallel is in use outside this registry';
     if (!lease && status === 'stopped' && device.kind === 'emulator')
       return `${subject} is stopped, and as many run as pool.maxRunning allows`;
     if (!lease)

@@ -31,7 +31,7 @@ export async function locateLeased(
 
 /** A new address counts only once it is committed, since the registry knows whose device stands there. */
 export async function recordAddress(registry: Registry, lease: Lease, found: DeviceInfo): Promise<Lease> {
-  if (found.deviceId === lease.device.deviceId) return lease;
+  if (found.deviceId === lease.device.deviceId && found.server === lease.device.server) return lease;
   return transact(registry, (moment) => {
     const current = activeLease(moment.state, lease.token, 'LEASE_LOST');
     followDevice(moment, current, found);

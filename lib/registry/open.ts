@@ -1,13 +1,24 @@
+import { hostname } from 'node:os';
 import { resolve } from 'node:path';
+import { usageError } from '../base/errors.js';
 import type { Environment } from '../base/programs.js';
-import { userFolders } from '../config/config.js';
+import { type Config, userFolders } from '../config/config.js';
 import { FileRegistry } from './file.js';
+import { openRedis } from './redis.js';
 import type { Registry } from './registry.js';
 
+/** Also holds what stays on this machine when the registry is shared: looks, and emulators' logs. */
 export function registryFolder(env: Environment): string {
   return env.MOBILE_DEVICE_LEASE_DIR ? resolve(env.MOBILE_DEVICE_LEASE_DIR) : userFolders().data;
 }
 
-export function openRegistry(env: Environment): Registry {
-  return new FileRegistry(registryFolder(env));
+export function openRegistry(env: Environment, config: Config): Registry {
+  const url = env.MOBILE_DEVICE_REGISTRY?.trim() || config.registry;
+  if (!url) return new FileRegistry(registryFolder(env));
+  const host = env.MOBILE_DEVICE_HOST || config.host || hostname();
+  if (/^[\w.-]{1,253}$/.test(host)) return openRedis(url, host);
+  throw usageError(
+    `${JSON.stringify(host)} cannot name a host`,
+    'Set MOBILE_DEVICE_HOST to letters, digits, dots and dashes.',
+  );
 }

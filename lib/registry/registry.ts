@@ -1,5 +1,8 @@
 import type { State } from './state.js';
 
+/** The longest that a holder carries on without hearing from the registry. */
+export const OUTAGE_MS = 45_000;
+
 export interface Snapshot {
   state: State;
   /** The registry's clock, read after the state. */
@@ -10,6 +13,8 @@ export interface Snapshot {
 export interface Registry {
   /** For messages. Holds no credentials. */
   readonly location: string;
+  /** This machine's name, if others share the registry. */
+  readonly host?: string;
   read(): Promise<Snapshot>;
   /**
    * Applies `change` to the latest state and commits the result atomically, before resolving.

@@ -1,5 +1,5 @@
 /** The registry's stored format. Times are epoch milliseconds. Every list is bounded by the lease rules. */
-import type { Cleanup, DeviceInfo, Platform } from '../base/device.js';
+import type { Cleanup, DeviceInfo, Platform, Provider } from '../base/device.js';
 import type { ProcessId } from '../processes/table.js';
 import type { ProcessTree } from '../processes/tree.js';
 
@@ -15,7 +15,7 @@ export interface State {
   /** Oldest first. */
   events: LeaseEvent[];
   launches?: Launch[];
-  /** The keys of the pool devices that we made. No other is ever deleted. */
+  /** The key and the stamp of each pool device that we made. No other is ever deleted. */
   created?: string[];
   /** Who is making pool devices just now. */
   poolKeepers?: { scope: string; process: ProcessId; until: number }[];
@@ -44,6 +44,9 @@ export interface Lease {
   ttlMs: number;
   acquiredAt: number;
   expiresAt: number;
+  renewedAt?: number;
+  /** A hosted session ends `idleMs` after it was last spoken to, and at `endsAt` in any case. */
+  hostedSession?: { touchedAt: number; idleMs: number; endsAt?: number };
   /** The owner's own port, for its bundler. */
   port: number;
   runs: Run[];
@@ -68,7 +71,8 @@ export interface Lease {
   };
 }
 
-export type EndReason = 'released' | 'expired' | 'forced' | 'session-died' | 'worktree-deleted';
+export type EndReason =
+  'released' | 'expired' | 'forced' | 'session-died' | 'worktree-deleted' | 'device-lost';
 
 /** Something that may be touching the device: a wrapped command, or an action of our own. */
 export interface Run {
@@ -122,6 +126,7 @@ export interface LeaseEvent {
   label?: string;
   by?: string;
   heldMs?: number;
+  provider?: Provider;
   /** Kept on endings only, to tell the holder of a stale token what happened. Never printed. */
   token?: string;
 }

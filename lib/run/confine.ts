@@ -3,7 +3,7 @@
  * they get no device at all, unless an enclosing wrapper holds one.
  */
 import { delimiter } from 'node:path';
-import type { DeviceInfo } from '../base/device.js';
+import type { DeviceInfo, Platform } from '../base/device.js';
 import { builtFile, findProgram } from '../base/programs.js';
 import { addReverse } from '../drivers/android/forwards.js';
 import { AdbServer, clientAddress } from '../drivers/android/server.js';
@@ -24,11 +24,12 @@ export async function confine(
   { device, port }: Lease,
   options: { gate: boolean; metro: boolean; enclosing: DeviceInfo[] },
 ): Promise<Confinement> {
-  const isAdb = device.platform === 'android';
-  const guardsOther = options.gate && options.enclosing.every(({ platform }) => platform === device.platform);
+  const isAdb = device.platform === 'android' && !device.hosted;
+  const lacks = (platform: Platform): boolean =>
+    options.gate && options.enclosing.every((outer) => outer.hosted || outer.platform !== platform);
   const server = new AdbServer(site, device.server);
   // A sandbox without loopback ports has no way to an adb server either.
-  const opening = (isAdb ? options.gate : guardsOther) ? createGate(site) : undefined;
+  const opening = (isAdb ? options.gate : lacks('android')) ? createGate(site) : undefined;
   const gate = await (isAdb ? opening : opening?.catch(() => undefined));
   const address = gate?.address ?? server.address;
   const adbVariables = {
@@ -40,7 +41,7 @@ export async function confine(
     env: {
       ...(options.metro && { RCT_METRO_PORT: String(port) }),
       ...((isAdb || gate) && adbVariables),
-      ...((device.kind === 'simulator' || guardsOther) && xcrunShim(site, device)),
+      ...((device.kind === 'simulator' || lacks('ios')) && xcrunShim(site, device)),
     },
     async begin(hold) {
       gate?.open(hold);
@@ -54,7 +55,10 @@ export async function confine(
   };
 }
 
-function xcrunShim({ env, cwd }: Site, { platform, deviceId, name }: DeviceInfo): Record<string, string> {
+function xcrunShim(
+  { env, cwd }: Site,
+  { platform, kind, deviceId, name }: DeviceInfo,
+): Record<string, string> {
   const real = env.MOBILE_DEVICE_XCRUN ?? findProgram('xcrun', { env, cwd }).path;
   if (!real) return {};
   return {
@@ -62,6 +66,6 @@ function xcrunShim({ env, cwd }: Site, { platform, deviceId, name }: DeviceInfo)
     MOBILE_DEVICE_XCRUN: real,
     MOBILE_DEVICE_NODE: process.execPath,
     // Apart from MOBILE_DEVICE_ID, which a nested Android wrapper replaces.
-    MOBILE_DEVICE_SIMULATOR: JSON.stringify({ platform, deviceId, name }),
+    MOBILE_DEVICE_SIMULATOR: JSON.stringify({ platform, kind, deviceId, name }),
   };
 }

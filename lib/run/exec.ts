@@ -1,9 +1,10 @@
-import { hasCode, usageError } from '../base/errors.js';
+import { type DeviceLeaseError, hasCode, usageError } from '../base/errors.js';
 import { uniqueName } from '../base/text.js';
 import type { Driver } from '../drivers/driver.js';
 import { driverFor } from '../drivers/index.js';
 import { drain } from '../lease/drain.js';
 import type { Hold } from '../lease/hold.js';
+import { touchSession } from '../lease/hosted.js';
 import type { Site } from '../lease/site.js';
 import { activeLease, enclosingRuns } from '../lease/tenure.js';
 import { transact } from '../lease/transact.js';
@@ -51,6 +52,8 @@ export async function execUnderLease(
   words: readonly string[],
   options: ExecOptions,
 ): Promise<ExecResult> {
+  if (!Array.isArray(words) || words.some((word) => typeof word !== 'string'))
+    throw usageError('the command must be a list of words', "As in ['ls', '-l'], or ['sh', '-c', line].");
   if (!words[0]) throw usageError('no command was given', 'Put the command to run after --.');
   const { registry } = site;
   const { gate = true, pin = true, metro = false, stdio = 'inherit' } = options;
@@ -58,6 +61,7 @@ export async function execUnderLease(
     known: activeLease(moment.state, token, 'LEASE_LOST'),
     enclosing: enclosingRuns(moment, site.env.MOBILE_DEVICE_RUN).map(({ lease }) => lease.device),
   }));
+  await touchSession(site, known);
   const driver = driverFor(known.device, site);
   const lease = await locateLeased(registry, driver, known, options.signal).catch((error: unknown) => {
     // Such as `adb wait-for-device`. The gate lets nothing through until the right device is back.
@@ -80,6 +84,9 @@ export async function execUnderLease(
   const runId = uniqueName();
   const env = {
     ...callerEnv,
+    ...(lease.device.hosted
+      ? { ANDROID_SERIAL: undefined }
+      : { MOBILE_DEVICE_HUB_URL: undefined, MOBILE_DEVICE_SESSION_ID: undefined }),
     ...leaseVariables(lease),
     ...confinement.env,
     ...pinned?.env,
@@ -91,10 +98,9 @@ export async function execUnderLease(
   const startedAt = Date.now();
   let impostorWatch: NodeJS.Timeout | undefined;
   const { released, ...exit } = await supervise(launch, {
-    registry,
+    site,
     selector: { token: lease.token },
     runId,
-    env: site.env,
     leftovers: options.stopLeftovers ? 'stop' : 'keep',
     forwardsSignals: options.forwardSignals ?? false,
     signal: options.signal,
@@ -113,6 +119,7 @@ export async function execUnderLease(
     exit.status === 0 && Date.now() - startedAt > TAKEOVER_MS && driver.checkAddress(lease.device);
   const impostor = lastCheck && (await lastCheck.catch((error: unknown) => error));
   if (released) await drain(site, lease.token);
+  else await touchSession(site, lease).catch(unlessRetryable);
   if (hasCode(impostor, 'REFUSED')) throw impostor;
   const [stdout, stderr] = await Promise.all(output);
   return stdout ? { ...exit, stdout, stderr } : exit;
@@ -125,4 +132,9 @@ function watchForImpostor(driver: Driver, { device }: Lease, hold: Hold): NodeJS
       .checkAddress(device)
       .catch((error: unknown) => hasCode(error, 'REFUSED') && hold.heartbeat.abort(error));
   }, IMPOSTOR_CHECK_MS).unref();
+}
+
+/** A hub that cannot be reached just now has not ended the session. */
+function unlessRetryable(error: DeviceLeaseError): void {
+  if (!error.retryable) throw error;
 }

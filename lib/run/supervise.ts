@@ -1,14 +1,13 @@
 import type { ChildProcess } from 'node:child_process';
 import { abortError, normalizeError, throwIfAborted } from '../base/errors.js';
-import type { Environment } from '../base/programs.js';
 import { eitherSignal } from '../base/time.js';
 import { recordDescendants } from '../lease/drain.js';
 import { Hold } from '../lease/hold.js';
+import type { Site } from '../lease/site.js';
 import type { LeaseSelector } from '../lease/tenure.js';
 import { stopTree } from '../processes/stop.js';
 import { idOf, lookUp, ownProcess, type ProcessId, processTable } from '../processes/table.js';
 import { type ProcessTree, remainingMembers } from '../processes/tree.js';
-import type { Registry } from '../registry/registry.js';
 import type { Run } from '../registry/state.js';
 import { type Exit, type Launch, launchHeld } from './launch.js';
 import { forwardSignals } from './signals.js';
@@ -16,12 +15,10 @@ import { trackDescendants } from './tracker.js';
 import { startWatchdog } from './watchdog.js';
 
 export interface Supervision {
-  registry: Registry;
+  site: Site;
   selector: LeaseSelector;
   runId: string;
   purpose?: Run['purpose'];
-  /** The wrapper's own, from which the watchdog finds the registry. */
-  env: Environment;
   /** What becomes of background processes when the command ends. Kept ones are stopped when the lease ends. */
   leftovers: 'stop' | 'keep';
   forwardsSignals: boolean;
@@ -37,20 +34,21 @@ export async function supervise(
   launch: Launch,
   supervision: Supervision,
 ): Promise<Exit & { released: boolean }> {
-  const { registry, runId, purpose } = supervision;
+  const { site, runId, purpose } = supervision;
+  const { registry } = site;
   throwIfAborted(supervision.signal);
   const held = await launchHeld(launch);
   const { tree } = held;
-  const hold = await Hold.open(registry, supervision.selector, {
+  const hold = await Hold.open(site, supervision.selector, {
     id: runId,
     tree,
     purpose,
-    parent: supervision.env.MOBILE_DEVICE_RUN,
+    parent: site.env.MOBILE_DEVICE_RUN,
   }).catch((error: unknown) => {
     held.cancel();
     throw error;
   });
-  const watchdog = startWatchdog(runId, tree, supervision.env);
+  const watchdog = startWatchdog(runId, tree, site.env);
   const record = (descendants: ProcessId[]): Promise<void> => {
     watchdog.update({ ...tree, descendants });
     // The next new process brings another try, and the heartbeat judges the registry's health.

@@ -11,7 +11,7 @@ import { supervise } from './supervise.js';
 
 /** Runs a tool that acts on the device, such as `axe` or `adb install`, supervised as a wrapped command is. */
 export async function runToolUnderLease(
-  { registry, env }: Site,
+  site: Site,
   token: string,
   command: string[],
   {
@@ -35,13 +35,12 @@ export async function runToolUnderLease(
   });
   let output: Promise<Buffer>[] = [];
   const { status } = await supervise(
-    { command, env, cwd: '/', stdio: 'pipe', input, stopSignal: interrupt && 'SIGINT' },
+    { command, env: site.env, cwd: '/', stdio: 'pipe', input, stopSignal: interrupt && 'SIGINT' },
     {
-      registry,
+      site,
       selector: { token },
       runId: uniqueName(),
       purpose,
-      env,
       leftovers: 'keep',
       forwardsSignals: false,
       signal: eitherSignal(signal, overdue),

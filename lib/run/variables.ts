@@ -9,7 +9,9 @@ export function leaseVariables({ device, owner, token, port }: Lease): Record<st
     MOBILE_DEVICE_OWNER: owner,
     MOBILE_DEVICE_TOKEN: token,
     MOBILE_DEVICE_PORT: String(port),
-    ...(device.platform === 'android' && { ANDROID_SERIAL: device.deviceId }),
+    ...(device.hosted
+      ? { MOBILE_DEVICE_HUB_URL: device.hosted.hub, MOBILE_DEVICE_SESSION_ID: device.deviceId }
+      : device.platform === 'android' && { ANDROID_SERIAL: device.deviceId }),
   };
 }
 

@@ -13,7 +13,7 @@ export interface Watchdog {
 const SCRIPT = 'while read -r line; do last=$line; done; [ "$last" = dismissed ] || exec "$@" "$last"';
 
 /**
- * Stops the command, and removes a throw-away device, if the wrapper is killed outright.
+ * Stops the command, and removes a throw-away device or hosted session, if the wrapper is killed outright.
  * It idles as a shell, which costs a millisecond and a
  * megabyte, and becomes Node only when it has work to do.
  */
@@ -22,7 +22,6 @@ export function startWatchdog(runId: string, tree: ProcessTree | null, env: Envi
   // Its own session, so that a kill aimed at the wrapper's group spares it.
   const child = spawn('/bin/sh', args, {
     env,
-    cwd: '/',
     detached: true,
     stdio: ['pipe', 'ignore', 'ignore'],
   });

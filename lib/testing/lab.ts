@@ -7,6 +7,7 @@ import { type PhoneOptions, VirtualPhone } from './android/phone.js';
 import { ADB_ISOLATION, PrivateAdb } from './android/private-adb.js';
 import { type AvdOptions, VirtualSdk } from './android/sdk.js';
 import { standInAdb } from './android/stand-in-adb.js';
+import { VirtualBrowserStack } from './hosted/browserstack.js';
 import { standInPlutil } from './ios/app-verbs.js';
 import { standInAxe, standInIdb } from './ios/input-tools.js';
 import { type SimulatorOptions, VirtualSimulator } from './ios/simulator.js';
@@ -35,6 +36,7 @@ export class Lab implements AsyncDisposable {
   readonly standIns: StandIns;
   readonly adb: PrivateAdb;
   readonly sdk = new VirtualSdk(this);
+  #browserStack: VirtualBrowserStack | undefined;
   readonly #firstPort = somePort();
 
   /** @internal */
@@ -104,6 +106,13 @@ export class Lab implements AsyncDisposable {
     return simulator;
   }
 
+  /** Also points `env` at it. */
+  async addBrowserStack(): Promise<VirtualBrowserStack> {
+    this.#browserStack = new VirtualBrowserStack();
+    Object.assign(this.env, await this.#browserStack.start());
+    return this.#browserStack;
+  }
+
   /** Starts a phone, on `port` if given, and waits until adb lists it. */
   async plugIn(phone: VirtualPhone, port?: number): Promise<void> {
     await phone.start(port);
@@ -123,6 +132,7 @@ export class Lab implements AsyncDisposable {
   }
 
   async stop(): Promise<void> {
+    this.#browserStack?.stop();
     await Promise.all([this.adb.stop(), this.standIns.stop(), ...this.phones.map((phone) => phone.stop())]);
     rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 });
   }

@@ -53,10 +53,10 @@ function identifier(screen: Screen): (element: Element) => Identity {
   };
 }
 
-/** Every dialog has an OK with the same id, so a dialog is known by its title. */
+/** Every dialog has an OK with the same id, so a dialog is known by its title and its question. */
 function sceneOf({ size }: Screen, root: Element, captions: Captions): string {
   const isDialog = root.area.y > 0 && areaOf(root.area) < areaOf(size) * 0.8;
-  return `${root.node.app ?? root.label} ${isDialog ? captions(root)[0]?.label : ''}`;
+  return `${root.node.app ?? root.label} ${isDialog ? captions(root).map(({ label }) => label) : ''}`;
 }
 
 /** The first two labelled elements in each subtree, so that one of them is never the element that asks. */
@@ -105,6 +105,11 @@ export function counterparts(earlier: Screen, screen: Screen, wanted: Element[])
     return new Map(wanted.map((each) => [each, earlier.elements[each.index] as Element]));
   const [before, now] = [groupByKey(earlier), groupByKey(screen)];
   const pairs = new Map<Element, Element>();
+  // A new title alone may be a status line. With a new window, or mostly new labels, it is another page.
+  const keys = [...now].filter(([, [first]]) => first?.label).map(([key]) => key);
+  const isMostlyNew = keys.filter((key) => before.has(key)).length < (keys.length - 1) / 2;
+  if (titleOf(earlier) !== titleOf(screen) && (earlier.dump.window !== screen.dump.window || isMostlyNew))
+    return pairs;
   for (const element of wanted) {
     const { key } = identityOf(screen, element);
     const [old, twins] = [before.get(key) ?? [], now.get(key) ?? []];
@@ -114,6 +119,22 @@ export function counterparts(earlier: Screen, screen: Screen, wanted: Element[])
     if (counterpart) pairs.set(element, counterpart);
   }
   return pairs;
+}
+
+const titles = new WeakMap<Element[], string>();
+
+/** The first text of the largest window that does not scroll with a list. */
+export function titleOf({ elements }: Screen): string {
+  if (!titles.has(elements)) {
+    const [main] = elements.filter(({ parent }) => !parent).sort((a, b) => areaOf(b.area) - areaOf(a.area));
+    const isTitle = (each: Element): boolean =>
+      each.root === main &&
+      /^(text|heading)$/.test(each.role) &&
+      isShown(each) &&
+      !lineage(each).some(({ role }) => role === 'list');
+    titles.set(elements, elements.find(isTitle)?.label ?? '');
+  }
+  return titles.get(elements) as string;
 }
 
 export function groupByKey(screen: Screen): Map<string, Element[]> {

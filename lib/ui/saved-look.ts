@@ -1,5 +1,14 @@
 /** The last look under a lease, kept on this machine between commands. It is a cache: losing it loses only refs. */
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { uniqueName } from '../base/text.js';
 import type { Dump } from '../drivers/controls.js';
@@ -12,6 +21,8 @@ export interface Recollection {
   key: string;
   line: string;
   hadTwins: boolean;
+  /** Of the page that it was on. */
+  title: string;
 }
 
 export interface SavedLook {
@@ -23,8 +34,6 @@ export interface SavedLook {
   refs: Record<number, string>;
   /** What earlier refs stood for, oldest first. */
   past: Record<string, Recollection>;
-  /** The identities of fields that a secret was typed into. They may show it in another form. */
-  secretFields: string[];
 }
 
 export function lookFile(folder: string, token: string): string {
@@ -41,9 +50,22 @@ export function loadLook(file: string): SavedLook | undefined {
 }
 
 export function saveLook(file: string, look: SavedLook): void {
+  replace(file, { version: VERSION, ...look });
+}
+
+/** The identities of fields that hold a secret, which they may show in another form. Read anew for every dump. */
+export function loadMasks(file: string): Set<string> {
+  return new Set(existsSync(`${file}.masks`) ? JSON.parse(readFileSync(`${file}.masks`, 'utf8')) : []);
+}
+
+export function saveMasks(file: string, masks: Set<string>): void {
+  replace(`${file}.masks`, [...masks]);
+}
+
+function replace(file: string, content: object): void {
   const draft = `${file}.${uniqueName()}`;
   mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-  writeFileSync(draft, JSON.stringify({ version: VERSION, ...look }), { mode: 0o600 });
+  writeFileSync(draft, JSON.stringify(content), { mode: 0o600 });
   renameSync(draft, file);
 }
 
@@ -53,6 +75,6 @@ export function pruneLooks(file: string, liveTokens: string[]): void {
   for (const name of readdirSync(dirname(file))) {
     const path = join(dirname(file), name);
     const ageMs = Date.now() - (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0);
-    if (!live.includes(name) && ageMs > 60_000) rmSync(path, { force: true });
+    if (!live.some((each) => name.startsWith(each)) && ageMs > 60_000) rmSync(path, { force: true });
   }
 }

@@ -30,7 +30,11 @@ export class Secrets {
       // Also as a URL or a JSON log line would spell it.
       const spellings = [
         value,
-        value.trim(),
+        ...value
+          .split('\n')
+          .map((line) => line.trim())
+          .filter((line) => line.length >= SHORTEST_ANYWHERE),
+        new URLSearchParams({ v: value }).toString().slice(2).replaceAll('+', '%20'),
         JSON.stringify(value).slice(1, -1),
         new URLSearchParams({ v: value }).toString().slice(2),
       ];
@@ -55,7 +59,7 @@ export class Secrets {
       if (value !== undefined || whole !== text) return value ?? whole;
       throw usageError(`the secret ${whole} is not defined`, `Set ${variableFor(name)} in the environment.`);
     });
-    return { text: expanded, isSecret: this.redact(expanded) !== expanded };
+    return { text: expanded, isSecret: expanded !== text || this.redact(text) !== text };
   }
 
   redact(text: string): string {

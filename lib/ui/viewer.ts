@@ -5,9 +5,17 @@ import { eitherSignal, sleep, timeLimit } from '../base/time.js';
 import { type Controls, dumpFailed } from '../drivers/controls.js';
 import type { Hold } from '../lease/hold.js';
 import { isUntouchedSince, reserveRefs, takeLook } from '../lease/looks.js';
-import { counterparts, groupByKey, identityOf, isSameScreen } from './identity.js';
+import { counterparts, groupByKey, identityOf, isSameScreen, titleOf } from './identity.js';
 import { describeElement, inView } from './render.js';
-import { loadLook, pruneLooks, type Recollection, type SavedLook, saveLook } from './saved-look.js';
+import {
+  loadLook,
+  loadMasks,
+  pruneLooks,
+  type Recollection,
+  type SavedLook,
+  saveLook,
+  saveMasks,
+} from './saved-look.js';
 import { buildScreen, type Element, type Screen } from './screen.js';
 import { MASK, type Secrets } from './secrets.js';
 
@@ -48,7 +56,6 @@ export class Viewer {
   readonly secrets: Secrets;
   readonly #around: Surroundings;
   #memory: { saved: SavedLook | undefined; last: Look | undefined } | undefined;
-  readonly #secretFields = new Set<string>();
 
   constructor(around: Surroundings) {
     this.#around = around;
@@ -119,11 +126,11 @@ export class Viewer {
     return look;
   }
 
-  /** From now on this field's content is masked. */
-  markSecret(look: Look, field: Element): void {
-    this.#secretFields.add(identityOf(look, field).key);
-    const { saved } = this.#recall();
-    if (saved) saveLook(this.#around.file, { ...saved, secretFields: [...this.#secretFields] });
+  /** Whether this field's content is masked from now on. */
+  setMasked(look: Look, field: Element, isMasked: boolean): void {
+    const masks = loadMasks(this.#around.file);
+    const { key } = identityOf(look, field);
+    if (isMasked ? masks.add(key) : masks.delete(key)) saveMasks(this.#around.file, masks);
   }
 
   /** Gives refs to what is shown and to `extra`, and saves the look for the next command. */
@@ -149,7 +156,6 @@ export class Viewer {
       dump: look.dump,
       refs: Object.fromEntries(look.elements.flatMap(({ index, ref }) => (ref ? [[index, ref]] : []))),
       past: Object.fromEntries([...Object.entries(saved?.past ?? {}), ...(gone ?? [])].slice(-MAX_PAST_REFS)),
-      secretFields: [...this.#secretFields],
     };
     saveLook(file, next);
     this.#memory = { saved: next, last: look };
@@ -161,10 +167,10 @@ export class Viewer {
     const raw = await this.controls.dump(Math.max(deadline - startedAt, SHORTEST_DUMP_LIMIT_MS));
     const screen = buildScreen(this.secrets.redactDump(raw));
     const values = raw.nodes.map(({ value }) => value);
-    this.#recall();
-    for (const field of this.#secretFields.size > 0 ? screen.elements : []) {
+    const masks = loadMasks(this.#around.file);
+    for (const field of masks.size > 0 ? screen.elements : []) {
       const isExposed = field.node.value !== '' && !/^%[\w-]+%$/.test(field.node.value);
-      if (isExposed && this.#secretFields.has(identityOf(screen, field).key)) field.node.value = MASK;
+      if (isExposed && masks.has(identityOf(screen, field).key)) field.node.value = MASK;
     }
     return { ...screen, lookId, values, at: Date.now(), durationMs: Date.now() - startedAt };
   }
@@ -180,7 +186,6 @@ export class Viewer {
       values: [],
     };
     for (const element of last?.elements ?? []) element.ref = saved?.refs[element.index];
-    for (const key of saved?.secretFields ?? []) this.#secretFields.add(key);
     this.#memory = { saved, last };
     return this.#memory;
   }
@@ -188,7 +193,12 @@ export class Viewer {
 
 function summarise(screen: Screen, element: Element): Recollection {
   const { key } = identityOf(screen, element);
-  return { key, line: describeElement(element), hadTwins: (groupByKey(screen).get(key)?.length ?? 0) > 1 };
+  return {
+    key,
+    title: titleOf(screen),
+    line: describeElement(element),
+    hadTwins: (groupByKey(screen).get(key)?.length ?? 0) > 1,
+  };
 }
 
 function stateOf({ text, desc, value, checked, focused, selected, enabled, rect }: Element['node']): string {

@@ -48,7 +48,17 @@ test('every call can be aborted, before it starts or while it waits, and bad arg
     () => acquire({ ...r.client('other'), signal: AbortSignal.timeout(200) }),
   ];
   for (const call of calls) await assert.rejects(call, { code: 'ABORTED', retryable: true }, String(call));
-  for (const call of [() => device.tap(undefined), () => device.act(null), () => device.press('nope')])
+  for (const call of [
+    () => device.tap(undefined),
+    () => device.act(null),
+    () => device.press('nope'),
+    () => device.exec('ls -l'),
+    () => device.find(/x/),
+    () => device.apps.open(),
+    () => device.apps.install(),
+    () => device.system.record(),
+    () => device.type('Email', 'x'),
+  ])
     await assert.rejects(call, { code: 'USAGE' });
   assert.deepEqual([screen.events, r.registry().leases[0].runs, r.registry().queue], [[], [], []]);
   await device.release();

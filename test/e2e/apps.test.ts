@@ -76,12 +76,8 @@ test(
     assert.equal(installed.get(APP).pid, pid);
     await json('open example --relaunch');
     assert.notEqual(installed.get(APP).pid, pid);
-    await fails(
-      1,
-      /could mean com.android.providers.settings, com.android.settings/,
-      'device-app open Settings',
-    );
-    await json('open com.android.settings');
+    await fails(1, /could mean com.android.launcher3, com.android.providers/, 'device-app open android');
+    await json('open Settings');
     assert.equal((await json('current')).id, 'com.android.settings');
     await json(`open 'example://a?b=1&c=$(id);d'`);
     assert.deepEqual(links, ['example://a?b=1&c=$(id);d']);

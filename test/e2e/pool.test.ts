@@ -99,7 +99,7 @@ test('pruning stops what is idle, and deletes only what the pool made', real, as
       ['mobile-agent-3', 'mobile-agent-1'],
     ],
   );
-  assert.match(stderr, /mobile-agent-2 is in use/);
+  assert.match(stderr, /mobile-agent-2 \(android\) is in use/);
   assert.deepEqual(
     [[...lab.sdk.avds.keys()], running(lab).length, lab.simulators.length],
     [['mobile-agent-1', 'mobile-agent-2'], 1, 1],
@@ -195,3 +195,24 @@ test('recover keeps the lease, does no more than is needed, and touches no other
     [[], ['shutdown', 'bootstatus']],
   );
 });
+
+test(
+  'an idle pool emulator makes way at the limit, and an AVD that was made again by hand is not deleted',
+  real,
+  async (t) => {
+    const { lab, ok } = await rig(t, { avds: [{ name: 'Mine' }] });
+    lab.configure({ pool: { maxRunning: 1 } });
+    await ok('device-lease pool --platform android --size 2');
+    for (const name of ['mobile-agent-1', 'Mine', 'mobile-agent-2'])
+      await ok(`device-session --device ${name} --wait 0 -- true`);
+    assert.deepEqual(
+      running(lab).map(({ options }) => options.name),
+      ['Mine', 'mobile-agent-2'],
+    );
+    await ok('avdmanager delete avd -n mobile-agent-1');
+    lab.sdk.addAvd({ name: 'mobile-agent-1' });
+    assert.deepEqual((await ok('device-lease pool --prune --delete --json')).json.deleted, [
+      'mobile-agent-2',
+    ]);
+  },
+);

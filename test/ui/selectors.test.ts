@@ -109,6 +109,17 @@ test("near= picks the field under a caption, and never another row's button", ()
   );
 });
 
+test('near= does not cross rows that are in no list, and says when its text is what is missing', () => {
+  const rows = [
+    node('View', line(1), {}, text(1, 'Ann')),
+    node('View', line(2), {}, text(2, 'Bob'), button(2, 'Delete')),
+  ];
+  const xml = page(node('View', [0, 100, 1000, 300], {}, ...rows));
+  assert.equal(find(xml, 'Delete near=Ann'), 'NOT_FOUND');
+  assert.match(parseScreen(xml).find('Delete near=Eve').error.hint, /"Eve" itself is not on the screen/);
+  assert.match(parseScreen(xml).find('role=buton').error.hint, /role=button/);
+});
+
 function touch(xml, selector, more = {}) {
   const screen = buildScreen({ ...parseDump(xml, 'file'), ...more });
   const { element, aim } = match(screen, parseSelector(selector));

@@ -272,3 +272,43 @@ test('on iOS a fresh ref costs one question about its point, and what is missing
   const bare = await leased(t, { ...ONE_SIMULATOR, iosTool: 'none' });
   await assert.rejects(bare.device.observe(), { code: 'TOOL_NOT_FOUND', hint: /AXe/ });
 });
+
+test('a ref or an element does not pass to its like on another page, row or dialog', async (t) => {
+  const { device, screen, app } = await leased(t);
+  app.page = 'inbox';
+  const { element } = await device.find('Delete near="Item 1"');
+  app.items.shift();
+  await device.observe();
+  assert.equal((await device.tap(element)).success, false);
+
+  const page = (title) =>
+    show(screen, [{ kind: 'text', rect: at(0), text: title }, tappable(1, 'Delete')], title);
+  page('Alice');
+  const { ref } = (await device.find('Delete')).element;
+  page('Bob');
+  assert.equal((await device.tap(ref)).success, false);
+  assert.notEqual((await device.find('Delete')).element.ref, ref);
+  assert.deepEqual(screen.events, []);
+});
+
+test('a ref outlasts a change of status, and a window that opens just after a dump outdates it', async (t) => {
+  const { device, screen, phone } = await leased(t);
+  show(screen, () => [
+    { kind: 'text', rect: at(0), text: screen.events.length ? 'Done' : 'Idle' },
+    tappable(1, 'Next'),
+  ]);
+  const { ref } = (await device.find('Next')).element;
+  await device.tap(ref);
+  const { uiautomator } = phone.commands;
+  phone.commands.uiautomator = (...call) =>
+    uiautomator(...call).finally(() => show(screen, [tappable(1, 'Buy')], 'dialog'));
+  assert.equal((await device.find('Next')).element.ref, ref);
+  assert.equal((await device.tap(ref)).success, false);
+  assert.deepEqual(screen.events, ['tap Next']);
+});
+
+test("on iOS, an app's own page is no prompt", async (t) => {
+  const { device, screen } = await leased(t, ONE_SIMULATOR);
+  show(screen, [tappable(1, 'Cancel'), tappable(2, 'Continue')]);
+  assert.equal((await device.alert('accept', { timeout: 0 })).success, false);
+});

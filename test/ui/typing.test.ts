@@ -66,12 +66,16 @@ test('nothing is typed unless the field that was meant has the focus', async (t)
   const { device, screen, app } = await leased(t);
   assert.match((await device.type('x')).message, /no field has the focus; nothing was typed/);
   await device.tap('Email');
-  const result = await device.type('x', { target: 'Welcome' });
-  assert.match(result.message, /did not take the focus, which @e2 textfield "Email" has/);
-  assert.match(result.error.hint, /role=textfield near="Welcome"/);
+  const result = await device.type('x', { target: 'Remember me' });
+  assert.match(result.message, /is no text field; nothing was touched/);
+  assert.match(result.error.hint, /role=textfield near="Remember me"/);
+  assert.equal(app.remembers, false);
   // The tap is swallowed, as by a field that only looks editable.
   screen.tap = () => {};
-  assert.equal((await device.type('x', { target: 'Password' })).success, false);
+  assert.match(
+    (await device.type('x', { target: 'Password' })).message,
+    /did not take the focus, which @e2 textfield "Email" has/,
+  );
   assert.equal(app.email.value, '');
   await device.type('x', { target: 'Password', focusCheck: false, verify: false });
   assert.equal(app.email.value, 'x');
@@ -160,4 +164,22 @@ test('on iOS, text arrives exactly or not at all', async (t) => {
     if (iosTool === 'idb') await assert.rejects(device.type('%pw%'), /process list/);
     assert.equal(app.notes.value, '--a $(b) %s\n');
   }
+});
+
+test('on iOS, a caption gets no text, and a literal for a field that cannot be told is not recorded', async (t) => {
+  const { device, app, ok } = await leased(t, ONE_SIMULATOR);
+  await device.tap('id=password');
+  assert.equal((await device.type('x', { target: 'Welcome' })).success, false);
+  assert.match(
+    (await ok('device-tap --type literal --record f; cat f')).stdout,
+    /^(?!.*literal).*%password%/s,
+  );
+  assert.equal(app.password.value, 'literal');
+});
+
+test('a field is masked while it holds a secret in any form, and no longer once cleared', async (t) => {
+  const { device } = await leased(t, ONE_PHONE, { secrets: { pin: '123' } });
+  assert.doesNotMatch(JSON.stringify(await device.type('A%pin%', { target: 'Email' })), /A123/);
+  assert.match((await device.type('plain', { target: 'Email', clear: true })).rendered, /value="plain"/);
+  assert.equal((await device.find('plain')).success, false);
 });

@@ -15,6 +15,8 @@ Emulators, simulators and phones here are shared with other agents and people. U
   (or \`--platform ios --boot\`). Exit 120 means all are busy: ask again within five minutes to keep your place.
 - Run every device command under it: \`device-lease exec -- <command>\`. Write \`MOBILE_DEVICE\` where a serial or
   UDID goes. Never name another device, \`booted\` or \`all\`.
+- See and touch the screen: \`device-ui\`, then \`device-tap @e3\` or \`device-tap 'Sign in'\`, which prints what changed.
+  Install, open and read logs with \`device-app\`. These three need no wrapper.
 - For one unattended job, instead: \`device-session --platform android -- <command>\`.
 - Each use renews the lease for an hour. Before a longer pause: \`device-lease renew --ttl 3h\`.
 - While a person tests your build, keep the lease: run \`device-lease keep-alive --for 2h\` in the background,

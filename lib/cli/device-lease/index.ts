@@ -2,7 +2,7 @@ import type { Program } from '../command.js';
 import { hookCommand, instructionsCommand } from './agents.js';
 import { bootCommand, poolCommand, recoverCommand } from './capacity.js';
 import { acquireCommand, execCommand, keepAliveCommand, releaseCommand, renewCommand } from './holding.js';
-import { doctorCommand, eventsCommand, listCommand } from './looking.js';
+import { artifactsCommand, doctorCommand, eventsCommand, listCommand } from './looking.js';
 
 export const deviceLease: Program = {
   name: 'device-lease',
@@ -25,6 +25,7 @@ export const deviceLease: Program = {
     bootCommand,
     recoverCommand,
     poolCommand,
+    artifactsCommand,
     hookCommand,
     instructionsCommand,
   ],

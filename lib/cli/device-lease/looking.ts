@@ -1,20 +1,22 @@
 /** The subcommands that only read. */
+
 import { isatty } from 'node:tty';
 import { formatDuration } from '../../base/time.js';
+import { artifacts } from '../../client/artifacts.js';
 import { doctor } from '../../client/doctor.js';
 import { events } from '../../client/events.js';
 import { type Listing, list, watchList } from '../../client/list.js';
 import { defineCommand } from '../command.js';
-import { commonOptions, JSON_FLAG, PLATFORM_FLAG, wholeNumber } from '../flags.js';
+import { commonOptions, JSON_FLAG, LEASE_FLAGS, leaseOptions, PLATFORM_FLAG, wholeNumber } from '../flags.js';
 import { interruptibly } from '../interrupt.js';
 import { report, table, write } from '../output.js';
 
 const CLEAR_SCREEN = '\x1b[H\x1b[2J';
 
 export function renderListing({ devices, queue }: Listing): string {
-  const rows = devices.map(({ platform, deviceId, name, os, state, running, lease, problem }) => [
+  const rows = devices.map(({ platform, host, deviceId, name, os, state, running, lease, problem }) => [
     platform,
-    deviceId,
+    host && deviceId ? `${host}/${deviceId}` : deviceId,
     name,
     os ?? '',
     state === 'free' && !running ? 'free (stopped)' : state,
@@ -98,5 +100,24 @@ export const doctorCommand = defineCommand({
     );
     report(call.flags.json, diagnosis, lines.join('\n'));
     return diagnosis.ok ? 0 : 1;
+  },
+});
+
+export const artifactsCommand = defineCommand({
+  name: 'artifacts',
+  summary: "Print the links to a BrowserStack session's video, logs and dashboard",
+  operands: '[id]',
+  flags: {
+    wait: { type: 'string', describe: 'How long to wait for pending links (default: 20s)' },
+    ...LEASE_FLAGS,
+  },
+  examples: ['device-lease artifacts --json', 'device-lease artifacts "$MOBILE_DEVICE_SESSION_ID"'],
+  async run(call) {
+    const options = { ...leaseOptions(call), sessionId: call.words[0], wait: call.flags.wait };
+    const found = await interruptibly((signal) => artifacts({ ...options, signal }));
+    const lines = Object.entries(found).flatMap(([name, value]) =>
+      value ? `${name.padEnd(12)} ${value}` : [],
+    );
+    report(call.flags.json, found, lines.join('\n'));
   },
 });

@@ -1,8 +1,8 @@
 /** The virtual devices on this machine's disk, and the SDK's programs for them. */
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import type { FoundDevice } from '../../base/device.js';
+import { type FoundDevice, onHost } from '../../base/device.js';
 import { DeviceLeaseError } from '../../base/errors.js';
 import { findProgram } from '../../base/programs.js';
 import type { PoolConfig } from '../../config/config.js';
@@ -32,18 +32,29 @@ export async function listAvds(host: Host): Promise<FoundDevice[]> {
     const os = api === undefined ? undefined : (VERSIONS[api - 21] ?? String(api - 20));
     return {
       status: 'stopped',
-      device: { key: `avd:${name}`, platform: 'android', kind: 'emulator', deviceId: '', name, os, api },
+      device: onHost(
+        { key: `avd:${name}`, platform: 'android', kind: 'emulator', deviceId: '', name, os, api },
+        host.name,
+      ),
     };
   });
 }
 
-function apiOf({ env }: Host, name: string): number | undefined {
+function iniFile({ env }: Host, name: string): string {
   const folder =
     env.ANDROID_AVD_HOME ?? join(env.ANDROID_USER_HOME ?? join(env.HOME ?? homedir(), '.android'), 'avd');
+  return join(folder, `${name}.ini`);
+}
+
+/** An AVD that somebody makes again under the same name has another file. */
+export function avdStamp(host: Host, name: string): string {
+  const stats = statSync(iniFile(host, name), { throwIfNoEntry: false });
+  return `${stats?.ino} ${stats?.birthtimeMs}`;
+}
+
+function apiOf(host: Host, name: string): number | undefined {
   try {
-    return (
-      Number(/^target ?=.*?(\d+)/m.exec(readFileSync(join(folder, `${name}.ini`), 'utf8'))?.[1]) || undefined
-    );
+    return Number(/^target ?=.*?(\d+)/m.exec(readFileSync(iniFile(host, name), 'utf8'))?.[1]) || undefined;
   } catch {
     return undefined;
   }

@@ -19,6 +19,8 @@ const PNG_SIGNATURE = Buffer.from([0x89, 0x50, 0x4e, 0x47, 0x0d, 0x0a, 0x1a, 0x0
 const OPENATX_TIMEOUT_MS = 5000;
 /** openatx stops at 50 levels unless told, which React Native apps exceed. */
 const OPENATX_DEPTH = 500;
+/** uiautomator waits a second for the screen to rest, so one sample falls between a transition and the tree. */
+const WINDOW_SAMPLE_MS = 900;
 const DRAG_MS = 1500;
 
 export class AndroidControls implements Controls {
@@ -32,9 +34,16 @@ export class AndroidControls implements Controls {
   }
 
   async dump(timeoutMs: number): Promise<Dump> {
-    const dump = await this.#tree(timeoutMs);
+    // A window that opens just after the tree is read must not be taken for the tree's own.
+    let earlier = (await this.#windows()).window;
+    const sample = async (): Promise<void> => {
+      earlier = (await this.#windows()).window;
+    };
+    const sampling = setInterval(() => sample().catch(() => {}), WINDOW_SAMPLE_MS);
+    const dump = await this.#tree(timeoutMs).finally(() => clearInterval(sampling));
+    const during = earlier;
     const { window, size = dump.size, keyboard } = await this.#windows();
-    return { ...dump, window, size, keyboard };
+    return { ...dump, window: window === during ? window : undefined, size, keyboard };
   }
 
   async stillShows(dump: Dump, _: DumpNode, point: Point): Promise<boolean> {

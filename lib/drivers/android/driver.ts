@@ -1,9 +1,15 @@
-import { type Cleanup, type DeviceInfo, type FoundDevice, withoutInstance } from '../../base/device.js';
+import {
+  type Cleanup,
+  type DeviceInfo,
+  type FoundDevice,
+  isForeign,
+  withoutInstance,
+} from '../../base/device.js';
 import { DeviceLeaseError, hasCode } from '../../base/errors.js';
 import type { ProcessId } from '../../processes/table.js';
 import type { Apps, System } from '../apps.js';
 import type { Controls } from '../controls.js';
-import type { Driver, Finding, Host } from '../driver.js';
+import type { Finding, Host, PlatformDriver } from '../driver.js';
 import type { Fleet } from '../fleet.js';
 import { complaintOf, runTool } from '../tool.js';
 import type { Warrant } from '../warrant.js';
@@ -11,13 +17,13 @@ import { listAvds } from './avds.js';
 import { removeForwards, removeReverses } from './forwards.js';
 import { identify, mergeSightings } from './identity.js';
 import { restoreKeyboard } from './keyboard.js';
-import { isAtAddress, locateAmong } from './locate.js';
+import { labSightings, unreachableDevices, withNetworkDevices } from './lab.js';
+import { absence, isAtAddress, locateAmong } from './locate.js';
 import { findAdb } from './sdk.js';
 import { AdbServer } from './server.js';
 import { DeviceShell, SCRATCH_PREFIX } from './shell.js';
 
-export class AndroidDriver implements Driver {
-  readonly platform = 'android';
+export class AndroidDriver implements PlatformDriver {
   readonly #host: Host;
 
   constructor(host: Host) {
@@ -27,22 +33,46 @@ export class AndroidDriver implements Driver {
   async list(): Promise<FoundDevice[]> {
     // What runs can be lent even if the emulator's own program is broken.
     const listing = listAvds(this.#host).catch(() => []);
-    const server = new AdbServer(this.#host);
-    const entries = await server.devices();
-    const sightings = await Promise.all(entries.map((entry) => identify(server, this.#host, entry, entries)));
-    const attached = mergeSightings(sightings).map(({ device, status, problem }) => ({
-      device,
-      status,
-      problem,
-    }));
+    const attached = await this.#attached();
     const running = new Set(attached.map(({ device }) => withoutInstance(device.key)));
     return [...attached, ...(await listing).filter(({ device }) => !running.has(device.key))];
   }
 
   async locate(device: DeviceInfo): Promise<DeviceInfo> {
-    const server = new AdbServer(this.#host, device.server);
-    if (await isAtAddress(server, device)) return device;
-    return (await locateAmong(server, this.#host, device, await server.devices())).device;
+    const host = this.#host;
+    const server = new AdbServer(host, device.server);
+    try {
+      if (isForeign(device, host.name))
+        throw absence(device, `is attached to ${device.host}, and out of this host's reach`);
+      if (await isAtAddress(server, device)) return device;
+      return (await locateAmong(server, host, device, await server.devices())).device;
+    } catch (error) {
+      // A phone may be on another of the lab's servers by now, or need to be connected to again.
+      const mayHaveMoved = device.kind === 'phone' && (host.config.lab || isForeign(device, host.name));
+      const others = mayHaveMoved ? await this.#attached().catch(() => []) : [];
+      const moved = others.find((each) => each.device.key === device.key);
+      if (moved) return moved.device;
+      throw error;
+    }
+  }
+
+  async #attached(): Promise<FoundDevice[]> {
+    const host = this.#host;
+    const server = new AdbServer(host);
+    const lab = labSightings(host);
+    const entries = await withNetworkDevices(server, host).catch((error: unknown) => {
+      // The lab's own servers need no adb here.
+      if (hasCode(error, 'TOOL_NOT_FOUND') && host.config.lab?.servers?.length) return [];
+      throw error;
+    });
+    const own = await Promise.all(entries.map((entry) => identify(server, host, entry, entries)));
+    const { sightings, faults } = await lab;
+    const merged = mergeSightings([...own, ...sightings]).map(({ device, status, problem }) => ({
+      device,
+      status,
+      problem,
+    }));
+    return [...merged, ...faults, ...unreachableDevices(host, own)];
   }
 
   async checkAddress(device: DeviceInfo): Promise<void> {
@@ -75,6 +105,11 @@ export class AndroidDriver implements Driver {
       return cleanup.kind === 'keyboard'
         ? restoreKeyboard(shell, cleanup)
         : void (await shell.act(`rm -f ${SCRATCH_PREFIX}*`));
+    }
+    // Forwards are in one host's server, where no other reaches.
+    if (isForeign(device, this.#host.name)) {
+      if (cleanup.kind === 'reverses') await this.cleanUp(await this.locate(device), cleanup, signal);
+      return;
     }
     const server = new AdbServer(this.#host, device.server);
     const transport = { serial: device.deviceId };

@@ -79,7 +79,7 @@ export async function launchEmulator(host: Host, warrant: BootWarrant, isCold: b
   ];
   // It will serve other leases, so it keeps nothing of this one: no token, no secret, no gate.
   const inherited = Object.entries(host.env).filter(
-    ([key]) => !/^(MOBILE_|BROWSERSTACK_|ANDROID_SERIAL$)/.test(key),
+    ([key]) => !/^(MOBILE_|BROWSERSTACK_|WEBDRIVER_|ANDROID_SERIAL$)/.test(key),
   );
   const env = { ...Object.fromEntries(inherited), ADB_SERVER_SOCKET: new AdbServer(host).address };
   const path = logFile(warrant);
@@ -143,8 +143,8 @@ export async function stopEmulator(
   launched: ProcessId | undefined,
   signal: AbortSignal,
 ): Promise<void> {
-  // A throw-away instance is known by its process alone: its port may have gone to another of the same AVD.
-  if (device.isFresh) return launched && killEmulator(launched, signal);
+  // A throw-away instance has nothing to save.
+  if (device.isFresh && launched) return killEmulator(launched, signal);
   if (await ownsConsole(host, device)) {
     const args = ['-L', new AdbServer(host).address, '-s', device.deviceId, 'emu', 'kill'];
     await runTool(findAdb(host), args, host, { timeoutMs: CONSOLE_MS, signal }).catch(() => {});

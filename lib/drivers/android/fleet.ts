@@ -6,7 +6,7 @@ import type { PoolConfig } from '../../config/config.js';
 import { lookUp, type ProcessId } from '../../processes/table.js';
 import type { Driver, Host } from '../driver.js';
 import type { BootWarrant, Fleet, Recovery } from '../fleet.js';
-import { createAvd, deleteAvd } from './avds.js';
+import { avdStamp, createAvd, deleteAvd } from './avds.js';
 import { complaintIn, killEmulator, launchEmulator, logFile, ownsConsole, stopEmulator } from './emulator.js';
 import { identify, isLeasedDevice } from './identity.js';
 import { AdbServer, hostRequest, send } from './server.js';
@@ -83,6 +83,10 @@ export class AndroidFleet implements Fleet {
     return createAvd(this.#host, name, pool, signal);
   }
 
+  stampOf({ name }: DeviceInfo): string {
+    return avdStamp(this.#host, name);
+  }
+
   delete({ name }: DeviceInfo, signal: AbortSignal): Promise<void> {
     return deleteAvd(this.#host, name, signal);
   }
@@ -157,6 +161,9 @@ export class AndroidFleet implements Fleet {
     const server = new AdbServer(this.#host, device.server);
     const entries = await server.devices().catch(() => []);
     const entry = entries.find(({ serial }) => serial === device.deviceId);
+    // A server that has restarted looks for emulators only on the lowest ports.
+    const port = Number(/^emulator-(\d+)$/.exec(device.deviceId)?.[1]);
+    if (!entry && port) await server.query(`host:emulator:${port + 1}`, POLL_MS).catch(() => {});
     const seen = entry && (await identify(server, this.#host, entry, entries));
     if (!seen || !isLeasedDevice(device, seen.device)) return 'adb does not see it yet';
     if (seen.status !== 'running') return 'Android is starting';

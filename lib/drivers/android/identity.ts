@@ -1,5 +1,5 @@
 /** Asks devices who they are. A serial says only where one is attached. */
-import { type DeviceInfo, type FoundDevice, withoutInstance } from '../../base/device.js';
+import { type DeviceInfo, type FoundDevice, onHost, withoutInstance } from '../../base/device.js';
 import type { Host } from '../driver.js';
 import { runTool } from '../tool.js';
 import { type AdbEntry, problemWith } from './device-list.js';
@@ -32,6 +32,7 @@ export async function identify(
   host: Host,
   entry: AdbEntry,
   all: readonly AdbEntry[],
+  { isRemote = false }: { isRemote?: boolean } = {},
 ): Promise<Sighting> {
   const { serial } = entry;
   const address = { platform: 'android', deviceId: serial, server: server.address } as const;
@@ -41,7 +42,7 @@ export async function identify(
       entry,
       status: 'offline',
       problem,
-      device: { ...address, key: `adb:${serial}`, kind, name: serial },
+      device: onHost({ ...address, key: `adb:${serial}`, kind, name: serial }, host.name),
     };
   };
   const problem = problemWith(entry, all);
@@ -57,7 +58,9 @@ export async function identify(
   const [avd, olderAvd, serialNumber, model, os, api, booted] = answers;
 
   const avdName =
-    avd || olderAvd || (isEmulatorSerial(serial) && (await askConsole(server, host, serial, deadline)));
+    avd ||
+    olderAvd ||
+    (isEmulatorSerial(serial) && !isRemote && (await askConsole(server, host, serial, deadline)));
   if (isEmulatorSerial(serial) && !avdName) return unknown('does not say which AVD it is; restart it');
   const identity: Pick<DeviceInfo, 'key' | 'kind' | 'name'> = avdName
     ? { key: `avd:${avdName}`, kind: 'emulator', name: avdName }
@@ -70,7 +73,7 @@ export async function identify(
   const proof =
     source < 0 ? undefined : { property: PROPERTIES[source] as string, value: answers[source] as string };
   const device = { ...address, ...identity, proof, os: os || undefined, api: Number(api) || undefined };
-  return { entry, device, status: booted === '1' ? 'running' : 'booting' };
+  return { entry, device: onHost(device, host.name), status: booted === '1' ? 'running' : 'booting' };
 }
 
 /** Older images have no property for their name. `adb emu` exits 0 whatever the console says. */

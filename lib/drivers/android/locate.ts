@@ -41,9 +41,13 @@ export async function locateAmong(
       `Start ${leased.name} again, and the lease follows it to its new serial. Or release it and acquire another.`,
     );
   }
-  throw new DeviceLeaseError(
+  throw absence(leased, there?.problem ?? (leased.deviceId ? 'is not attached' : 'is not running'));
+}
+
+export function absence(leased: DeviceInfo, what: string): DeviceLeaseError {
+  return new DeviceLeaseError(
     'DEVICE_NOT_FOUND',
-    `the leased ${describeDevice(leased)} ${there?.problem ?? (leased.deviceId ? 'is not attached' : 'is not running')}`,
+    `the leased ${describeDevice(leased)} ${what}`,
     `The lease is kept. Bring the device back${leased.kind === 'emulator' ? ' with device-lease recover' : ' and try again'}, or release it and acquire another.`,
     { retryable: true },
   );

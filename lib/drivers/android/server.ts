@@ -85,9 +85,15 @@ export class AdbServer {
   }
 
   /** Starts a missing local server, as any adb command would, unless told only to look. */
-  async devices({ mayStart = true }: { mayStart?: boolean } = {}): Promise<AdbEntry[]> {
+  async devices({
+    mayStart = true,
+    timeoutMs,
+  }: {
+    mayStart?: boolean;
+    timeoutMs?: number;
+  } = {}): Promise<AdbEntry[]> {
     try {
-      return parseDeviceList(await this.query('host:devices-l'));
+      return parseDeviceList(await this.query('host:devices-l', timeoutMs));
     } catch (error) {
       if (!mayStart || errnoOf(error) !== 'ECONNREFUSED' || !/^tcp:(localhost:)?\d+$/.test(this.address)) {
         throw this.explain(error);

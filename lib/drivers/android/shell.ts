@@ -1,5 +1,5 @@
 import type { Socket } from 'node:net';
-import { describeDevice } from '../../base/device.js';
+import { describeDevice, isForeign } from '../../base/device.js';
 import { DeviceLeaseError, throwIfAborted } from '../../base/errors.js';
 import { quote, quoteCommand, uniqueName } from '../../base/text.js';
 import type { Host } from '../driver.js';
@@ -26,12 +26,17 @@ export type ShellAccess = Pick<Warrant, 'device' | 'signal' | 'confirm' | 'reloc
  * no moment at which another emulator could take over the serial and get the command.
  */
 export class DeviceShell {
-  readonly server: AdbServer;
+  readonly #host: Host;
   readonly #access: ShellAccess;
 
   constructor(host: Host, access: ShellAccess) {
-    this.server = new AdbServer(host, access.device.server);
+    this.#host = host;
     this.#access = access;
+  }
+
+  /** The one that has the device now. */
+  get server(): AdbServer {
+    return new AdbServer(this.#host, this.#access.device.server);
   }
 
   /** For a line that only reads. */
@@ -65,7 +70,7 @@ export class DeviceShell {
 
   async #run(line: string, timeoutMs: number, before: () => Promise<void>): Promise<ShellResult> {
     const access = this.#access;
-    if (!access.device.proof) await access.relocate();
+    if (!access.device.proof || isForeign(access.device, this.#host.name)) await access.relocate();
     const first = await this.#attempt(line, timeoutMs, before);
     if (first) return first;
     await access.relocate();

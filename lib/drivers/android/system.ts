@@ -79,18 +79,20 @@ export class AndroidSystem implements System {
   }
 
   async reverse(devicePort: number, hostPort: number): Promise<void> {
-    const { server } = this.#shell;
     await this.#warrant.addCleanup({ kind: 'reverses' });
     await this.#shell.act(':');
-    await addReverse(server, { serial: this.#warrant.device.deviceId }, devicePort, hostPort).catch(
-      (error: Error) => {
-        throw new DeviceLeaseError(
-          'ACTION_FAILED',
-          `port ${devicePort} was not reversed: ${error.message}`,
-          'Something on the device may be using it.',
-        );
-      },
-    );
+    await addReverse(
+      this.#shell.server,
+      { serial: this.#warrant.device.deviceId },
+      devicePort,
+      hostPort,
+    ).catch((error: Error) => {
+      throw new DeviceLeaseError(
+        'ACTION_FAILED',
+        `port ${devicePort} was not reversed: ${error.message}`,
+        'Something on the device may be using it.',
+      );
+    });
   }
 
   /** `cmd clipboard` exits 0 and does nothing on stock Android. */

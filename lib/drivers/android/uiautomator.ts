@@ -12,12 +12,12 @@ export async function dumpWithUiautomator(shell: DeviceShell, timeoutMs: number)
     const file = `${SCRATCH_PREFIX}${uniqueName()}.xml`;
     result = await shell.ask(`uiautomator dump ${file} && cat ${file} 2>/dev/null; rm -f ${file}`, timeoutMs);
   }
-  if (!result.text.includes('<')) throw explain(result);
+  if (!result.text.includes('<hierarchy')) throw explain(result);
   return { ...parseLiveDump(result.text, 'uiautomator'), isIdle: true };
 }
 
 function isOnlyTrailer({ text }: ShellResult): boolean {
-  return !text.includes('<') && /dumped to/.test(text);
+  return !text.includes('<hierarchy') && /dumped to/.test(text);
 }
 
 function explain(result: ShellResult): DeviceLeaseError {

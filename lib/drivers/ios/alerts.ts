@@ -15,13 +15,12 @@ const LABELS: Record<AlertChoice, string[]> = {
   dismiss: ["Don't Allow", "Don't Allow Paste", 'Ask App Not to Track', 'Not Now', 'Cancel', 'Dismiss'],
 };
 
-/** An app's own "Continue" must not be taken for a prompt's. A prompt is all that the tree has while it shows. */
+const SYSTEM_WORDING = /^(Don[’']t Allow|Ask App Not to Track|Open in [“"])/;
+
+/** An app's own "Continue" must not be taken for a prompt's. */
 export function iosAlertButtons(choice: AlertChoice, { nodes }: Dump): string[] {
-  const labels = nodes.filter(({ role }) => role === 'button').map(({ text }) => text.replace('’', "'"));
-  const known = [...LABELS.accept, ...LABELS.dismiss];
-  const isPrompt =
-    nodes.some(({ role, displayed }) => role === 'alert' && displayed) ||
-    (labels.length <= 5 &&
-      (labels.filter((label) => known.includes(label)).length > 1 || `${labels}` === 'OK'));
+  const isPrompt = nodes.some(
+    ({ role, text, displayed }) => displayed && (role === 'alert' || SYSTEM_WORDING.test(text)),
+  );
   return isPrompt ? LABELS[choice].map((label) => `role=button label=${JSON.stringify(label)}`) : [];
 }

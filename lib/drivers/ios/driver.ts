@@ -2,13 +2,12 @@ import type { Cleanup, DeviceInfo, FoundDevice } from '../../base/device.js';
 import { findProgram } from '../../base/programs.js';
 import type { Apps, System } from '../apps.js';
 import type { Controls } from '../controls.js';
-import type { Driver, Finding, Host } from '../driver.js';
+import type { Finding, Host, PlatformDriver } from '../driver.js';
 import type { Fleet } from '../fleet.js';
 import type { Warrant } from '../warrant.js';
 import { findXcrun, listSimulators } from './simctl.js';
 
-export class IosDriver implements Driver {
-  readonly platform = 'ios';
+export class IosDriver implements PlatformDriver {
   readonly #host: Host;
 
   constructor(host: Host) {

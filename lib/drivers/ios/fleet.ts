@@ -67,6 +67,10 @@ export class IosFleet implements Fleet {
     );
   }
 
+  stampOf({ deviceId }: DeviceInfo): string {
+    return deviceId;
+  }
+
   async delete({ deviceId }: DeviceInfo, signal: AbortSignal): Promise<void> {
     await this.#simctl(['delete', deviceId], signal);
   }

@@ -1,4 +1,4 @@
-import type { FoundDevice } from '../../base/device.js';
+import { type FoundDevice, onHost } from '../../base/device.js';
 import { DeviceLeaseError } from '../../base/errors.js';
 import type { Host } from '../driver.js';
 import { complaintOf, requireTool, runTool, type ToolOptions, type ToolResult } from '../tool.js';
@@ -35,7 +35,11 @@ export async function simctl(host: Host, args: string[], options: ToolOptions): 
 
 export async function listSimulators(host: Host): Promise<FoundDevice[]> {
   const result = await simctl(host, ['list', 'devices', '--json'], { timeoutMs: LIST_TIMEOUT_MS });
-  if (result.status === 0) return parseSimulatorList(result.stdout);
+  if (result.status === 0)
+    return parseSimulatorList(result.stdout).map((each) => ({
+      ...each,
+      device: onHost(each.device, host.name),
+    }));
   throw new DeviceLeaseError(
     'TOOL_FAILED',
     `simctl could not list the simulators: ${complaintOf(result)}`,

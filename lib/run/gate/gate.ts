@@ -38,7 +38,7 @@ export async function createGate(site: Site): Promise<Gate> {
   return {
     address: `tcp:127.0.0.1:${(server.address() as AddressInfo).port}`,
     open(hold) {
-      const target = hold.lease.device.platform === 'android' && new GateTarget(site, hold);
+      const target = hold.lease.device.server !== undefined && new GateTarget(site, hold);
       serve = (client) =>
         target
           ? new Conversation(client, target, hold, site.notify).serve()

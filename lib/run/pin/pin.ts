@@ -52,9 +52,22 @@ export function pinCommand(
   if (!found) return untouched;
   const { rule, head, args, touches } = found;
   const program = programName(head.at(-1) as string);
-  if (touches && touches !== 'either' && touches !== target.platform) {
-    const outer = enclosing.find(({ platform }) => platform === touches);
+  if (target.kind === 'hosted' && !touches) return untouched;
+  if (touches && (target.kind === 'hosted' || (touches !== 'either' && touches !== target.platform))) {
+    const outer = enclosing.find(
+      ({ platform, kind }) => kind !== 'hosted' && (touches === 'either' || platform === touches),
+    );
     if (outer) return pinCommand(words, outer, env);
+    if (target.kind === 'hosted')
+      throw refusal(
+        program,
+        target,
+        {
+          refusal: 'it reaches only local devices',
+          advice: 'Use device-ui, device-tap and device-app, or an Appium client.',
+        },
+        head,
+      );
     const advice = `Lease one for it: device-session --platform ${touches} -- ${quoteCommand(words)}`;
     throw refusal(program, target, { refusal: `it needs an ${touches} device`, advice }, head);
   }

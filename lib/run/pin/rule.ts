@@ -1,7 +1,8 @@
 import type { DeviceInfo, Platform } from '../../base/device.js';
 import type { Environment } from '../../base/programs.js';
 
-export type Target = Pick<DeviceInfo, 'platform' | 'deviceId' | 'name' | 'aliases' | 'os'>;
+export type Target = Pick<DeviceInfo, 'platform' | 'deviceId' | 'name' | 'aliases' | 'os'> &
+  Partial<Pick<DeviceInfo, 'kind'>>;
 
 /** What a rule makes of a program's arguments. */
 export interface Verdict {

@@ -12,7 +12,7 @@ const target = JSON.parse(process.env.MOBILE_DEVICE_SIMULATOR ?? '') as Target;
 const verdict = words[at] === 'simctl' ? judge() : { args };
 
 function judge(): Verdict {
-  if (target.platform === 'ios' || !simctlRule.touches(args))
+  if (target.kind === 'simulator' || !simctlRule.touches(args))
     return pinSimctl(args, target, { resolvesBooted: true });
   return {
     refusal: 'it needs a simulator',

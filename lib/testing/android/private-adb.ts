@@ -31,7 +31,7 @@ export class PrivateAdb {
     this.port = port;
     this.program = program;
     this.#env = env;
-    this.client = new AdbServer({ env, cwd: '/', notify: () => {} }, `tcp:${port}`);
+    this.client = new AdbServer({ env, cwd: '/', config: {}, notify: () => {} }, `tcp:${port}`);
   }
 
   async start(): Promise<void> {

@@ -11,7 +11,7 @@ export async function standInAdb(run: Invocation): Promise<number> {
   const flags: Record<string, string | undefined> = {};
   while (/^-[stL]$/.test(words[0] ?? '')) flags[words.shift() as string] = words.shift();
   const [verb = '', ...operands] = words;
-  const server = new AdbServer({ env: run.env, cwd: run.cwd, notify: () => {} }, flags['-L']);
+  const server = new AdbServer({ env: run.env, cwd: run.cwd, config: {}, notify: () => {} }, flags['-L']);
   const serial = flags['-s'] ?? run.env.ANDROID_SERIAL;
   const selection = flags['-t'] ? `-id:${flags['-t']}` : serial ? `:${serial}` : '-any';
   const open = (service: string, talk: (socket: Socket) => Promise<number>): Promise<number> =>

@@ -1,4 +1,6 @@
 import { randomUUID } from 'node:crypto';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { SAMPLE_APP_ID } from '../screen/sample-app.js';
 import { VirtualScreen } from '../screen/screen.js';
 
@@ -43,6 +45,12 @@ export class VirtualSimulator {
 
   constructor(options: SimulatorOptions, folder: string) {
     this.folder = folder;
+    const sample = Object.assign(this.apps.get(SAMPLE_APP_ID) ?? {}, { Path: join(folder, 'Example.app') });
+    mkdirSync(sample.Path);
+    writeFileSync(
+      join(sample.Path, 'Info.plist'),
+      JSON.stringify({ ...sample, CFBundleIdentifier: SAMPLE_APP_ID }),
+    );
     this.options = options;
     this.screen = new VirtualScreen('ios', { width: options.width ?? 402, height: options.height ?? 874 });
     this.udid = options.udid ?? randomUUID().toUpperCase();

@@ -2,7 +2,7 @@
 import { usageError } from '../../base/errors.js';
 import { isSameRect, type Point, type Rect } from '../../base/geometry.js';
 import { formatDuration, sleep } from '../../base/time.js';
-import { counterparts, groupByKey } from '../identity.js';
+import { counterparts, groupByKey, titleOf } from '../identity.js';
 import { reach } from '../reach.js';
 import { describeElement, renderElement } from '../render.js';
 import type { Element } from '../screen.js';
@@ -40,10 +40,11 @@ export function findIn(viewer: Viewer, look: Look, target: ElementTarget, option
     );
   const { last } = viewer;
   const twins = groupByKey(look).get(known.key) ?? [];
+  const isSamePage = known.title === titleOf(look);
   const paired =
     last && [...counterparts(last, look, twins)].find(([, earlier]) => earlier.ref === target.source)?.[0];
   // One that had twins, and cannot be paired, may be any of them.
-  const element = paired ?? (twins.length === 1 && !known.hadTwins ? twins[0] : undefined);
+  const element = paired ?? (twins.length === 1 && isSamePage && !known.hadTwins ? twins[0] : undefined);
   if (element)
     return element.visible
       ? { kind: 'found', element, aim: element }

@@ -5,6 +5,7 @@ import { reach } from '../reach.js';
 import { renderElement } from '../render.js';
 import { type Element, lineage } from '../screen.js';
 import { selectorFor } from '../select/describe.js';
+import { Miss } from '../select/miss.js';
 import { DEFAULT_TIMEOUT_MS, type Look } from '../viewer.js';
 import type { Direction } from './action.js';
 import { afterWaiting, elementTarget, failToFind, findIn } from './locate.js';
@@ -78,9 +79,16 @@ function mainList({ elements }: Look, direction: Direction): Element | undefined
 }
 
 /** A stroke across the keyboard would type a word. */
-function freeArea({ size, dump }: Look, list: Element | undefined): Rect {
-  const area = list?.area ?? { x: 0, y: 0, ...size };
-  return (dump.keyboard && without(area, dump.keyboard)[0]) || area;
+function freeArea(look: Look, list: Element | undefined): Rect {
+  const whole = { x: 0, y: 0, ...look.size };
+  if (!list) return (look.dump.keyboard && without(whole, look.dump.keyboard)[0]) || whole;
+  const place = reach(look, list);
+  if ('area' in place) return place.area;
+  throw new Miss(
+    'ACTION_FAILED',
+    `${renderElement(list)} is covered, so it was not scrolled`,
+    'Close what covers it, as with device-app keyboard hide.',
+  );
 }
 
 /** The finger moves against the direction in which the view does. */

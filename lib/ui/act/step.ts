@@ -1,5 +1,6 @@
 /** What every kind of action works with. */
-import type { Point } from '../../base/geometry.js';
+import { usageError } from '../../base/errors.js';
+import { contains, type Point } from '../../base/geometry.js';
 import { parseDuration } from '../../base/time.js';
 import { renderElement } from '../render.js';
 import type { Element } from '../screen.js';
@@ -51,10 +52,10 @@ export async function placeOf(
   const target = parseTarget(text);
   if (target.kind === 'point') {
     const point = await pointOf(target, () => viewer.controls.size());
-    const portable =
-      isRecorded && target.unit !== 'percent'
-        ? inPercent(point, await viewer.controls.size())
-        : target.source;
+    const size = isRecorded && target.unit !== 'percent' ? await viewer.controls.size() : undefined;
+    if (size && !contains({ x: 0, y: 0, ...size }, point))
+      throw usageError(`${target.source} is off the screen`, `It is ${size.width} by ${size.height}.`);
+    const portable = size ? inPercent(point, size) : target.source;
     return { point, name: `${point.x},${point.y}`, portable };
   }
   const found = await locate(viewer, target, {

@@ -26,20 +26,20 @@ export async function type(step: Step<'type'>): Promise<Outcome> {
   const { controls, secrets } = viewer;
   const { text, isSecret } = secrets.expand(action.text);
   await controls.prepareToType(text, isSecret);
-  const place = action.target === undefined ? undefined : await placeOf(step, action.target, isField);
+  const place = action.target === undefined ? undefined : await fieldAt(step, action.target);
   // A tap would move the cursor into the middle of what is there.
   const hasFocus =
     place?.element?.node.focused === true && isField(place.element) && place.look !== undefined;
   if (place && !hasFocus) await controls.tap(place.point, 'single');
   const field = await focusedField(step, place, hasFocus);
-  if (field && isSecret) viewer.markSecret(field.look, field.element);
+  if (field && (isSecret || action.clear)) viewer.setMasked(field.look, field.element, isSecret);
 
   const held = field?.look.values[field.element.index];
   if (action.clear) await clear(viewer, field, held);
   await controls.type(text);
   // Where the field is not known, it may be one for a password.
   const isHidden = !isSecret && (field?.element.node.password ?? true);
-  const what = isHidden ? `${[...text].length} characters` : quoted(secrets.redact(text));
+  const what = isHidden ? `${[...text].length} characters` : quoted(secrets.redact(action.text));
   let message = `${text === '' && action.clear ? 'cleared' : `typed ${what} into`} ${field ? nameOf(field.element) : (place?.name ?? 'the focused field')}`;
 
   let after: Look | undefined;
@@ -53,13 +53,32 @@ export async function type(step: Step<'type'>): Promise<Outcome> {
     after = undefined;
     message += ', and submitted';
   }
-  const recorded = isHidden && field && text !== '' ? PASSWORD : secrets.redact(action.text);
+  const recorded =
+    isHidden && text !== '' && (field || viewer.last?.elements.some(({ node }) => node.password))
+      ? PASSWORD
+      : secrets.redact(action.text);
   return {
     message,
     after,
     element: field?.element,
     portable: { ...action, text: recorded, target: place?.portable },
   };
+}
+
+/** Touching a target that is no field would press it, and the text would go to whichever field has the focus. */
+async function fieldAt(step: Step<'type'>, target: string): Promise<Place> {
+  const place = await placeOf(step, target, isField);
+  const { look, element } = place;
+  if (!look || !element || isField(element) || step.action.focusCheck === false) return place;
+  // A floating caption lies on its field.
+  const [field, second] = look.elements.filter((each) => isField(each) && overlaps(each.area, element.area));
+  if (field?.ref && !second && !element.interactive)
+    return { ...(await placeOf(step, field.ref)), portable: place.portable };
+  throw new Miss(
+    'ACTION_FAILED',
+    `${place.name} is no text field; nothing was touched`,
+    `For the one beside it, use: role=textfield near=${quoted(element.label)}. If it opens one, tap it first.`,
+  );
 }
 
 function nameOf(element: Element): string {
@@ -73,7 +92,10 @@ async function focusedField(
   hasFocus: boolean,
 ): Promise<Field | undefined> {
   const { viewer, action, verify, isRecorded } = step;
-  const meant = place?.look && place.element && { look: place.look, element: place.element };
+  const meant =
+    place?.look && place.element && isField(place.element)
+      ? { look: place.look, element: place.element }
+      : undefined;
   const canTell = (look: Look): boolean =>
     look.dump.reportsFocus || viewer.controls.focusedRect !== undefined;
   const mustCheck = action.focusCheck !== false;
@@ -93,9 +115,7 @@ async function focusedField(
     throw new Miss(
       'ACTION_FAILED',
       `${place ? `${place.name} did not take the focus` : 'no field has the focus'}${focused ? `, which ${nameOf(focused)} has` : ''}; nothing was typed`,
-      meant && !isField(meant.element)
-        ? `That is no text field. For the one beside it, use: role=textfield near=${quoted(meant.element.label)}`
-        : 'Name the field as the target. --no-focus-check types regardless.',
+      'Name the field as the target. --no-focus-check types regardless.',
     );
   }
 }
@@ -122,12 +142,6 @@ function isSameField(meant: Field, found: Field): boolean {
   const pairs = counterparts(meant.look, found.look, found.look.elements.filter(isShown));
   if (pairs.get(found.element) === meant.element) return true;
   const [before, now] = [meant.look.elements.filter(isField), found.look.elements.filter(isField)];
-  if (!isField(meant.element)) {
-    // A caption or a search bar leads to a field: one that overlaps it, or has only now appeared.
-    return (
-      overlaps(meant.element.area, found.element.area) || (!pairs.has(found.element) && now.length === 1)
-    );
-  }
   if (pairs.has(found.element) || [...pairs.values()].includes(meant.element)) return false;
   const isInPlace =
     before.length === now.length && before.indexOf(meant.element) === now.indexOf(found.element);

@@ -1,3 +1,4 @@
+import { usageError } from '../../base/errors.js';
 import { sleep } from '../../base/time.js';
 import { renderElement } from '../render.js';
 import { selectorFor } from '../select/describe.js';
@@ -8,11 +9,13 @@ import { type Outcome, type Step, timeoutOf } from './step.js';
 import { parseTarget } from './target.js';
 
 /** Waiting touches nothing, so several matches are as good as one. */
-export async function wait({ action, viewer }: Step<'wait'>): Promise<Outcome> {
+export async function wait({ action, viewer, isRecorded }: Step<'wait'>): Promise<Outcome> {
   const target = elementTarget(parseTarget(action.target));
   const { last } = viewer;
   const known = target.kind === 'ref' && last?.elements.find(({ ref }) => ref === target.source);
   const portable = last && known ? { ...action, target: selectorFor(last, known) } : action;
+  if (isRecorded && target.kind === 'ref' && !known)
+    throw usageError(`${target.source} is from an earlier look, and cannot be recorded`, 'Give a selector.');
   const timeoutMs = timeoutOf(action);
   for (const deadline = Date.now() + timeoutMs; ; await sleep(POLL_MS, viewer.signal)) {
     const look = await viewer.look(deadline);

@@ -1,9 +1,12 @@
 /** Explains a selector that did not find exactly one element. */
 import { DeviceLeaseError, type ErrorCode } from '../../base/errors.js';
+import { suggest } from '../../base/text.js';
+import { ROLES } from '../../drivers/controls.js';
 import { quoted, renderElement, toData, type UiElement } from '../render.js';
 import type { Element, Screen } from '../screen.js';
 import { selectorFor } from './describe.js';
-import type { Match } from './match.js';
+import { type Match, match } from './match.js';
+import { parseSelector } from './selector.js';
 
 const MAX_LISTED = { ambiguous: 20, hidden: 3, missing: 5 };
 
@@ -53,12 +56,25 @@ export function explain(screen: Screen, source: string, failed: Failed, after = 
     const hint = 'Bring it into view first, as with device-tap --scroll down --until SELECTOR.';
     return new Miss('NOT_FOUND', `${name} is there but hidden${after}:${list}`, hint, candidates);
   }
+  const advice = list
+    ? 'Correct the selector. --fuzzy accepts a single near spelling.'
+    : 'device-ui shows what is on the screen.';
   return new Miss(
     'NOT_FOUND',
     `nothing matches ${name}${after}${list && `; near it:${list}`}`,
-    list
-      ? 'Correct the selector. --fuzzy accepts a single near spelling.'
-      : 'device-ui shows what is on the screen.',
+    termAtFault(screen, source) ?? advice,
     candidates,
   );
+}
+
+function termAtFault(screen: Screen, source: string): string | undefined {
+  for (const { role, near, index } of parseSelector(source).queries) {
+    const meant = role && suggest(role, ROLES);
+    if (meant && meant !== role.toLowerCase()) return `Did you mean role=${meant}?`;
+    const isAnchorGone =
+      near && /missing|hidden/.test(match(screen, { source, queries: [{ bare: near, states: {} }] }).kind);
+    if (isAnchorGone) return `${quoted(near)} itself is not on the screen.`;
+    if (index !== undefined) return 'index= counts from 0. Without it, the matches are listed.';
+  }
+  return undefined;
 }

@@ -17,8 +17,13 @@ export function nearest(screen: Screen, candidates: Element[], anchor: Element):
       common !== undefined && common.area.height <= screen.size.height * 2 * REACH && common.role !== 'list';
     // When a row's own button is scrolled away, the next row's must not stand in for it.
     const own = identityOf(screen, element).anchor;
-    const isAnothers = own !== undefined && own !== anchor && !sharesLine(anchor.area, element.area);
-    if (!isSameRow && (isAnothers || gap > screen.size.height * REACH)) return [];
+    const isInSameCard =
+      own &&
+      !sharesLine(own.area, element.area) &&
+      common === lineage(own).find((each) => lineage(element).includes(each));
+    const isAnothers =
+      own !== undefined && own !== anchor && !sharesLine(anchor.area, element.area) && !isInSameCard;
+    if (isAnothers || (!isSameRow && gap > screen.size.height * REACH)) return [];
     return { element, depth: isSameRow ? common.depth : -1, gap };
   });
   const [best] = ranked.sort((a, b) => b.depth - a.depth || a.gap - b.gap);

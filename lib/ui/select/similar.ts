@@ -27,7 +27,11 @@ export function nearMisses(screen: Screen, queries: Query[]): NearMisses {
     const mayBeId = query.bare !== undefined || query.id !== undefined;
     for (const element of screen.elements) {
       if (!element.visible) continue;
-      const names = [...namesOf(element).flatMap(linesOf), mayBeId ? shortId(element.node.id) : ''];
+      const names = [
+        ...namesOf(element).flatMap(linesOf),
+        element.node.value,
+        mayBeId ? shortId(element.node.id) : '',
+      ];
       for (const name of names.map(fold)) {
         const edits = editsBetween(wanted, name);
         if (edits >= (found.get(element)?.edits ?? Number.POSITIVE_INFINITY)) continue;

@@ -25,10 +25,14 @@ const ROLE_ALIASES = new Map<string, Role>([
   ['toggle', 'switch'],
 ]);
 
-/** What an element may be called. A row answers for the text that it took, and a field also to its content. */
+/** What an element may be called. A row answers for the text that it took, and a field to its content only where that may be its hint. */
 export function namesOf({ label, node, row, role }: Element): string[] {
   const own = label ? [label, node.text, node.desc] : [];
-  return row ? [] : [...new Set([...own, role === 'textfield' ? node.value : ''])].filter(Boolean);
+  return row
+    ? []
+    : [
+        ...new Set([...own, role === 'textfield' && !label && node.hint === undefined ? node.value : '']),
+      ].filter(Boolean);
 }
 
 function hasId(wanted: string, isExact: boolean): Test {

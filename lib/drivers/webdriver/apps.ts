@@ -1,0 +1,136 @@
+import { DeviceLeaseError, hasCode, unsupported } from '../../base/errors.js';
+import type { Apps, CurrentApp, Orientation, System } from '../apps.js';
+import type { Host } from '../driver.js';
+import type { Warrant } from '../warrant.js';
+import { Session } from './session.js';
+
+const ABSENT = 0;
+const ARTIFACTS = 'On BrowserStack, get it afterwards with device-lease artifacts.';
+
+const lacks = (what: string, hint = 'Use a local device for that.'): Promise<never> =>
+  Promise.reject(unsupported(`a hosted device has no ${what}`, hint));
+
+/** Apps and state alike are Appium's `mobile:` commands. */
+export class WebDriverApps implements Apps, System {
+  readonly #session: Session;
+  readonly #warrant: Warrant;
+  readonly #isAndroid: boolean;
+
+  constructor(host: Host, warrant: Warrant) {
+    this.#session = new Session(host, warrant.device, warrant);
+    this.#warrant = warrant;
+    this.#isAndroid = warrant.device.platform === 'android';
+  }
+
+  /** The server fetches the app itself, so a path is one on its machine. */
+  async install([app = '', ...others]: string[]): Promise<null> {
+    if (others.length > 0) return lacks('way to install split APKs', 'Give one universal APK.');
+    if (this.#warrant.device.hosted?.provider === 'browserstack' && !app.startsWith('bs://'))
+      throw unsupported(
+        'BrowserStack installs only uploads that were named when the session began',
+        'Acquire with --app or --other-apps, and install by the bs:// reference.',
+      );
+    await this.#session.mobile('act', 'installApp', { [this.#isAndroid ? 'appPath' : 'app']: app }, [
+      '/appium/device/install_app',
+      { appPath: app },
+    ]);
+    return null;
+  }
+
+  uninstall(id: string): Promise<void> {
+    return this.#onApp('removeApp', id, 'remove_app');
+  }
+
+  async list(): Promise<undefined> {}
+
+  async current(): Promise<CurrentApp | undefined> {
+    const app = this.#isAndroid
+      ? {
+          bundleId: await this.#session.mobile<string>('ask', 'getCurrentPackage', {}, [
+            '/appium/device/current_package',
+          ]),
+          name: '',
+        }
+      : await this.#session.mobile<{ bundleId?: string; name?: string }>('ask', 'activeAppInfo');
+    return app?.bundleId ? { id: app.bundleId, name: app.name || null, activity: null } : undefined;
+  }
+
+  async launch(id: string, relaunch: boolean): Promise<void> {
+    if (relaunch) await this.stop(id);
+    await this.#onApp('activateApp', id, 'activate_app');
+  }
+
+  async openLink(url: string, id: string | undefined): Promise<void> {
+    await this.#session.mobile('act', 'deepLink', { url, [this.#isAndroid ? 'package' : 'bundleId']: id });
+  }
+
+  stop(id: string): Promise<void> {
+    return this.#onApp('terminateApp', id, 'terminate_app');
+  }
+
+  clear(id: string): Promise<void> {
+    return this.#isAndroid
+      ? this.#onApp('clearApp', id)
+      : lacks("way to clear an iOS app's data", 'Start a new session.');
+  }
+
+  async readClipboard(): Promise<string> {
+    const content = await this.#session.mobile<string>('ask', 'getClipboard', {}, [
+      '/appium/device/get_clipboard',
+      {},
+    ]);
+    return Buffer.from(content ?? '', 'base64').toString();
+  }
+
+  async writeClipboard(text: string): Promise<void> {
+    const content = Buffer.from(text).toString('base64');
+    await this.#session.mobile('act', 'setClipboard', { content }, [
+      '/appium/device/set_clipboard',
+      { content },
+    ]);
+  }
+
+  isKeyboardShown(): Promise<boolean> {
+    return this.#session.mobile('ask', 'isKeyboardShown', {}, ['/appium/device/is_keyboard_shown']);
+  }
+
+  async hideKeyboard(): Promise<void> {
+    if (await this.isKeyboardShown())
+      await this.#session.mobile('act', 'hideKeyboard', {}, ['/appium/device/hide_keyboard', {}]);
+  }
+
+  async rotate(wanted: Orientation): Promise<void> {
+    if (wanted !== 'portrait' && wanted !== 'landscape')
+      return lacks(`${wanted} orientation`, 'Use portrait or landscape.');
+    const body = { orientation: wanted.toUpperCase() };
+    await this.#session.act('/orientation', body).catch((error: unknown) => {
+      if (!hasCode(error, 'UNSUPPORTED_CAPABILITY')) throw error;
+      return this.#session.act('/appium/device/orientation', body);
+    });
+  }
+
+  logs = (): Promise<never> => lacks('live log', ARTIFACTS);
+  record = (): Promise<never> => lacks('recorder of ours', ARTIFACTS);
+  perf = (): Promise<never> => lacks('frame figures: they are unavailable');
+  permission = (): Promise<never> =>
+    lacks('way to set a permission', 'Answer its prompt with device-tap --alert.');
+  push = (): Promise<never> => lacks('simulated notifications');
+  appearance = (): Promise<never> => lacks('appearance to set');
+  reverse = (): Promise<never> => lacks("way to this machine's ports", "Use the provider's tunnel.");
+
+  /** These commands answer "false", or nothing, for an app that is not there. */
+  async #onApp(command: string, id: string, legacy?: string): Promise<void> {
+    const args = { [this.#isAndroid ? 'appId' : 'bundleId']: id };
+    const state = await this.#session.mobile('ask', 'queryAppState', args, [
+      '/appium/device/app_state',
+      args,
+    ]);
+    if (state === ABSENT)
+      throw new DeviceLeaseError(
+        'NOT_FOUND',
+        `no app with the id ${id} is installed`,
+        'A hosted device knows apps by their id only.',
+      );
+    await this.#session.mobile('act', command, args, legacy ? [`/appium/device/${legacy}`, args] : undefined);
+  }
+}

@@ -1,0 +1,177 @@
+/** One W3C WebDriver session. */
+import type { DeviceInfo, Hosted } from '../../base/device.js';
+import { DeviceLeaseError, errnoOf, hasCode, unsupported } from '../../base/errors.js';
+import type { Host } from '../driver.js';
+import { credentialsFor, rejectedCredentials } from './account.js';
+import { type Call, exchange, type Reply } from './http.js';
+
+const TIMEOUT_MS = 2 * 60_000;
+/** BrowserStack keeps a creation queued for up to 15 minutes. */
+const CREATION_MS = 17 * 60_000;
+const DEAD =
+  /invalid session id|Session not started or terminated|session is either terminated or not started|BROWSERSTACK_IDLE_TIMEOUT/i;
+const UNKNOWN =
+  /^(unknown command|unknown method|unsupported operation)|Unknown mobile command|not yet been implemented/i;
+
+/** BrowserStack's failures are not always W3C's, and may come with status 200. */
+function faultOf({ status, json, complaint }: Reply): string | undefined {
+  const { error = '', message } = typeof json?.value === 'object' ? (json.value ?? {}) : {};
+  const isFault = status >= 300 || error || message || json?.status > 0 || json?.value === undefined;
+  return isFault ? `${error && `${error}: `}${complaint}` : undefined;
+}
+
+async function send(
+  { env }: Host,
+  { provider, hub }: Hosted,
+  path: string,
+  call: Partial<Call>,
+): Promise<Reply> {
+  const reply = await exchange(hub + path, {
+    credentials: credentialsFor(provider, env),
+    timeoutMs: TIMEOUT_MS,
+    ...call,
+  });
+  if (reply.status === 401 || /^Authorization required/.test(reply.complaint))
+    throw rejectedCredentials(provider);
+  return reply;
+}
+
+/** Never repeated: a creation whose answer was lost may have started a session, which is paid for. */
+export async function createSession(
+  host: Host,
+  hosted: Hosted,
+  capabilities: object,
+  signal: AbortSignal,
+): Promise<{ id: string; granted: Record<string, unknown> }> {
+  const body = { capabilities: { alwaysMatch: capabilities, firstMatch: [{}] } };
+  const uncertain = (reason: string): DeviceLeaseError =>
+    new DeviceLeaseError(
+      'PROVIDER_FAILED',
+      `no session came back: ${reason}`,
+      'One may have started all the same, and ends when it has been idle. Look before you ask again.',
+    );
+  const reply = await send(host, hosted, '/session', {
+    method: 'POST',
+    body,
+    timeoutMs: CREATION_MS,
+    signal,
+  }).catch((error: unknown) => {
+    const wasSent =
+      hasCode(error, 'PROVIDER_FAILED') &&
+      !/^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN)$/.test(errnoOf(error.cause) ?? '');
+    throw wasSent ? uncertain(error.message) : error;
+  });
+  const id = reply.json?.value?.sessionId ?? reply.json?.sessionId;
+  const fault = faultOf(reply);
+  if (!fault && typeof id === 'string' && id !== '')
+    return { id, granted: reply.json.value.capabilities ?? {} };
+  const message = `the session was refused: ${reply.complaint}`;
+  if (/QUEUE_SIZE_EXCEEDED|ALL_PARALLELS_IN_USE|TIER_LIMIT_EXCEEDED/.test(message))
+    throw new DeviceLeaseError(
+      'DEVICE_IN_USE',
+      message,
+      'Others on the account are using the plan. Ask again later.',
+      { retryable: true },
+    );
+  if (/INVALID_APP_CAP|APP_DELETED/.test(message))
+    throw new DeviceLeaseError(
+      'APP_NOT_FOUND',
+      message,
+      'Uploads are kept for 30 days. Give --app the file, and it is uploaded again.',
+    );
+  if (/DEPRECATED_DEVICE/.test(message))
+    throw new DeviceLeaseError('DEVICE_NOT_FOUND', message, 'Choose a newer device.');
+  if (!fault || (reply.status > 500 && !reply.json)) throw uncertain(reply.complaint);
+  throw new DeviceLeaseError(
+    'BOOT_FAILED',
+    message,
+    'Check the URL with its base path, and the capabilities.',
+  );
+}
+
+export class Session {
+  readonly #host: Host;
+  readonly #device: DeviceInfo;
+  readonly #access: { signal?: AbortSignal; confirm?(): Promise<void> };
+
+  constructor(
+    host: Host,
+    device: DeviceInfo,
+    access: { signal?: AbortSignal; confirm?(): Promise<void> } = {},
+  ) {
+    this.#host = host;
+    this.#device = device;
+    this.#access = access;
+  }
+
+  /** For what only reads. With a body it is a POST. */
+  async ask<T>(path: string, body?: object, call: Partial<Call> = {}): Promise<T> {
+    const { hosted, deviceId, name } = this.#device;
+    if (!deviceId)
+      throw new DeviceLeaseError(
+        'DEVICE_NOT_FOUND',
+        `the session on ${name} has not started`,
+        'Wait for acquire to finish.',
+        { retryable: true },
+      );
+    const { signal } = this.#access;
+    const reply = await send(
+      this.#host,
+      hosted as Hosted,
+      `/session/${encodeURIComponent(deviceId)}${path}`,
+      { method: body ? 'POST' : 'GET', body, signal, ...call },
+    );
+    const fault = faultOf(reply);
+    if (!fault) return reply.json.value as T;
+    if (DEAD.test(fault))
+      throw new DeviceLeaseError('LEASE_LOST', `the hosted session on ${name} has ended`, 'Acquire again.');
+    const what = (body as { script?: string } | undefined)?.script ?? path;
+    if (UNKNOWN.test(fault))
+      throw unsupported(`this server does not support ${what}`, 'A newer Appium or driver may.');
+    const isServers = reply.status > 500 || reply.status === 429;
+    throw new DeviceLeaseError(
+      isServers ? 'PROVIDER_FAILED' : 'ACTION_FAILED',
+      `${what} failed: ${fault}`,
+      'Look at the screen before you try again.',
+      { retryable: isServers },
+    );
+  }
+
+  /** For what changes the device: the lease is confirmed just before. */
+  async act<T>(path: string, body: object = {}): Promise<T> {
+    await this.#access.confirm?.();
+    return this.ask<T>(path, body);
+  }
+
+  /** One of Appium's `mobile:` commands. Older drivers have only its `legacy` route. */
+  async mobile<T>(
+    how: 'ask' | 'act',
+    name: string,
+    args: object = {},
+    legacy?: [path: string, body?: object],
+  ): Promise<T> {
+    try {
+      return await this[how]<T>('/execute/sync', { script: `mobile: ${name}`, args: [args] });
+    } catch (error) {
+      if (!legacy || !hasCode(error, 'UNSUPPORTED_CAPABILITY')) throw error;
+      return this[how]<T>(...legacy);
+    }
+  }
+
+  /** Any command resets the idle timer, and any answer but "no such session" shows life. `/status` does neither. */
+  async isAlive(): Promise<boolean> {
+    try {
+      await this.ask('/timeouts', undefined, { timeoutMs: 30_000 });
+    } catch (error) {
+      if (hasCode(error, 'LEASE_LOST')) return false;
+      if (!hasCode(error, 'UNSUPPORTED_CAPABILITY', 'ACTION_FAILED')) throw error;
+    }
+    return true;
+  }
+
+  async end(): Promise<void> {
+    await this.ask('', undefined, { method: 'DELETE', timeoutMs: 60_000 }).catch((error: unknown) => {
+      if (!hasCode(error, 'LEASE_LOST')) throw error;
+    });
+  }
+}

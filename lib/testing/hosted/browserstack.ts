@@ -1,0 +1,168 @@
+/** BrowserStack's hub and REST API on loopback, as its documentation describes them. */
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { buffer } from 'node:stream/consumers';
+import { type Body, VirtualSession, W3cError } from './session.js';
+
+const CATALOGUE = [
+  ['android', 'Google Pixel 8', '14.0'],
+  ['android', 'Google Pixel 7', '13.0'],
+  ['android', 'Samsung Galaxy S23', '13.0'],
+  ['ios', 'iPhone 15', '17'],
+].map(([os, device, os_version]) => ({ os, device, os_version, realMobile: true }));
+const OPTIONS =
+  'projectName buildName sessionName deviceOrientation geoLocation gpsLocation timezone networkProfile customNetwork resignApp idleTimeout appiumVersion midSessionInstallApps';
+
+/** A status and a body, which is sent as it is if it is text. Status 0 cuts the connection. */
+export type Answer = [status: number, body: unknown];
+
+const refusal = (message: string): Answer => [500, { value: { error: 'session not created', message } }];
+
+export class VirtualBrowserStack {
+  readonly credentials = { user: 'virtual-user', key: 'virtual-access-key' };
+  readonly sessions = new Map<string, VirtualSession>();
+  readonly uploads: { app_url: string; custom_id?: string; size: number }[] = [];
+  /** Such as `POST /wd/hub/session`. */
+  readonly requests: string[] = [];
+  parallels = 2;
+  /** Sessions that somebody else on the plan has. */
+  elsewhere = 0;
+  /** How long after a session's end its links appear. */
+  artifactLagMs = 0;
+  /** Answers in its place, where it returns something. */
+  intercept: (request: string) => Answer | undefined = () => undefined;
+  readonly #server = createServer(
+    (request, response) => void this.#serve(request, response).catch(() => response.destroy()),
+  );
+
+  /** Resolves to the variables that point our commands at it. */
+  async start(): Promise<Record<string, string>> {
+    await once(this.#server.listen(0, '127.0.0.1'), 'listening');
+    const origin = `http://127.0.0.1:${(this.#server.address() as AddressInfo).port}`;
+    return {
+      BROWSERSTACK_USERNAME: this.credentials.user,
+      BROWSERSTACK_ACCESS_KEY: this.credentials.key,
+      BROWSERSTACK_HUB_URL: `${origin}/wd/hub`,
+      BROWSERSTACK_API_URL: `${origin}/app-automate`,
+    };
+  }
+
+  stop(): void {
+    this.#server.close().closeAllConnections();
+  }
+
+  get running(): VirtualSession[] {
+    for (const session of this.sessions.values()) {
+      const idleSeconds = Math.min(session.capabilities['bstack:options']?.idleTimeout ?? 90, 300);
+      if (Date.now() > session.spokenToAt + 1000 * idleSeconds) session.end('timeout');
+    }
+    return [...this.sessions.values()].filter(({ state }) => state === 'running');
+  }
+
+  async #serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const bytes = await buffer(request);
+    const line = `${request.method} ${request.url}`;
+    this.requests.push(line);
+    const isHub = line.includes(' /wd/hub');
+    const { user, key } = this.credentials;
+    const type = request.headers['content-type'] ?? '';
+    const body = type.startsWith('multipart')
+      ? await new Response(bytes, { headers: { 'content-type': type } }).formData()
+      : JSON.parse(`${bytes}` || 'null');
+    const [status, answer] =
+      request.headers.authorization === `Basic ${Buffer.from(`${user}:${key}`).toString('base64')}`
+        ? (this.intercept(line) ??
+          (isHub
+            ? this.#hub(line.replace('/wd/hub', ''), body)
+            : this.#api(line.replace('/app-automate', ''), body)))
+        : [401, isHub ? 'Authorization required' : 'HTTP Basic: Access denied.\n'];
+    if (status === 0) response.destroy();
+    else response.writeHead(status).end(typeof answer === 'string' ? answer : JSON.stringify(answer));
+  }
+
+  #hub(line: string, body: Body): Answer {
+    if (line === 'POST /session') return this.#create(body.capabilities.alwaysMatch);
+    const [, method, id = '', path] = /^(\w+) \/session\/([^/]+)(.*)$/.exec(line) ?? [];
+    const session = this.sessions.get(id);
+    if (!session || !this.running.includes(session))
+      return [200, { sessionId: id, status: 13, value: { message: 'Session not started or terminated' } }];
+    try {
+      return [200, { value: session.handle(`${method} ${path}`, body) }];
+    } catch (error) {
+      if (!(error instanceof W3cError)) throw error;
+      return [error.status, { value: { error: error.message, message: error.message, stacktrace: '' } }];
+    }
+  }
+
+  #create(capabilities: Body): Answer {
+    const unknown = Object.keys(capabilities['bstack:options'] ?? {}).filter(
+      (name) => !OPTIONS.split(' ').includes(name),
+    );
+    const app = capabilities['appium:app'];
+    const isListed = CATALOGUE.some(
+      (each) =>
+        each.device === capabilities['appium:deviceName'] &&
+        each.os_version === capabilities['appium:platformVersion'],
+    );
+    if (unknown.length > 0)
+      return refusal(
+        `contains additional properties ${JSON.stringify(unknown)} outside of the schema when none are allowed`,
+      );
+    if (!isListed) return refusal('Could not find device');
+    if (!this.uploads.some((each) => each.app_url === app || each.custom_id === app))
+      return refusal('[BROWSERSTACK_INVALID_APP_CAP] The app_url specified is invalid.');
+    if (this.running.length + this.elsewhere >= this.parallels)
+      return refusal('[BROWSERSTACK_QUEUE_SIZE_EXCEEDED] All parallel tests are currently in use');
+    const sessionId = String(this.sessions.size + 1).padStart(40, 'a');
+    this.sessions.set(sessionId, new VirtualSession(capabilities));
+    return [200, { value: { sessionId, capabilities } }];
+  }
+
+  #api(line: string, body: Body): Answer {
+    if (line === 'GET /devices.json') return [200, CATALOGUE];
+    if (line === 'GET /plan.json')
+      return [
+        200,
+        {
+          parallel_sessions_running: this.running.length + this.elsewhere,
+          parallel_sessions_max_allowed: this.parallels,
+        },
+      ];
+    if (line === 'POST /upload') {
+      const upload = {
+        app_url: `bs://${this.uploads.length + 1}`,
+        custom_id: body.get('custom_id') ?? undefined,
+        size: body.get('file')?.size,
+      };
+      if (upload.size === 0)
+        return [422, { error: { message: '[BROWSERSTACK_INVALID_APP] The app is invalid.' } }];
+      this.uploads.push(upload);
+      return [200, upload];
+    }
+    if (line.startsWith('GET /recent_apps')) {
+      const found = this.uploads.filter(
+        ({ custom_id }) => line.includes('?') || line.endsWith(`/${custom_id}`),
+      );
+      return [200, found.length > 0 ? found : { message: 'No results found' }];
+    }
+    const id = /\/sessions\/(.+)\.json$/.exec(line)?.[1] ?? '';
+    const session = this.sessions.get(id);
+    if (!session) return [404, { error: { message: '[BROWSERSTACK_SESSION_NOT_FOUND]' } }];
+    if (line.startsWith('PUT')) session.mark = body;
+    const link = (name: string): string => `https://browserstack.example/${id}/${name}`;
+    const isReady = session.endedAt > 0 && Date.now() >= session.endedAt + this.artifactLagMs;
+    const late = isReady && {
+      video_url: link('video'),
+      appium_logs_url: link('appium'),
+      device_logs_url: link('device'),
+    };
+    const details = {
+      hashed_id: id,
+      status: session.mark?.status ?? session.state,
+      reason: session.mark?.reason,
+      browser_url: link('dashboard'),
+    };
+    return [200, { automation_session: { ...details, ...late } }];
+  }
+}

@@ -1,0 +1,119 @@
+/** One Appium session on a virtual screen. */
+import { hierarchyXml } from '../android/hierarchy.js';
+import { KEY_NAMES } from '../android/input.js';
+import { SAMPLE_APP_ID, SampleApp } from '../screen/sample-app.js';
+import { VirtualScreen } from '../screen/screen.js';
+import { flatten, plainApp } from '../screen/view.js';
+import { xcuiSource } from './source.js';
+
+export class W3cError extends Error {
+  readonly status: number;
+
+  constructor(status: number, error: string) {
+    super(error);
+    this.status = status;
+  }
+}
+
+// biome-ignore lint/suspicious/noExplicitAny: a request's JSON
+export type Body = any;
+
+export class VirtualSession {
+  readonly capabilities: Body;
+  readonly screen: VirtualScreen;
+  /** Every route that was asked for, with the name of a `mobile:` command. */
+  readonly commands: string[] = [];
+  state: 'running' | 'done' | 'timeout' = 'running';
+  mark: { status: string; reason: string } | undefined;
+  spokenToAt = Date.now();
+  endedAt = 0;
+  orientation = 'PORTRAIT';
+  /** In base64. */
+  clipboard = '';
+  /** The `mobile:` commands that its driver is too old for. */
+  readonly lacks = new Set<string>();
+  readonly #isAndroid: boolean;
+
+  constructor(capabilities: Body) {
+    this.capabilities = capabilities;
+    this.#isAndroid = capabilities.platformName.toLowerCase() === 'android';
+    this.screen = this.#isAndroid
+      ? new VirtualScreen('android', { width: 1080, height: 2400 })
+      : new VirtualScreen('ios', { width: 390, height: 844 });
+  }
+
+  end(state: 'done' | 'timeout'): void {
+    if (this.state === 'running') Object.assign(this, { state, endedAt: Date.now() });
+  }
+
+  handle(route: string, body: Body): unknown {
+    const { screen } = this;
+    this.commands.push(body?.script ?? route);
+    this.spokenToAt = Date.now();
+    const field = flatten(screen.window.root).find((view) => view.field && view.field === screen.focus);
+    const routes: Record<string, () => unknown> = {
+      'DELETE ': () => this.end('done'),
+      'GET /timeouts': () => ({ implicit: 0 }),
+      'GET /source': () => (this.#isAndroid ? hierarchyXml(screen, 34, 'appium') : xcuiSource(screen)),
+      'GET /screenshot': () => screen.paint(this.#isAndroid ? 1 : 3).toString('base64'),
+      'GET /window/rect': () => ({ x: 0, y: 0, ...screen.size }),
+      'POST /actions': () => this.#perform(body.actions[0].actions),
+      'GET /element/active'() {
+        if (field) return { 'element-6066-11e4-a52e-4f735466cecf': 'focused' };
+        throw new W3cError(404, 'no such element');
+      },
+      'GET /element/focused/rect': () => field?.rect,
+      'POST /element/focused/value': () =>
+        body.text === '\n' ? screen.press('enter') : screen.insert(body.text),
+      'POST /element/focused/clear': () => ['select-all', 'delete'].map((key) => screen.press(key)).at(-1),
+      'POST /orientation': () => void Object.assign(this, { orientation: body.orientation }),
+      'POST /appium/device/press_keycode': () => screen.press(KEY_NAMES.get(String(body.keycode)) ?? ''),
+      'POST /execute/sync': () => this.#mobile(body.script.replace('mobile: ', ''), body.args[0]),
+    };
+    if (!routes[route]) throw new W3cError(404, 'unknown command');
+    return routes[route]() ?? null;
+  }
+
+  #perform(actions: Body[]): void {
+    let [at, from, ms] = [{ x: 0, y: 0 }, { x: 0, y: 0 }, 0];
+    for (const { type, x, y, duration = 0 } of actions) {
+      ms += duration;
+      if (type === 'pointerMove') at = { x, y };
+      if (type === 'pointerDown') [from, ms] = [at, 0];
+      if (type === 'pointerUp') this.screen.swipe(from, at, ms);
+    }
+  }
+
+  #mobile(name: string, args: Body): unknown {
+    const { screen } = this;
+    const id = args[this.#isAndroid ? 'appId' : 'bundleId'];
+    const own: Record<string, () => unknown> = this.#isAndroid
+      ? {
+          pressKey: () => screen.press(KEY_NAMES.get(String(args.keycode)) ?? ''),
+          type: () => screen.insert(args.text),
+          getCurrentPackage: () => screen.window.app,
+        }
+      : {
+          pressButton: () => screen.press(args.name),
+          activeAppInfo: () => ({ bundleId: screen.window.app, name: '' }),
+        };
+    const commands: Record<string, () => unknown> = {
+      ...own,
+      queryAppState: () => (id !== SAMPLE_APP_ID ? 0 : screen.window.app === id ? 4 : 1),
+      activateApp: () => screen.window.app === id || void Object.assign(screen, { app: new SampleApp() }),
+      terminateApp: () => void Object.assign(screen, { app: plainApp('home', 'Home') }),
+      removeApp: () => true,
+      deepLink: () => null,
+      installApp: () => {
+        const declared: string[] = this.capabilities['bstack:options']?.midSessionInstallApps ?? [];
+        if (!declared.includes(args.appPath ?? args.app)) throw new W3cError(500, 'unknown error');
+      },
+      isKeyboardShown: () => Boolean(screen.focus && screen.isKeyboardShown),
+      hideKeyboard: () => void Object.assign(screen, { isKeyboardShown: false }),
+      getClipboard: () => this.clipboard,
+      setClipboard: () => void Object.assign(this, { clipboard: args.content }),
+    };
+    if (!commands[name] || this.lacks.has(name)) throw new W3cError(500, 'unsupported operation');
+    return commands[name]();
+  }
+}

@@ -1,0 +1,262 @@
+import assert from 'node:assert/strict';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { acquire } from '../../lib/client/index.js';
+import { rig, sleep, until } from '../support/rig.js';
+
+const PIXEL = "--provider browserstack --platform android --device 'Google Pixel 8' --os 14.0 --app bs://1";
+const BRIEF = `--capabilities '{"bstack:options": {"idleTimeout": 3}}'`;
+
+async function hosted(t) {
+  const r = await rig(t);
+  const service = await r.lab.addBrowserStack();
+  service.uploads.push({ app_url: 'bs://1' });
+  const creations = () => service.requests.filter((line) => line === 'POST /wd/hub/session').length;
+  return { ...r, r, service, creations, last: () => [...service.sessions.values()].at(-1) };
+}
+
+test('every label and option reaches the hub, and the lease owns the session', async (t) => {
+  const { acquire, ok, list, service, last, lab, creations } = await hosted(t);
+  const options =
+    '--project p --build b --name n --orientation landscape --geolocation fr --timezone America/New_York --language fr --locale CA --network-profile 4g-lte-good';
+  const lease = await acquire(`${PIXEL} ${options}`);
+  const { 'bstack:options': own, ...common } = last().capabilities;
+  assert.deepEqual(own, {
+    projectName: 'p',
+    buildName: 'b',
+    sessionName: 'n',
+    deviceOrientation: 'landscape',
+    geoLocation: 'FR',
+    timezone: 'New_York',
+    networkProfile: '4g-lte-good',
+    idleTimeout: 300,
+    appiumVersion: '2.12.1',
+  });
+  assert.deepEqual(Object.values(common), ['android', 'Google Pixel 8', '14.0', 'bs://1', 'fr', 'CA', 300]);
+  assert.ok(Date.parse(lease.expiresAt) <= Date.now() + 300_000);
+  assert.deepEqual([(await acquire('--provider browserstack')).token, creations()], [lease.token, 1]);
+  assert.deepEqual(
+    (await list()).devices.map(({ state, provider }) => [state, provider]),
+    [['leased', 'browserstack']],
+  );
+  const { stdout } = await ok(
+    "device-lease exec -- sh -c 'echo $MOBILE_DEVICE_HUB_URL $MOBILE_DEVICE_SESSION_ID $ANDROID_SERIAL'",
+  );
+  assert.equal(stdout, `${lab.env.BROWSERSTACK_HUB_URL} ${lease.deviceId}\n`);
+  await assert.rejects(ok('device-lease exec -- adb shell true'), /reaches only local devices/);
+  assert.ok(
+    !readFileSync(join(lab.env.MOBILE_DEVICE_LEASE_DIR, 'registry.json'), 'utf8').includes(
+      service.credentials.key,
+    ),
+  );
+  await ok('device-lease release');
+  assert.equal(last().state, 'done');
+
+  await acquire(
+    "--provider browserstack --device 'iphone 15' --app bs://1 --no-resign --language fr --locale CA --custom-network 1,2,3,4",
+  );
+  const ios = last().capabilities;
+  assert.deepEqual(
+    [
+      ios['appium:platformVersion'],
+      ios['appium:locale'],
+      ios['bstack:options'].resignApp,
+      ios['bstack:options'].customNetwork,
+    ],
+    ['17', 'fr_CA', false, '1,2,3,4'],
+  );
+});
+
+test('mistakes are told apart before anything is spent', async (t) => {
+  const { fails, service, creations, registry } = await hosted(t);
+  const ask = (flags) => `device-lease acquire ${PIXEL} ${flags}`;
+  await fails(125, /rejected the credentials/, ask(''), { env: { BROWSERSTACK_ACCESS_KEY: 'wrong' } });
+  await fails(2, /not both set/, ask(''), { env: { BROWSERSTACK_ACCESS_KEY: '' } });
+  await fails(
+    121,
+    /no Google Pixel 8 with android 13. The nearest:\n {2}--device "Google Pixel 8" --os 14.0\n {2}--device "Google Pixel 7" --os 13.0/,
+    ask('--os 13'),
+  );
+  await fails(2, /cannot read gone.apk: no such file/, ask('--app gone.apk'));
+  await fails(2, /both given/, ask('--network-profile x --custom-network 1,1,1,1'));
+  await fails(2, /is for iOS/, ask('--no-resign'));
+  await fails(2, /together/, ask('--language fr'));
+  await fails(2, /--build is for another provider/, 'device-lease acquire --build 7');
+  await fails(
+    2,
+    /^(?!.*hunter).*holds credentials/s,
+    'device-lease acquire --provider webdriver --platform ios --url http://a:hunter@127.0.0.1:1',
+  );
+  assert.equal(creations(), 0);
+  await fails(121, /not among your recent uploads.*APP_NOT_FOUND/s, ask('--app bs://gone --json'));
+  assert.deepEqual([service.sessions.size, registry().leases], [0, []]);
+});
+
+test('a refused or lost creation is explained, never repeated, and frees its slot', async (t) => {
+  const { fails, service, creations, registry } = await hosted(t);
+  const w3c = (message) => [500, { value: { error: 'session not created', message } }];
+  const answers = [
+    [w3c('[BROWSERSTACK_QUEUE_SIZE_EXCEEDED] All parallel tests are currently in use'), 120, /QUEUE_SIZE/],
+    [[200, { value: { message: 'BROWSERSTACK_ALL_PARALLELS_IN_USE' } }], 120, /Ask again later/],
+    [w3c('[BROWSERSTACK_TIER_LIMIT_EXCEEDED]'), 120, /TIER_LIMIT/],
+    [w3c('[BROWSERSTACK_APP_DELETED]'), 121, /kept for 30 days/],
+    [w3c('[BROWSERSTACK_DEPRECATED_DEVICE_ERROR]'), 121, /newer device/],
+    [w3c(`bad schema near ${service.credentials.key}`), 125, /bad schema near •••/],
+    [[200, 'Authorization required'], 125, /rejected the credentials/],
+    [[504, '<html>Gateway Timeout'], 125, /may have started all the same/],
+    [[0, ''], 125, /may have started all the same/],
+  ];
+  for (const [index, [answer, status, message]] of answers.entries()) {
+    service.intercept = (line) => (line === 'POST /wd/hub/session' ? answer : undefined);
+    await fails(status, message, `device-lease acquire ${PIXEL}`);
+    assert.deepEqual([creations(), registry().leases], [index + 1, []]);
+  }
+});
+
+test('a file is uploaded once for the same content', async (t) => {
+  const { ok, fails, service, worktree, last } = await hosted(t);
+  for (const [name, content] of Object.entries({
+    'a.apk': 'one',
+    'copy.apk': 'one',
+    'b.apk': 'other',
+    'empty.apk': '',
+  }))
+    writeFileSync(join(worktree('main'), name), content);
+  for (const app of ['a.apk', 'copy.apk', 'https://example.com/c.apk'])
+    await ok(`device-session ${PIXEL} --app ${app} -- true`);
+  await ok(`device-session ${PIXEL} --app a.apk --other-apps b.apk -- device-app install bs://4`);
+  assert.deepEqual(
+    [service.uploads.map(({ size }) => size), last().capabilities['appium:app']],
+    [[undefined, 3, undefined, 5], 'bs://2'],
+  );
+  await fails(
+    125,
+    /refused empty.apk: \[BROWSERSTACK_INVALID_APP/,
+    `device-lease acquire ${PIXEL} --app empty.apk`,
+  );
+  service.intercept = (line) => (line.includes('upload') ? [429, { error: 'Rate limit' }] : undefined);
+  await fails(125, /five uploads a minute/, `device-lease acquire ${PIXEL} --app empty.apk`);
+});
+
+test("the plan's parallels are shared through the queue, less those in use elsewhere, and sessions are marked", async (t) => {
+  const { run, fails, service, creations } = await hosted(t);
+  service.elsewhere = 2;
+  await fails(120, /in use outside this registry/, `device-session ${PIXEL} --wait 0 -- true`);
+  service.elsewhere = 0;
+  const results = await Promise.all(
+    [0, 0, 0, 3].map((status) => run(`device-session ${PIXEL} -- sh -c 'sleep 0.5; exit ${status}'`)),
+  );
+  assert.deepEqual(
+    results.map(({ status }) => status),
+    [0, 0, 0, 3],
+    results.map(({ stderr }) => stderr).join(),
+  );
+  const marks = [...service.sessions.values()].map(
+    ({ mark, state }) => `${state} ${mark.status} ${mark.reason}`,
+  );
+  assert.deepEqual(
+    [creations(), marks.sort()],
+    [4, ['done failed exit status 3', 'done passed ', 'done passed ', 'done passed ']],
+  );
+});
+
+test('heartbeats hold off the idle timeout, and left alone the lease ends with its session', async (t) => {
+  const { ok, fails, acquire, service } = await hosted(t);
+  await acquire(`${PIXEL} ${BRIEF}`);
+  await Promise.all([
+    ok('device-lease keep-alive --for 5s'),
+    ok(`device-session ${PIXEL} ${BRIEF} -- sleep 5`),
+  ]);
+  assert.equal(service.running.length, 1);
+  await sleep(3100);
+  assert.equal(service.running.length, 0);
+  await fails(123, /expired/, 'device-ui');
+});
+
+test('a session that died is a lost lease, and every way of ending a lease ends the session', async (t) => {
+  const { ok, fails, acquire, start, service, last, registry } = await hosted(t);
+  await acquire(PIXEL);
+  last().end('timeout');
+  await fails(123, /ended with its hosted session/, 'device-tap 1,1');
+  assert.equal(registry().events.at(-1).type, 'device-lost');
+  const running = async (flags) => {
+    const job = start(`exec device-session ${PIXEL} ${flags} -- sh -c 'echo up; sleep 60'`);
+    await job.says(/up\n/);
+    return job;
+  };
+  const dying = await running(BRIEF);
+  last().end('timeout');
+  assert.equal((await dying.done).status, 123);
+
+  (await running('')).child.kill('SIGKILL');
+  await until('the watchdog ends it', () => last().state === 'done');
+  const forced = await running('');
+  await ok("device-lease release --force --device 'Google Pixel 8'");
+  await forced.done;
+  await acquire(PIXEL);
+  await ok(`device-lease renew --ttl 100ms || true; sleep 0.2; device-session ${PIXEL} -- true`);
+  assert.deepEqual(service.running, []);
+});
+
+for (const name of ['Google Pixel 8', 'iPhone 15']) {
+  test(`${name} is seen, touched and typed into, and typing needs a confirmed focus`, async (t) => {
+    const { r, last } = await hosted(t);
+    const device = await acquire({
+      ...r.client(),
+      provider: 'browserstack',
+      device: name,
+      app: 'bs://1',
+      secrets: { pw: 'hünter' },
+    });
+    const session = last();
+    session.lacks.add('pressKey');
+    assert.match((await device.type('x', { focusCheck: false })).message, /confirms no focused field/);
+    const steps = [
+      () => device.type('é $(x)', { target: 'Email', clear: true }),
+      () => device.type('%pw%', { target: 'Password', submit: true }),
+      () => device.waitFor('Inbox'),
+      () => device.scroll('down', { until: 'Item 20' }),
+      () => device.tap('Item 20'),
+      () => device.tap('Take photo'),
+      () => device.alert('dismiss'),
+    ];
+    for (const step of steps) await step().then(({ success, message }) => assert.ok(success, message));
+    const { app } = session.screen;
+    assert.deepEqual([app.email.value, app.password.value, app.camera], ['é $(x)', 'hünter', 'denied']);
+    assert.equal((await device.screenshot({ marks: true })).backend, 'webdriver');
+
+    await device.apps.open('com.example.app', { relaunch: true });
+    assert.equal((await device.apps.current()).id, 'com.example.app');
+    await assert.rejects(device.apps.open('com.example.none'), { code: 'NOT_FOUND' });
+    await device.system.writeClipboard('é');
+    await device.system.rotate('landscape');
+    assert.deepEqual(
+      [await device.system.readClipboard(), session.clipboard, session.orientation],
+      ['é', 'w6k=', 'LANDSCAPE'],
+    );
+    for (const call of [
+      () => device.apps.list(),
+      () => device.apps.perf(),
+      () => device.system.record('a.mp4'),
+      () => device.recover(),
+    ])
+      await assert.rejects(call, { code: 'UNSUPPORTED_CAPABILITY' });
+    await device.release();
+  });
+}
+
+test('artifacts waits briefly for links that are pending', async (t) => {
+  const { ok, fails, service } = await hosted(t);
+  await fails(1, /no hosted session is on record/, 'device-lease artifacts');
+  service.artifactLagMs = 3000;
+  const during = (await ok(`device-session ${PIXEL} -- device-lease artifacts --json`)).json;
+  assert.deepEqual([during.pending, during.video], [true, null]);
+  const { pending, video, dashboard, status } = (await ok('device-lease artifacts --json')).json;
+  assert.deepEqual(
+    [pending, status, video.endsWith('video'), dashboard.endsWith('dashboard')],
+    [false, 'passed', true, true],
+  );
+  await ok(`device-lease artifacts ${during.sessionId}`, { cwd: 'other' });
+  await fails(1, /has no session nope/, 'device-lease artifacts nope');
+});
