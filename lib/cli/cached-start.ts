@@ -8,7 +8,7 @@ import { Script } from 'node:vm';
 
 /** `bundle` holds a function expression, and has its content's hash in its name: V8 compares only lengths. */
 export function startBundle(bundle: string, require: NodeJS.Require): void {
-  const source = readFileSync(bundle, 'latin1');
+  const source = readFileSync(bundle, 'utf8');
   const cache = `${bundle}.${process.version}-${process.arch}.cache`;
   const cachedData = existsSync(cache) ? readFileSync(cache) : compile(source, bundle, cache, require);
   new Script(source, { filename: bundle, cachedData }).runInThisContext()(require, bundle);

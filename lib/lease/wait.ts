@@ -127,7 +127,7 @@ function describeBlockers({ blockers, now }: Busy): string {
     if (!lease && status === 'stopped' && device.kind === 'emulator')
       return `${subject} is stopped, and as many run as pool.maxRunning allows`;
     if (!lease)
-      return `${subject} ${status === 'booting' ? 'is not ready' : 'is promised to an earlier waiter'}`;
+      return `${subject} ${status === 'booting' ? 'is booting' : 'is promised to an earlier waiter'}`;
     if (lease.ended) return `${subject} is draining after ${describeHolder(lease)}`;
     return `${subject} is held by ${describeHolder(lease)}, expiring in ${formatDuration(lease.expiresAt - now)}`;
   });

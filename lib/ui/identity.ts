@@ -7,6 +7,8 @@ export interface Identity {
   key: string;
   /** The label that it stands beside, where it has twins or scrolls with a list. */
   anchor?: Element;
+  /** That label, whether it is needed or not. */
+  caption?: Element;
 }
 
 type Captions = (element: Element) => Element[];
@@ -41,8 +43,10 @@ function identifier(screen: Screen): (element: Element) => Identity {
     const isInList = role !== 'textfield' && lineage(element).some((each) => each.role === 'list');
     const needsAnchor =
       !node.scrollable && (isInList || (label === '' && node.id === '') || hasTwins(element));
-    const anchor = needsAnchor ? anchorOf(screen, element, captions) : undefined;
+    const caption = anchorOf(screen, element, captions);
+    const anchor = needsAnchor ? caption : undefined;
     return {
+      caption,
       anchor,
       key: [sceneOf(screen, root, captions), ownKeyOf(element), linesOf(anchor?.label ?? '')[0]].join('\0'),
     };

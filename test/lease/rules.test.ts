@@ -26,7 +26,11 @@ test('acquiring again renews the same lease with its remembered TTL, unless excl
 });
 
 test('the last device is preferred, then a running one', () => {
-  const table = tableTop([{ ...avd('A'), status: 'stopped' }, avd('B'), avd('C')]);
+  const table = tableTop([
+    { ...avd('A', 'a', { kind: 'simulator' }), status: 'stopped' },
+    avd('B'),
+    avd('C'),
+  ]);
   release(table, table.acquire('ann', { criteria: { device: 'c' } }).lease);
   assert.equal(table.acquire('bob').lease.device.name, 'B');
   release(table, table.acquire('cy', { criteria: { device: 'A' } }).lease);

@@ -4,6 +4,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from 'n
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { findProgram } from '../../lib/base/programs.js';
+import { signalProcess } from '../../lib/processes/stop.js';
 import { processTable } from '../../lib/processes/table.js';
 import { until } from '../../lib/testing/android/private-adb.js';
 import { startLab } from '../../lib/testing/index.js';
@@ -31,7 +32,7 @@ export async function rig(t, options = {}) {
   const lab = await startLab(options);
   const running = new Set();
   t.after(async () => {
-    for (const job of running) job.child.kill('SIGKILL');
+    for (const job of running) signalProcess(-job.pid, 'SIGKILL');
     await Promise.all([...running].map((job) => job.exited));
     await lab.stop();
   });

@@ -15,7 +15,7 @@ const LABELS: Record<AlertChoice, string[]> = {
   dismiss: ["Don't Allow", "Don't Allow Paste", 'Ask App Not to Track', 'Not Now', 'Cancel', 'Dismiss'],
 };
 
-const SYSTEM_WORDING = /^(Don[’']t Allow|Ask App Not to Track|Open in [“"])/;
+const SYSTEM_WORDING = /^(Don[\u2019']t Allow|Ask App Not to Track|Open in [\u201c"])/;
 
 /** An app's own "Continue" must not be taken for a prompt's. */
 export function iosAlertButtons(choice: AlertChoice, { nodes }: Dump): string[] {

@@ -16,7 +16,9 @@ export function nearest(screen: Screen, candidates: Element[], anchor: Element):
     const isSameRow =
       common !== undefined && common.area.height <= screen.size.height * 2 * REACH && common.role !== 'list';
     // When a row's own button is scrolled away, the next row's must not stand in for it.
-    const own = identityOf(screen, element).anchor;
+    const identity = identityOf(screen, element);
+    const isInRows = anchor.parent !== common && element.parent !== common;
+    const own = isInRows ? identity.caption : identity.anchor;
     const isInSameCard =
       own &&
       !sharesLine(own.area, element.area) &&
