@@ -45,4 +45,5 @@ export type {
   Screenshot,
   ScreenshotOptions,
 } from './screen.js';
+export { type SmokeOptions, type SmokeStep, smoke } from './smoke.js';
 export type { RecordOptions, SystemCalls } from './system.js';

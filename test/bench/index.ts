@@ -4,9 +4,10 @@ import { cpus } from 'node:os';
 import { rig } from '../support/rig.js';
 import { shim, transfer } from './gate.js';
 import { execTrue, handOver, lossToSignal } from './leases.js';
+import { idle, manyDevices } from './scale.js';
 import { largeTree, tapPoint } from './screen.js';
 
-const MEASURES = [handOver, lossToSignal, execTrue, tapPoint, largeTree, transfer, shim];
+const MEASURES = [handOver, lossToSignal, execTrue, tapPoint, idle, manyDevices, largeTree, transfer, shim];
 
 console.log(`Node ${process.version}, ${process.platform}, ${cpus().length} × ${cpus()[0]?.model}`);
 for (const { name, target, lab, run } of MEASURES.filter((each) =>
@@ -14,7 +15,8 @@ for (const { name, target, lab, run } of MEASURES.filter((each) =>
 )) {
   const cleanUps = [];
   try {
-    const result = await run(await rig({ after: (cleanUp) => cleanUps.push(cleanUp) }, lab));
+    const t = { after: (cleanUp) => cleanUps.push(cleanUp) };
+    const result = await run(await rig(t, lab), t);
     console.log(`${name}: ${result}${target ? `; target ${target}` : ''}`);
   } finally {
     for (const cleanUp of cleanUps) await cleanUp();

@@ -312,3 +312,22 @@ test("on iOS, an app's own page is no prompt", async (t) => {
   show(screen, [tappable(1, 'Cancel'), tappable(2, 'Continue')]);
   assert.equal((await device.alert('accept', { timeout: 0 })).success, false);
 });
+
+test('doctor --smoke times each step, changes nothing, and releases after a failure too', async (t) => {
+  const { ok, fails, phone, screen, registry } = await leased(t);
+  await fails(1, /acquire +failed.*no android device is free/, 'device-lease doctor --smoke');
+  const { stdout } = await ok('device-lease release; device-lease doctor --smoke');
+  assert.match(
+    stdout,
+    /acquire +ok +\d+ ms +Pixel_A.*5 elements from uiautomator.*1080x2400, \d+ KB\nrelease +ok/s,
+  );
+  assert.deepEqual([...new Set(phone.log.map(({ words }) => words[0]))].sort(), [
+    'dumpsys',
+    'getprop',
+    'screencap',
+    'uiautomator',
+  ]);
+  phone.commands.screencap = () => ({});
+  await fails(1, /screenshot +failed/, 'device-lease doctor --smoke');
+  assert.deepEqual([screen.events, registry().leases], [[], []]);
+});

@@ -1,13 +1,16 @@
 /** The subcommands that only read. */
 
+import { release } from 'node:os';
 import { isatty } from 'node:tty';
 import { formatDuration } from '../../base/time.js';
 import { artifacts } from '../../client/artifacts.js';
 import { doctor } from '../../client/doctor.js';
 import { events } from '../../client/events.js';
 import { type Listing, list, watchList } from '../../client/list.js';
+import { smoke } from '../../client/smoke.js';
 import { defineCommand } from '../command.js';
 import { commonOptions, JSON_FLAG, LEASE_FLAGS, leaseOptions, PLATFORM_FLAG, wholeNumber } from '../flags.js';
+import { version } from '../help.js';
 import { interruptibly } from '../interrupt.js';
 import { report, table, write } from '../output.js';
 
@@ -90,16 +93,44 @@ export const eventsCommand = defineCommand({
 export const doctorCommand = defineCommand({
   name: 'doctor',
   summary: 'Check the tools, the registry and the capacity; changes nothing',
-  flags: { ...PLATFORM_FLAG, ...JSON_FLAG },
-  examples: ['device-lease doctor', 'device-lease doctor --platform android --json'],
+  flags: {
+    ...PLATFORM_FLAG,
+    smoke: {
+      type: 'boolean',
+      describe: 'Also lease a running device, look at it, and print timings for a bug report',
+    },
+    device: { type: 'string', describe: 'With --smoke: this device' },
+    'allow-physical': { type: 'boolean', describe: 'With --smoke: a physical phone will do' },
+    ...JSON_FLAG,
+  },
+  examples: ['device-lease doctor', 'device-lease doctor --platform android --smoke'],
   async run(call) {
-    const diagnosis = await doctor(commonOptions(call));
+    const { device, json, 'allow-physical': allowPhysical } = call.flags;
+    const options = commonOptions(call);
+    const diagnosis = await doctor(options);
     const lines = diagnosis.findings.map(
       ({ status, check, message, fix }) =>
         `${status.padEnd(8)} ${check}: ${message}${fix ? `\n         ${fix}` : ''}`,
     );
-    report(call.flags.json, diagnosis, lines.join('\n'));
-    return diagnosis.ok ? 0 : 1;
+    if (!call.flags.smoke) {
+      report(json, diagnosis, lines.join('\n'));
+      return diagnosis.ok ? 0 : 1;
+    }
+    const steps = await interruptibly((signal) => smoke({ ...options, device, allowPhysical, signal }));
+    const system = `device-lease ${version()}, Node ${process.version}, ${process.platform} ${release()} ${process.arch}`;
+    const rows = steps.map(({ step, ok, durationMs, message }) => [
+      step,
+      ok ? 'ok' : 'failed',
+      `${durationMs} ms`,
+      message,
+    ]);
+    const ok = diagnosis.ok && steps.every((step) => step.ok);
+    report(
+      json,
+      { ...diagnosis, ok, system, smoke: steps },
+      [...lines, '', system, table(['STEP', 'RESULT', 'TIME', 'NOTE'], rows)].join('\n'),
+    );
+    return ok ? 0 : 1;
   },
 });
 

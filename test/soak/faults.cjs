@@ -1,0 +1,34 @@
+// Preloaded into the soak's clients, to strike where a signal from outside would rarely land: inside a commit.
+const fs = require('node:fs');
+const { Socket } = require('node:net');
+
+const [signal, ordinal] = (process.env.SOAK_FAULT ?? '').split(' ');
+delete process.env.SOAK_FAULT;
+let commits = 0;
+
+function strike() {
+  if (++commits !== Number(ordinal)) return;
+  fs.writeSync(2, 'struck mid-commit\n');
+  process.kill(process.pid, signal);
+}
+
+// After the state was read and written out, and before the rename.
+const { fsyncSync, unlinkSync } = fs;
+fs.fsyncSync = (descriptor) => {
+  strike();
+  fsyncSync(descriptor);
+};
+
+// After the state was read, and before the compare-and-set is sent.
+const { write } = Socket.prototype;
+Socket.prototype.write = function (data, ...rest) {
+  if (signal && String(data).includes("'HSET'")) strike();
+  return write.call(this, data, ...rest);
+};
+
+// The fence is that each commit deletes its rivals' pending files.
+if (process.env.SOAK_NO_FENCE) {
+  const own = `pending-${process.pid.toString(36)}-`;
+  fs.unlinkSync = (path) =>
+    path.includes('/pending-') && !path.includes(own) ? undefined : unlinkSync(path);
+}

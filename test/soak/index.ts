@@ -1,0 +1,57 @@
+// npm run soak -- [--registry file|redis] [--seed N] [--clients N] [--devices N] [--leases N] [--no-fence]
+import { parseArgs } from 'node:util';
+import { check } from './check.js';
+import { soak } from './soak.js';
+
+const number = (value) => ({ type: 'string', default: String(value) });
+const options = {
+  registry: { type: 'string' },
+  seed: number(1),
+  clients: number(50),
+  devices: number(5),
+  leases: number(2000),
+  'no-fence': { type: 'boolean' },
+};
+const { values } = parseArgs({ options });
+const sizes = Object.fromEntries(
+  ['seed', 'clients', 'devices', 'leases'].map((name) => [name, Number(values[name])]),
+);
+const hasFence = !values['no-fence'];
+
+const tally = (items) =>
+  Object.entries(
+    items.reduce((counts, item) => Object.assign(counts, { [item]: (counts[item] ?? 0) + 1 }), {}),
+  )
+    .map((pair) => pair.reverse().join(' '))
+    .join(', ');
+
+for (const registry of values.registry ? [values.registry] : hasFence ? ['file', 'redis'] : ['file']) {
+  const cleanUps = [];
+  try {
+    const onProgress = (count) => process.stderr.write(`\r${registry}: ${count} leases `);
+    const { journal, faults, seconds } = await soak(
+      { after: (cleanUp) => cleanUps.push(cleanUp) },
+      { ...sizes, registry, hasFence, onProgress },
+    );
+    const violations = check(journal);
+    const grantedAt = new Map(
+      journal.events.filter(({ type }) => type === 'granted').map(({ label, at }) => [label, at]),
+    );
+    const longestWaitMs = Math.max(
+      ...journal.jobs.map(({ id, startedAt }) => (grantedAt.get(String(id)) ?? 0) - startedAt),
+    );
+    console.log(
+      `\n${registry}, ${JSON.stringify(sizes)}, ${seconds.toFixed(0)} s, ${journal.acts.length} acts, longest wait ${(longestWaitMs / 1000).toFixed(0)} s`,
+    );
+    console.log(`  leases: ${tally(journal.events.map(({ type }) => type))}`);
+    console.log(`  faults: ${JSON.stringify(faults)}`);
+    console.log(
+      `  exits: ${tally(journal.jobs.flatMap(({ steps }) => steps.map(({ status }) => `× ${status ?? 'killed'}`)))}`,
+    );
+    console.log(`  violations: ${tally(violations.map((line) => line.split(':')[0])) || 'none'}`);
+    for (const line of violations.slice(0, 20)) console.log(`    ${line}`);
+    if (violations.length > 0) process.exitCode = 1;
+  } finally {
+    for (const cleanUp of cleanUps) await cleanUp();
+  }
+}

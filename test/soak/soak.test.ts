@@ -1,0 +1,55 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { needs } from '../support/rig.js';
+import { check } from './check.js';
+import { soak } from './soak.js';
+
+for (const [registry, programs] of [
+  ['file', ['adb']],
+  ['redis', ['adb', 'redis-server']],
+]) {
+  test(`a short soak on the ${registry} registry finds nothing`, needs(...programs), async (t) => {
+    const { journal, faults } = await soak(t, { registry, seed: 7, clients: 8, devices: 3, leases: 40 });
+    assert.deepEqual(check(journal), []);
+    assert.ok(journal.acts.length > 20 && faults.kills + faults.stops > 0 && faults.adbRestarts > 0);
+  });
+}
+
+test('the checker finds each kind of violation', () => {
+  const act = (job, device = 'A', at = 10) => ({ job, device, at });
+  const job = (id, status, more = {}) => ({
+    id,
+    startedAt: id,
+    steps: [{ name: 'session', status, stderr: '', startedAt: 0, ...more }],
+  });
+  const grant = (id, at) => ({ type: 'granted', label: String(id), name: 'A', at });
+  const cases = {
+    overlap: { acts: [act(1), act(2), act(1)] },
+    'wrong device': { acts: [act(1), act(1, 'B')] },
+    'success after a loss': {
+      acts: [act(1)],
+      jobs: [job(1, 0)],
+      events: [{ type: 'forced', label: '1', at: 5 }],
+    },
+    'success without an act': { jobs: [job(1, 0)] },
+    starved: { jobs: [1, 2, 3].map((id) => job(id, 123)), events: [grant(2, 5), grant(3, 6), grant(1, 7)] },
+    crash: { jobs: [job(1, 125, { stderr: 'This is a bug in device-lease.' })] },
+    stuck: { stuck: ['A'] },
+    'left over': { leftovers: ['12 sleep'] },
+  };
+  for (const [kind, journal] of Object.entries(cases)) {
+    const violations = check({
+      acts: [],
+      jobs: [],
+      events: [],
+      stuck: [],
+      leftovers: [],
+      clients: 1,
+      ...journal,
+    });
+    assert.deepEqual(
+      violations.map((line) => line.split(':')[0]),
+      [kind],
+    );
+  }
+});

@@ -1,0 +1,185 @@
+// Real commands fighting over virtual phones, under faults. The seed fixes the jobs and the faults, not their timing.
+import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { siteFor } from '../../lib/lease/site.js';
+import { signalProcess } from '../../lib/processes/stop.js';
+import { processTable } from '../../lib/processes/table.js';
+import { seeded } from '../support/random.js';
+import { startRedis } from '../support/redis.js';
+import { rig, sleep, until } from '../support/rig.js';
+
+const FAULTS = fileURLToPath(new URL('faults.cjs', import.meta.url));
+
+/** Commands that end by themselves, linger, ignore SIGTERM, or leave an orphan that goes on acting. */
+function script(random, id) {
+  const note = `adb shell : job=${id}`;
+  const loop = (rounds) => `i=0; while [ $((i += 1)) -le ${rounds} ]; do ${note} || exit 9; sleep 0.1; done`;
+  return random.pick([
+    note,
+    note,
+    note,
+    loop(3),
+    `trap '' TERM; ${loop(6)}`,
+    `(${loop(50).replace('job=', 'orphan job=')}) >/dev/null 2>&1 & ${note}`,
+  ]);
+}
+
+export async function soak(
+  t,
+  { registry, seed, clients, devices, leases, hasFence = true, onProgress = () => {} },
+) {
+  const names = Array.from({ length: devices }, (_, index) => `Phone_${index}`);
+  const r = await rig(t, { phones: names.map((name) => ({ name })) });
+  const { lab } = r;
+  // With this spelling no client starts a server of its own while ours restarts.
+  Object.assign(lab.env, {
+    ADB_SERVER_SOCKET: `tcp:127.0.0.1:${lab.adb.port}`,
+    NODE_OPTIONS: `--require ${FAULTS}`,
+  });
+  if (!hasFence) lab.env.SOAK_NO_FENCE = 'yes';
+  if (registry === 'redis') lab.env.MOBILE_DEVICE_REGISTRY = (await startRedis(t)).url;
+
+  const [acts, jobs, events, live] = [[], [], new Map(), new Map()];
+  const faults = { kills: 0, stops: 0, midCommit: 0, adbRestarts: 0 };
+  for (const phone of lab.phones) {
+    const open = phone.open.bind(phone);
+    phone.open = (service, dial) => {
+      const job = /(?:job=|input tap )(\d+)/.exec(service)?.[1];
+      if (job)
+        acts.push({
+          device: phone.options.name,
+          job: Number(job),
+          at: Date.now(),
+          isOrphan: service.includes('orphan'),
+        });
+      return open(service, dial);
+    };
+  }
+  const store = siteFor(lab.env, '/').registry;
+  const granted = () => [...events.values()].filter(({ type }) => type === 'granted').length;
+  const readEvents = async () => {
+    for (const event of (await store.read()).state.events) events.set(JSON.stringify(event), event);
+  };
+
+  async function runJob(id, cwd) {
+    const random = seeded(seed * 1e6 + id);
+    const job = { id, startedAt: Date.now(), wasFrozen: false, steps: [] };
+    jobs.push(job);
+    const step = async (name, command) => {
+      const strikes = random.chance(hasFence ? 0.015 : 0.05);
+      const env = strikes
+        ? { SOAK_FAULT: `${random.pick(['SIGKILL', 'SIGSTOP'])} ${1 + random.below(3)}` }
+        : {};
+      const startedAt = Date.now();
+      const running = r.start(command, { cwd, env });
+      live.set(running.pid, job);
+      const { status, stdout, stderr } = await running.done;
+      live.delete(running.pid);
+      job.steps.push({ name, status, stderr, startedAt });
+      if (stderr.includes('struck mid-commit')) faults.midCommit++;
+      return status === 0 && (stdout || true);
+    };
+    const ask = ['--platform', 'android', '--label', String(id), '--wait', '10m'];
+    const wrapped = [...(random.chance(0.4) ? ['--no-gate'] : []), '--', 'sh', '-c', script(random, id)];
+    if (random.chance(0.6)) return step('session', ['device-session', ...ask, ...wrapped]);
+
+    const fate = random.pick(['release', 'release', 'release', 'release', 'expire', 'delete']);
+    const lease = await step('acquire', [
+      'device-lease',
+      'acquire',
+      '--json',
+      '--ttl',
+      fate === 'expire' ? '700ms' : '5s',
+      ...ask,
+    ]);
+    if (!lease) return;
+    const token = ['--token', JSON.parse(lease).token];
+    const acting = random.chance(0.3)
+      ? step('tap', ['device-tap', ...token, `${id},1`])
+      : step('exec', ['device-lease', 'exec', ...token, ...wrapped]);
+    if (fate === 'delete')
+      await sleep(random.below(600)).then(() => rmSync(r.worktree(cwd), { recursive: true }));
+    await acting;
+    if (fate === 'release') await step('release', ['device-lease', 'release', ...token]);
+  }
+
+  let isOver = false;
+  const frozenSince = new Map();
+  const watching = (async () => {
+    for (; !isOver; await sleep(200)) {
+      await readEvents();
+      for (const [pid, job] of live) {
+        if (!processTable.get(pid)?.frozen) continue;
+        job.wasFrozen = true;
+        // Some stay frozen past the lock's staleness, an offer's lapse and a short TTL.
+        if (!frozenSince.has(pid)) frozenSince.set(pid, Date.now());
+        if (Date.now() - frozenSince.get(pid) < [300, 2500, 4000][pid % 3]) continue;
+        frozenSince.delete(pid);
+        signalProcess(pid, 'SIGCONT');
+      }
+    }
+  })();
+
+  const chaos = seeded(seed);
+  async function strike() {
+    // Most processes are waiters. Holders are the better targets.
+    const labels = (await store.read()).state.leases.map(({ label }) => label);
+    const holders = [...live].filter(([, { id }]) => labels.includes(String(id)));
+    const [pid] = chaos.pick(holders.length > 0 && chaos.chance(0.7) ? holders : [...live]) ?? [];
+    const roll = chaos.next();
+    if (roll < 0.04 || (faults.adbRestarts === 0 && granted() > leases / 2)) {
+      faults.adbRestarts++;
+      await lab.restartAdb();
+    } else if (roll < 0.3) await r.run(['device-lease', 'release', '--force', '--device', chaos.pick(names)]);
+    else if (pid) {
+      faults[roll < 0.65 ? 'kills' : 'stops']++;
+      signalProcess(pid, roll < 0.65 ? 'SIGKILL' : 'SIGSTOP');
+    }
+  }
+  const striking = (async () => {
+    for (let next = 0; !isOver; await sleep(100)) {
+      if (granted() < next) continue;
+      next = granted() + 1 + chaos.below(8);
+      onProgress(granted());
+      await strike();
+    }
+  })();
+
+  const startedAt = Date.now();
+  let nextId = 1;
+  await Promise.all(
+    Array.from({ length: clients }, async (_, client) => {
+      await sleep(client * 100);
+      // A worktree for each job, since a lease that its job abandoned would be handed to the next.
+      while (granted() < leases) await runJob(nextId, `job-${nextId++}`);
+    }),
+  );
+  isOver = true;
+  await Promise.all([watching, striking]);
+
+  const stuck = [];
+  for (const name of names) {
+    const { status } = await r.run(['device-session', '--device', name, '--wait', '30s', '--', 'true']);
+    if (status !== 0) stuck.push(name);
+  }
+  await readEvents();
+  await until('the watchdogs have gone', () => strays(lab).length === 0, 5000).catch(() => {});
+  const journal = { acts, jobs, events: [...events.values()], stuck, leftovers: strays(lab), clients };
+  return { journal, faults, seconds: (Date.now() - startedAt) / 1000 };
+}
+
+/** Every process of the soak has the lab's folder in its environment. Only Linux tells. */
+function strays({ folder }) {
+  const read = (pid, name) => {
+    try {
+      return readFileSync(`/proc/${pid}/${name}`, 'latin1');
+    } catch {
+      return '';
+    }
+  };
+  const pids = process.platform === 'linux' ? readdirSync('/proc').filter(Number) : [];
+  return pids
+    .filter((pid) => read(pid, 'environ').includes(folder))
+    .map((pid) => `${pid} ${read(pid, 'cmdline').replaceAll('\0', ' ')}`)
+    .filter((line) => !line.includes('nodaemon server'));
+}
