@@ -3,18 +3,22 @@ import { join } from 'node:path';
 import { ONE_PHONE, ROOT } from '../support/rig.js';
 import { longList } from '../ui/screens.js';
 import { interleaved, median, ratio, threeLineWrapper, timed } from './measure.js';
+import { rivalTaps } from './rivals.js';
 
 export const tapPoint = {
   name: 'device-tap 200,300 over a three-line wrapper around the same adb call',
   target: '2.0×, then 1.3×',
   lab: ONE_PHONE,
-  async run(r) {
+  async run(r, t) {
     if (!r.lab.adb.program) return 'not measured: needs the real adb';
     const { deviceId } = await r.acquire();
     const wrapped = [threeLineWrapper(r), 'adb', '-s', deviceId, 'shell', 'input', 'tap', '200', '300'];
-    return ratio(
-      ...(await interleaved([() => timed(r, ['device-tap', '200,300']), () => timed(r, wrapped)])),
-    );
+    const tools = [['ours', ['device-tap', '200,300']], ...(await rivalTaps(r, t, deviceId))];
+    const commands = [wrapped, ...tools.map(([, command]) => command)];
+    const [base, ...times] = await interleaved(commands.map((command) => () => timed(r, command)));
+    const taps = r.lab.phones[0].log.filter(({ words }) => words.join(' ') === 'input tap 200 300').length;
+    if (taps !== 43 * commands.length) throw new Error(`only ${taps} taps arrived`);
+    return tools.map(([name], index) => `${name} ${ratio(times[index], base)}`).join(', ');
   },
 };
 
