@@ -17,6 +17,9 @@ const program = {
 };
 const PRELUDE = "'use strict';const bundleUrl = require('node:url').pathToFileURL(__filename).href;";
 
+// Each of these gets compiled code of its own. The rest of a program shares one.
+const HOT_SUBCOMMANDS = ['acquire', 'exec', 'release', 'renew', 'list', 'hook'];
+
 rmSync('dist', { recursive: true, force: true });
 
 const commands = await build({
@@ -26,14 +29,17 @@ const commands = await build({
   banner: { js: `(function (require, __filename) {${PRELUDE}` },
   footer: { js: '})' },
   plugins: [leanStartUp],
-  minifyWhitespace: true,
+  minify: true,
   lineLimit: 200,
 });
 
 for (const [output, { entryPoint }] of Object.entries(commands.metafile.outputs)) {
+  // esbuild escapes other characters everywhere but in regular expressions.
+  const stray = /[^\t\n -~].{0,60}/.exec(readFileSync(output, 'utf8'));
+  if (stray) throw new Error(`${output} is read as ASCII, so escape the character in: ${stray[0]}`);
   const contents = `#!/usr/bin/env node
     import { startBundle } from './lib/cli/cached-start.ts';
-    startBundle(__dirname + '/${basename(output)}', require);`;
+    startBundle(__dirname + '/${basename(output)}', ${JSON.stringify(HOT_SUBCOMMANDS)}, require);`;
   const outfile = `dist/${basename(entryPoint, '.ts')}.cjs`;
   await build({ ...program, outdir: undefined, outfile, stdin: { contents, resolveDir: '.' } });
 }

@@ -29,8 +29,24 @@ const YARGS_EDITS = {
     // Touching process.stdout builds a stream, and makes a wrapped command's pipe non-blocking.
     ["typeof process.stdout.columns !== 'undefined' ? process.stdout.columns : null", 'null'],
   ],
+  // It checks the arguments of every call to yargs, against a signature that it parses each time, and only warns.
+  'lib/argsert.js': [
+    [
+      'export function argsert(arg1, arg2, arg3) {',
+      'export function argsert() {}\nfunction unused(arg1, arg2, arg3) {',
+    ],
+  ],
   // Its constructor would search the disk for a package.json to take a version from.
   'lib/yargs-factory.js': [['        yargs.version();\n', '']],
+};
+
+const ON_DEMAND = {
+  assert: `
+    const unless = (holds, name) => (a, b, message) => holds(a, b) || require('node:assert')[name](a, b, message);
+    exports.equal = unless((a, b) => a == b, 'equal');
+    exports.strictEqual = unless(Object.is, 'strictEqual');
+    exports.notStrictEqual = unless((a, b) => !Object.is(a, b), 'notStrictEqual');`,
+  module: "exports.createRequire = (url) => require('node:module').createRequire(url);",
 };
 
 export const leanStartUp = {
@@ -51,6 +67,14 @@ export const leanStartUp = {
         return { contents };
       });
     }
+
+    // yargs and signal-exit import these for calls that a good run never makes, or that only compare two values.
+    build.onResolve({ filter: /^(node:)?(assert|module)$/ }, ({ path, namespace }) =>
+      namespace === 'on-demand'
+        ? { path, external: true }
+        : { path: path.replace('node:', ''), namespace: 'on-demand' },
+    );
+    build.onLoad({ filter: /./, namespace: 'on-demand' }, ({ path }) => ({ contents: ON_DEMAND[path] }));
 
     // proper-lockfile's synchronous calls gain nothing from graceful-fs, which patches all of node:fs.
     build.onResolve({ filter: /^graceful-fs$/ }, () => ({ path: 'node:fs', external: true }));

@@ -8,8 +8,10 @@ export type Provider = (typeof PROVIDERS)[number];
 export interface Hosted {
   provider: Provider;
   hub: string;
-  /** BrowserStack's REST side. */
-  api?: string;
+  /** The user whose key opened it. Nobody else's is sent to that hub. */
+  account?: string;
+  /** A hash of what was asked for. */
+  request?: string;
 }
 
 export interface DeviceInfo {
@@ -72,6 +74,11 @@ export function onHost(device: DeviceInfo, host: string | undefined): DeviceInfo
 /** Made for one lease, and gone with it. */
 export function isDisposable({ isFresh, hosted }: DeviceInfo): boolean {
   return isFresh === true || hosted !== undefined;
+}
+
+/** Whether only another host can reach it. A phone proves who it is from anywhere. */
+export function isOutOfReach(device: DeviceInfo, host: string | undefined): boolean {
+  return device.kind !== 'phone' && isForeign(device, host);
 }
 
 export function isForeign(device: DeviceInfo, host: string | undefined): boolean {

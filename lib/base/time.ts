@@ -79,3 +79,12 @@ export function timeLimit(ms: number, reason: () => Error): AbortSignal {
   setTimeout(() => controller.abort(reason()), ms).unref();
   return controller.signal;
 }
+
+/** Gives the milliseconds since it was started. */
+export type Stopwatch = () => number;
+
+/** The wall clock can be set back, and Linux's steady one stops during sleep. Whichever says more is believed. */
+export function stopwatch(): Stopwatch {
+  const [wall, steady] = [Date.now(), process.uptime()];
+  return () => Math.max(Date.now() - wall, 1000 * (process.uptime() - steady));
+}

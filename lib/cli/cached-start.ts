@@ -1,37 +1,54 @@
 /**
- * Starts a command's bundle from V8's compiled code, which saves a third of a short command's time. The first
- * run on each version of Node writes that code beside the bundle. Node 20 has no such cache of its own.
+ * Starts a command's bundle from V8's compiled code, which saves a third of a short command's time. Node 20 has no
+ * such cache of its own. Loading code costs time too, so each subcommand keeps just what its first good run needed.
  */
-import { accessSync, constants, existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname } from 'node:path';
+import {
+  accessSync,
+  constants,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import { Script } from 'node:vm';
 
-/** `bundle` holds a function expression, and has its content's hash in its name: V8 compares only lengths. */
-export function startBundle(bundle: string, require: NodeJS.Require): void {
-  const source = readFileSync(bundle, 'utf8');
-  const cache = `${bundle}.${process.version}-${process.arch}.cache`;
-  const cachedData = existsSync(cache) ? readFileSync(cache) : compile(source, bundle, cache, require);
-  new Script(source, { filename: bundle, cachedData }).runInThisContext()(require, bundle);
+/** `bundle` is ASCII, holds a function expression, and has its content's hash in its name: V8 compares only lengths. */
+export function startBundle(bundle: string, subcommands: string[], require: NodeJS.Require): void {
+  const [, , word = '', ...rest] = process.argv;
+  const name = `${basename(bundle)}.${subcommands.includes(word) ? word : 'main'}.${process.version}-${process.arch}.cache`;
+  const { HOME, XDG_CACHE_HOME = HOME && join(HOME, '.cache') } = process.env;
+  const places = [dirname(bundle), ...(XDG_CACHE_HOME ? [join(XDG_CACHE_HOME, 'device-lease')] : [])].map(
+    (folder) => join(folder, name),
+  );
+  const cache = places.find(existsSync);
+  const script = new Script(readFileSync(bundle, 'latin1'), {
+    filename: bundle,
+    cachedData: cache ? readFileSync(cache) : undefined,
+  });
+  if (
+    !cache &&
+    ![word, ...rest].some((each) => /^(-h|--help|--version|--(get-yargs-)?completions?)$/.test(each))
+  )
+    process.once('exit', (status) => status === 0 && places.some((place) => save(place, script)));
+  script.runInThisContext()(require, bundle);
 }
 
-function compile(source: string, bundle: string, cache: string, require: NodeJS.Require): Buffer | undefined {
+function save(cache: string, script: Script): boolean {
   const draft = `${cache}.${process.pid}`;
   try {
+    mkdirSync(dirname(cache), { recursive: true, mode: 0o700 });
     accessSync(dirname(cache), constants.W_OK);
   } catch {
-    return undefined;
+    return false;
   }
-  // Every function, not just those that this run happens to call.
-  const { setFlagsFromString } = require('node:v8') as typeof import('node:v8');
-  setFlagsFromString('--no-lazy');
-  const script = new Script(source, { filename: bundle });
-  setFlagsFromString('--lazy');
-  const code = script.createCachedData();
   try {
-    writeFileSync(draft, code, { flush: true });
+    writeFileSync(draft, script.createCachedData(), { flush: true });
     renameSync(draft, cache);
   } catch {
     rmSync(draft, { force: true });
   }
-  return code;
+  return true;
 }

@@ -1,4 +1,5 @@
 import { type FoundDevice, isDisposable, isPooled } from '../base/device.js';
+import { hasCode } from '../base/errors.js';
 import { idleObstacle } from '../lease/capacity.js';
 import { drainAbandoned } from '../lease/drain.js';
 import { mismatch } from '../lease/fit.js';
@@ -45,12 +46,15 @@ export function acquire(options: AcquireOptions = {}): Promise<Device> {
     }
     try {
       if (hosting && isNew) device.adopt(await hosting.start(lease));
-      else if (lease.hostedSession) await device.renew();
+      else if (lease.device.hosted && !enclosing)
+        device.adopt(await (await import('./hosting.js')).rejoin(site, lease, options));
       else if (status === 'stopped' && shouldBoot(site, request, lease, Boolean(enclosing)))
         await device.boot(options);
       return device;
     } catch (error) {
       if (isNew) await device.release().catch(() => {});
+      // The owner's session had died unnoticed, and what it asks for is a live one.
+      else if (lease.hostedSession && hasCode(error, 'LEASE_LOST')) return acquire(options);
       throw error;
     }
   });

@@ -246,7 +246,7 @@ export class Device implements AsyncDisposable {
       const { hosted, deviceId } = this.#lease.device;
       if (hosted?.provider !== 'browserstack') return;
       const { BrowserStack } = await import('../drivers/webdriver/browserstack.js');
-      await new BrowserStack(this.#site, signal, hosted.api).mark(
+      await new BrowserStack(this.#site, signal).mark(
         deviceId,
         passed,
         this.#secrets.redact(reason).slice(0, 250),

@@ -66,6 +66,14 @@ export function doctor(options: CommonOptions = {}): Promise<Diagnosis> {
     for (const finding of reports.flat()) {
       findings.push(isOneFine && finding.status === 'problem' ? { ...finding, status: 'warning' } : finding);
     }
+    if (!options.platform && site.env.BROWSERSTACK_USERNAME) {
+      const plan = await attempt('browserstack', () => checkBrowserStack(site));
+      const isFine = plan.every(({ status }) => status === 'ok');
+      findings.push(
+        ...plan.map((each) => (isOneFine && !isFine ? { ...each, status: 'warning' as const } : each)),
+      );
+      if (isFine) for (const each of reports.flat()) if (each.status === 'problem') each.status = 'warning';
+    }
     return { ok: findings.every(({ status }) => status !== 'problem'), findings };
   });
 }
@@ -109,4 +117,13 @@ async function checkPlatform(
     ];
   });
   return [...tools, ...capacity];
+}
+
+async function checkBrowserStack(site: Site): Promise<Finding[]> {
+  const { parallels, running } = await new (
+    await import('../drivers/webdriver/browserstack.js')
+  ).BrowserStack(site).plan();
+  return [
+    { check: 'browserstack', status: 'ok', message: `${plural(parallels, 'parallel')}, ${running} in use` },
+  ];
 }

@@ -1,26 +1,41 @@
 /** Leasing a hosted device. A plan's parallels are slots that the queue hands out, and a lease owns its slot's session. */
-import { existsSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import { existsSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import type { DeviceInfo, FoundDevice, Hosted, Platform } from '../base/device.js';
-import { usageError } from '../base/errors.js';
+import {
+  type DeviceInfo,
+  type FoundDevice,
+  type Hosted,
+  onHost,
+  type Platform,
+  type Provider,
+} from '../base/device.js';
+import { DeviceLeaseError, usageError } from '../base/errors.js';
+import { sleep } from '../base/time.js';
 import { baseUrl, browserStackUrls, credentialsFor } from '../drivers/webdriver/account.js';
-import { BrowserStack } from '../drivers/webdriver/browserstack.js';
+import { BrowserStack, sha256Of } from '../drivers/webdriver/browserstack.js';
 import {
   BROWSERSTACK_IDLE_S,
   BROWSERSTACK_LIFETIME_MS,
   buildCapabilities,
+  givenOptions,
   idleMsOf,
 } from '../drivers/webdriver/capabilities.js';
 import { createSession, Session } from '../drivers/webdriver/session.js';
 import type { Request } from '../lease/grant.js';
+import { touchSession } from '../lease/hosted.js';
+import { endLease } from '../lease/settle.js';
 import type { Site } from '../lease/site.js';
-import { renewLease } from '../lease/tenure.js';
-import { preview } from '../lease/transact.js';
+import { activeLease, renewLease } from '../lease/tenure.js';
+import { preview, transact } from '../lease/transact.js';
 import type { Lease } from '../registry/state.js';
 import type { AcquireOptions } from './request.js';
 import { underWarrant } from './warrant.js';
 
 const MAX_PARALLELS = 1000;
+const POLL_MS = 250;
+/** Between a grant and the start of its creation there is a moment with no run. */
+const ABANDONED_ROUNDS = 8;
 
 export interface Hosting {
   slots(): Promise<FoundDevice[]>;
@@ -40,6 +55,7 @@ export async function prepareHosting(
   const { slot, capabilities, capacity } = await (options.provider === 'browserstack'
     ? atBrowserStack
     : atAppium)(site, request, platform, options);
+  (slot.hosted as Hosted).request = await fingerprint(site, options);
   return {
     async slots() {
       const { parallels, running } = await capacity();
@@ -70,11 +86,57 @@ interface Offer {
 }
 
 function slotAt(
-  hosted: Hosted,
-  account: string,
+  site: Site,
+  provider: Provider,
+  hub: string,
   device: Pick<DeviceInfo, 'platform' | 'name' | 'os'>,
 ): DeviceInfo {
-  return { ...device, key: `hosted:${account}@${hosted.hub}`, kind: 'hosted', deviceId: '', hosted };
+  const account = credentialsFor(provider, site.env)?.user;
+  const address = hub.replace('//localhost', '//127.0.0.1');
+  const key = `hosted:${provider === 'browserstack' ? `${account}@` : ''}${address}`;
+  const slot: DeviceInfo = {
+    ...device,
+    key,
+    kind: 'hosted',
+    deviceId: '',
+    hosted: { provider, hub, account },
+  };
+  // Every host has a server of its own on loopback.
+  return provider === 'webdriver' && /\/\/(127\.|\[::1)/.test(address) ? onHost(slot, site.name) : slot;
+}
+
+/** With each app's content, so that a new build counts as another request. */
+async function fingerprint({ cwd }: Site, options: AcquireOptions): Promise<string> {
+  const paths = [options.app ?? [], options.otherApps ?? []].flat().map((app) => resolve(cwd, app));
+  const contents = await Promise.all(
+    paths.filter((path) => statSync(path, { throwIfNoEntry: false })?.isFile()).map(sha256Of),
+  );
+  return createHash('sha256')
+    .update(JSON.stringify([givenOptions(options), contents]))
+    .digest('hex')
+    .slice(0, 16);
+}
+
+/** For an owner who asks again: its session must be the one that was asked for, and must exist. */
+export async function rejoin(site: Site, { token, device }: Lease, options: AcquireOptions): Promise<Lease> {
+  if (givenOptions(options).length > 0 && (await fingerprint(site, options)) !== device.hosted?.request)
+    throw usageError(
+      `the session on ${device.name} was started with another app or other options`,
+      'Release it first, to get a new one.',
+    );
+  for (let idleRounds = 0; idleRounds < ABANDONED_ROUNDS; await sleep(POLL_MS, options.signal)) {
+    const lease = await transact(site.registry, ({ state }) => activeLease(state, token, 'LEASE_LOST'));
+    if (lease.hostedSession) return touchSession(site, lease);
+    idleRounds = lease.runs.some(({ purpose }) => purpose === 'boot') ? 0 : idleRounds + 1;
+  }
+  await transact(site.registry, (moment) =>
+    endLease(moment, activeLease(moment.state, token, 'LEASE_LOST'), 'device-lost'),
+  );
+  throw new DeviceLeaseError(
+    'PROVIDER_FAILED',
+    'an earlier acquire was cut off while its session was starting',
+    'That one may have started all the same, and ends when it has been idle. Look before you ask again.',
+  );
 }
 
 async function atBrowserStack(
@@ -84,7 +146,7 @@ async function atBrowserStack(
   options: AcquireOptions,
 ): Promise<Offer> {
   const { criteria } = request;
-  const urls = browserStackUrls(site.env);
+  const { hub } = browserStackUrls(site.env);
   const service = new BrowserStack(site, options.signal);
   if (!criteria.device || !options.app)
     throw usageError(
@@ -92,7 +154,7 @@ async function atBrowserStack(
       'As in: --device "Google Pixel 8" --os 14.0 --app app.apk',
     );
   const apps = [options.app, ...(options.otherApps ?? [])];
-  for (const app of apps) service.validateApp(app);
+  for (const app of apps) service.validateApp(app, platform);
   const { device, os_version: os } = await service.findModel(platform, criteria.device, criteria.os);
   const references: string[] = [];
   for (const app of apps) references.push(await service.resolveApp(app));
@@ -105,11 +167,7 @@ async function atBrowserStack(
     name: options.name ?? request.label,
   };
   return {
-    slot: slotAt(
-      { provider: 'browserstack', ...urls },
-      credentialsFor('browserstack', site.env)?.user ?? '',
-      { platform, name: device, os },
-    ),
+    slot: slotAt(site, 'browserstack', hub, { platform, name: device, os }),
     capabilities: buildCapabilities(resolved, { platform, device, os, idleSeconds: BROWSERSTACK_IDLE_S }),
     capacity: () => service.plan(),
   };
@@ -131,10 +189,8 @@ async function atAppium(
   const app =
     options.app && existsSync(resolve(site.cwd, options.app)) ? resolve(site.cwd, options.app) : options.app;
   const idleSeconds = Math.ceil((request.ttlMs ?? request.defaultTtlMs) / 1000);
-  // Every host has a server of its own at 127.0.0.1.
-  const account = /^https?:\/\/(localhost|127\.|\[::1)/.test(hub) ? (site.name ?? '') : '';
   return {
-    slot: slotAt({ provider: 'webdriver', hub }, account, {
+    slot: slotAt(site, 'webdriver', hub, {
       platform,
       name: device ?? new URL(hub).host,
       os,
@@ -153,11 +209,10 @@ function startSession(
   return underWarrant(site, token, { purpose: 'boot', signal }, async (warrant, hold) => {
     const hosted = warrant.device.hosted as Hosted;
     site.notify(`starting a session on ${warrant.device.name}`);
-    const askedAt = await hold.update((_, { now }) => now);
     const { id } = await createSession(site, hosted, capabilities, warrant.signal);
     try {
       return await hold.update((lease, moment) => {
-        const endsAt = hosted.provider === 'browserstack' ? askedAt + BROWSERSTACK_LIFETIME_MS : undefined;
+        const endsAt = hosted.provider === 'browserstack' ? moment.now + BROWSERSTACK_LIFETIME_MS : undefined;
         lease.device.deviceId = id;
         lease.hostedSession = { touchedAt: moment.now, idleMs: idleMsOf(capabilities), endsAt };
         return renewLease(moment, lease);

@@ -1,5 +1,5 @@
 import { DeviceLeaseError, usageError } from '../base/errors.js';
-import { drain } from '../lease/drain.js';
+import { drain, drainAbandoned } from '../lease/drain.js';
 import { isCalled } from '../lease/fit.js';
 import type { Moment } from '../lease/moment.js';
 import { acquiredLeases, type LeaseSelector, releaseLease, selectLease } from '../lease/tenure.js';
@@ -37,6 +37,7 @@ export function release(options: ReleaseOptions = {}): Promise<Released[]> {
           releaseLease(moment, lease, { callerRun: site.env.MOBILE_DEVICE_RUN, forcedBy }) === 'deferred',
       })),
     );
+    if (ended.length === 0) await drainAbandoned(site);
     await Promise.all(
       ended.map(({ lease, deferred }) => deferred || drain(site, lease.token, options.signal)),
     );
@@ -64,11 +65,8 @@ function ownLeases(moment: Moment, selector: LeaseSelector, device: string | und
 }
 
 function anybodysLease({ state }: Moment, { device = '', platform }: ReleaseOptions): Lease[] {
-  const [, host, local = device] = /^([\w.-]+)\/(.+)$/.exec(device) ?? [];
   const named = state.leases.filter(
-    (lease) =>
-      (isCalled(lease.device, device) || (host === lease.device.host && isCalled(lease.device, local))) &&
-      (!platform || lease.device.platform === platform),
+    (lease) => isCalled(lease.device, device) && (!platform || lease.device.platform === platform),
   );
   if (named.length === 1) return named;
   if (named.length === 0) {

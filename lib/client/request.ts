@@ -92,7 +92,10 @@ function buildCriteria(site: Site, { defaults = {}, neverLend }: Config, options
     (name) => provider && options[name] !== undefined,
   );
   if (local)
-    throw usageError(`${local} is for local devices`, 'Leave it out. A hosted session is always fresh.');
+    throw usageError(
+      `--${local.replace('F', '-f')} is for local devices`,
+      'Leave it out. A hosted session is always fresh.',
+    );
   const hostedPlatform = provider && device ? (/^ip(hone|ad)/i.test(device) ? 'ios' : 'android') : undefined;
   validateHostedOptions({ ...options, provider }, platform ?? hostedPlatform ?? defaults.platform);
   if (provider) return { provider, platform: platform ?? hostedPlatform ?? defaults.platform, device, os };

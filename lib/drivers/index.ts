@@ -1,4 +1,4 @@
-import { type DeviceInfo, describeDevice, isForeign, type Platform } from '../base/device.js';
+import { type DeviceInfo, describeDevice, isOutOfReach, type Platform } from '../base/device.js';
 import { DeviceLeaseError } from '../base/errors.js';
 import { AndroidDriver } from './android/driver.js';
 import type { Driver, Host, PlatformDriver } from './driver.js';
@@ -10,9 +10,9 @@ export function platformDriver(platform: Platform, host: Host): PlatformDriver {
 }
 
 export function driverFor(device: DeviceInfo, host: Host): Driver {
-  if (device.hosted) return new WebDriverDriver(host);
-  // A phone proves who it is from anywhere. An emulator's name and serial mean another one on every host.
-  if (device.kind === 'phone' || !isForeign(device, host.name)) return platformDriver(device.platform, host);
+  // An emulator's name and serial, like a loopback URL, mean another one on every host.
+  if (!isOutOfReach(device, host.name))
+    return device.hosted ? new WebDriverDriver(host) : platformDriver(device.platform, host);
   throw new DeviceLeaseError(
     'REFUSED',
     `${describeDevice(device)} is on the host ${device.host}, and this is ${host.name}`,

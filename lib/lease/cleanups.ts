@@ -3,7 +3,7 @@
  * Whoever drains the lease then does it, before the next grant.
  */
 
-import { describeDevice, isForeign } from '../base/device.js';
+import { describeDevice, isDisposable, isOutOfReach } from '../base/device.js';
 import { normalizeError } from '../base/errors.js';
 import { uniqueName } from '../base/text.js';
 import { driverFor } from '../drivers/index.js';
@@ -17,10 +17,6 @@ import { transact } from './transact.js';
 export const CLEANUP_MS = 90_000;
 const RETRY_MS = 2000;
 
-export function canCleanUp({ device }: Lease, host: string | undefined): boolean {
-  return device.kind === 'phone' || !isForeign(device, host);
-}
-
 export function isDueForCleanup(lease: Lease, now: number, host: string | undefined): boolean {
   const { ended, runs, cleanups = [] } = lease;
   return (
@@ -28,7 +24,7 @@ export function isDueForCleanup(lease: Lease, now: number, host: string | undefi
     runs.length === 0 &&
     cleanups.length > 0 &&
     now >= (ended.retryAt ?? 0) &&
-    canCleanUp(lease, host)
+    !isOutOfReach(lease.device, host)
   );
 }
 
@@ -57,9 +53,9 @@ export async function runCleanups(site: Site, token: string): Promise<void> {
     } catch (error) {
       const { code, message } = normalizeError(error);
       // A device that is away gets its clean-up when it returns. Any other failure must not keep it for ever,
-      // unless it is a throw-away one, which nobody waits for.
+      // unless the device would go on running, and costing, with nobody to know.
       const isAway = code === 'DEVICE_NOT_FOUND' || code === 'REFUSED';
-      if (isAway || lease.device.isFresh) postponed.push(cleanup);
+      if (isAway || isDisposable(lease.device)) postponed.push(cleanup);
       if (!isAway)
         site.notify(`could not clean up ${describeDevice(lease.device)} (${cleanup.kind}): ${message}`);
     }

@@ -1,6 +1,6 @@
 /** Between a lease's end and the next grant: whoever releases or waits stops what the lease left running. */
 
-import { describeDevice, isForeign } from '../base/device.js';
+import { describeDevice, isOutOfReach } from '../base/device.js';
 import { DeviceLeaseError } from '../base/errors.js';
 import { GRACE_MS, signalProcess, stopTree } from '../processes/stop.js';
 import { lookUp, type ProcessId } from '../processes/table.js';
@@ -8,14 +8,16 @@ import { sameProcess } from '../processes/tree.js';
 import { Changes } from '../registry/changes.js';
 import type { Registry } from '../registry/registry.js';
 import type { Lease, Run } from '../registry/state.js';
-import { CLEANUP_MS, canCleanUp, isDueForCleanup, runCleanups } from './cleanups.js';
-import { scopeIn } from './moment.js';
+import { CLEANUP_MS, isDueForCleanup, runCleanups } from './cleanups.js';
+import { isOnHost, scopeIn } from './moment.js';
 import type { Site } from './site.js';
 import { findRun } from './tenure.js';
 import { preview, transact } from './transact.js';
 
 export const DRAIN_POLL_MS = 40;
 const DRAIN_PATIENCE_MS = 10_000;
+/** The longest that somebody else's leftovers may hold a caller up. */
+const ABANDONED_MS = 15_000;
 
 /** Adds to what is known of a run's processes. Allowed after the lease has ended, when it matters most. */
 export async function recordDescendants(
@@ -87,11 +89,15 @@ export async function drain(site: Site, token: string, signal?: AbortSignal): Pr
         now,
       }));
       if (!lease) return;
-      if (lease.runs.length === 0 && !canCleanUp(lease, site.name))
+      if (
+        isOutOfReach(lease.device, site.name) &&
+        (lease.runs.length === 0 || Date.now() - startedAt > 2 * GRACE_MS)
+      )
         return site.notify(
-          `${lease.device.name} is cleaned up by its host, ${lease.device.host}, before its next lease`,
+          `${lease.device.name} is drained by its host, ${lease.device.host}, before its next lease`,
         );
       if (lease.runs.length === 0 && now < (lease.ended?.retryAt ?? 0)) {
+        if (lease.device.hosted) throw stillRunning(lease);
         return site.notify(`${lease.device.name} is away, and is cleaned up before its next lease`);
       }
       const mayBeSlow = lease.cleanups?.length || lease.runs.some(({ scope }) => scope !== scopeIn(registry));
@@ -110,13 +116,15 @@ export async function drain(site: Site, token: string, signal?: AbortSignal): Pr
 export async function drainAbandoned(site: Site): Promise<void> {
   const { state, world } = await preview(site.registry);
   const abandoned = state.leases.filter(
-    ({ ended, cleanups, runs, device }) =>
+    ({ ended, cleanups, runs, device, scope }) =>
       ended &&
-      !isForeign(device, site.name) &&
+      (device.hosted ? isOnHost(scope, site.name) : !isOutOfReach(device, site.name)) &&
       cleanups?.some(({ kind }) => kind === 'remove') &&
       runs.every(({ scope, purpose }) => scope === world.scope && purpose !== 'cleanup'),
   );
-  await Promise.allSettled(abandoned.map(({ token }) => drain(site, token)));
+  await Promise.allSettled(
+    abandoned.map(({ token }) => drain(site, token, AbortSignal.timeout(ABANDONED_MS))),
+  );
 }
 
 function stillDraining({ device, runs }: Lease): DeviceLeaseError {
@@ -128,6 +136,15 @@ function stillDraining({ device, runs }: Lease): DeviceLeaseError {
     'STILL_DRAINING',
     `the lease on ${describeDevice(device)} has ended, but its processes would not stop (pid ${pids.join(', ')})`,
     'They may belong to root, or hang in the kernel. The device is free as soon as they are gone.',
+    { retryable: true },
+  );
+}
+
+function stillRunning({ device }: Lease): DeviceLeaseError {
+  return new DeviceLeaseError(
+    'STILL_DRAINING',
+    `the lease has ended, but its session on ${describeDevice(device)} could not be`,
+    'Run device-lease release again, with the credentials set. Otherwise it ends when it has been idle.',
     { retryable: true },
   );
 }

@@ -26,7 +26,9 @@ export interface Criteria {
 }
 
 export function isCalled(device: DeviceInfo, name: string): boolean {
-  return [device.deviceId, device.name, ...(device.aliases ?? [])].some(
+  const { deviceId, host, proof, aliases = [] } = device;
+  const names = [deviceId, device.name, ...aliases, ...(proof ? [proof.value] : [])];
+  return [...names, ...(host ? names.map((each) => `${host}/${each}`) : [])].some(
     (known) => known.toLowerCase() === name.toLowerCase(),
   );
 }

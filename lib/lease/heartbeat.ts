@@ -1,4 +1,5 @@
 import { DeviceLeaseError, normalizeError, throwIfAborted } from '../base/errors.js';
+import { type Stopwatch, stopwatch } from '../base/time.js';
 import { OUTAGE_MS, type Registry } from '../registry/registry.js';
 import type { Lease } from '../registry/state.js';
 import { touchSession } from './hosted.js';
@@ -22,10 +23,10 @@ export class Heartbeat {
   readonly #registry: Registry;
   readonly #site: Site;
   readonly #renew: Renewal | null;
-  #touchedAt = Date.now();
+  #sinceTouch = stopwatch();
   readonly #loss = new AbortController();
-  #confirmedAt = Date.now();
-  #renewedAt = Date.now();
+  #sinceConfirmation: Stopwatch;
+  #sinceRenewal: Stopwatch;
   #remainingMs: number;
   #timer: NodeJS.Timeout;
   #unwatch: (() => void) | undefined;
@@ -35,8 +36,15 @@ export class Heartbeat {
   #isStale = false;
   #isStopped = false;
 
-  /** `lease` must just have been renewed. With `renew` null, it is only watched. */
-  constructor(site: Site, lease: Lease, renew: Renewal | null = renewLease) {
+  /** `sinceRenewal` counts from when the lease's last renewal was sent. With `renew` null, it is only watched. */
+  constructor(
+    site: Site,
+    lease: Lease,
+    renew: Renewal | null = renewLease,
+    sinceRenewal: Stopwatch = stopwatch(),
+  ) {
+    this.#sinceConfirmation = sinceRenewal;
+    this.#sinceRenewal = sinceRenewal;
     this.lease = lease;
     this.#site = site;
     this.#registry = site.registry;
@@ -51,15 +59,14 @@ export class Heartbeat {
 
   /** Whether the last confirmation is recent enough that the device cannot have been granted again. */
   get isFresh(): boolean {
-    const ageMs = Date.now() - this.#confirmedAt;
-    return !this.signal.aborted && ageMs >= 0 && ageMs < CONFIRMATION_MS;
+    return !this.signal.aborted && this.#sinceConfirmation() < CONFIRMATION_MS;
   }
 
   /** Asks the registry now, and throws unless the lease stands. Renews it when that is due. */
   async confirm(change?: (lease: Lease, moment: Moment) => void): Promise<void> {
     throwIfAborted(this.signal);
-    const askedAt = Date.now();
-    const isDue = askedAt - this.#renewedAt >= this.#renewalIntervalMs;
+    const sinceAsking = stopwatch();
+    const isDue = this.#sinceRenewal() >= this.#renewalIntervalMs;
     let turn = 0;
     try {
       const { lease, now } = await transact(this.#registry, (moment) => {
@@ -72,9 +79,9 @@ export class Heartbeat {
       // Answers may overtake each other, and an older one must not bring back an old address.
       if (turn > this.#answered) this.lease = lease;
       this.#answered = Math.max(turn, this.#answered);
-      this.#confirmedAt = askedAt;
+      this.#sinceConfirmation = sinceAsking;
       this.#remainingMs = lease.expiresAt - now;
-      if (isDue) this.#renewedAt = askedAt;
+      if (isDue) this.#sinceRenewal = sinceAsking;
     } catch (error) {
       const fault = normalizeError(error);
       if (!fault.retryable) this.abort(fault);
@@ -113,9 +120,8 @@ export class Heartbeat {
     // Only while a check is stuck or failing: after a freeze or a sleep, the registry gets asked first.
     if (this.#pending) this.#giveUpIfOverdue('it does not answer');
     this.#check();
-    if (!this.#renew || !this.lease.hostedSession || Date.now() - this.#touchedAt < this.#renewalIntervalMs)
-      return;
-    this.#touchedAt = Date.now();
+    if (!this.#renew || !this.lease.hostedSession || this.#sinceTouch() < this.#renewalIntervalMs) return;
+    this.#sinceTouch = stopwatch();
     // Apart from the checks, which a slow hub must not hold up. If it stays out of reach, the lease expires.
     touchSession(this.#site, this.lease, this.#renewalIntervalMs / 2).catch(() => {});
   }
@@ -133,8 +139,11 @@ export class Heartbeat {
   }
 
   #giveUpIfOverdue(reason: string): void {
-    const giveUpAt = Math.min(this.#confirmedAt + this.#remainingMs, this.#renewedAt + OUTAGE_MS);
-    if (this.#isStopped || Date.now() < giveUpAt) return;
+    if (
+      this.#isStopped ||
+      (this.#sinceConfirmation() < this.#remainingMs && this.#sinceRenewal() < OUTAGE_MS)
+    )
+      return;
     this.abort(
       new DeviceLeaseError(
         'LEASE_LOST',

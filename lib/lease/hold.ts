@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Cleanup } from '../base/device.js';
+import { DeviceLeaseError } from '../base/errors.js';
 import { uniqueName } from '../base/text.js';
+import { type Stopwatch, stopwatch } from '../base/time.js';
 import { idOf, ownProcess } from '../processes/table.js';
 import type { Registry } from '../registry/registry.js';
 import type { Lease, Run } from '../registry/state.js';
@@ -31,25 +33,25 @@ export class Hold {
   ownLook: string | undefined;
   readonly #registry: Registry;
 
-  private constructor(site: Site, lease: Lease, runId: string) {
+  private constructor(site: Site, lease: Lease, runId: string, sinceRenewal: Stopwatch) {
     this.#registry = site.registry;
     this.runId = runId;
-    this.heartbeat = new Heartbeat(site, lease, (moment, current) => {
-      const run = findRun(moment.state, runId)?.run;
-      if (run) recordRun(moment, current, run);
-    });
+    const renew = (moment: Moment, current: Lease): void =>
+      recordRun(moment, current, ownRun(current, runId));
+    this.heartbeat = new Heartbeat(site, lease, renew, sinceRenewal);
   }
 
   /** Verifies the lease, renews it and registers the run, in one commit. */
   static async open(site: Site, selector: LeaseSelector, details: RunDetails = {}): Promise<Hold> {
     const run = { ...details, id: details.id ?? uniqueName(), supervisor: idOf(ownProcess()) };
+    const sinceRenewal = stopwatch();
     const lease = await transact(site.registry, (moment) => {
       const selected = selectLease(moment, selector);
       recordRun(moment, selected, run);
       if (!run.purpose) selected.look = undefined;
       return selected;
     });
-    return new Hold(site, lease, run.id);
+    return new Hold(site, lease, run.id, sinceRenewal);
   }
 
   get lease(): Lease {
@@ -96,11 +98,13 @@ export class Hold {
   async close(leftovers?: Run['tree']): Promise<{ released: boolean }> {
     this.heartbeat.stop();
     const closing = transact(this.#registry, (moment) => {
-      const { purpose, tree } = findRun(moment.state, this.runId)?.run ?? {};
+      const run = findRun(moment.state, this.runId)?.run;
+      const { purpose, tree } = run ?? {};
       // A tool is only a part of some action, which answers for it.
       const mayHaveActed = purpose === undefined || (purpose !== 'look' && !tree);
       finishRun(moment, this.runId, leftovers);
       const lease = renewLease(moment, activeLease(moment.state, this.lease.token, 'LEASE_LOST'));
+      if (!run) ownRun(lease, this.runId);
       if (mayHaveActed && lease.look !== this.ownLook) lease.look = undefined;
       return { released: lease.releaseAfterRun === this.runId };
     });
@@ -109,4 +113,15 @@ export class Hold {
     await Promise.race([closing.catch(() => {}), sleep(LAST_WORD_MS, undefined, { ref: false })]);
     throw this.signal.reason;
   }
+}
+
+/** Another host takes a run for over when it has been silent for a minute. From then on nothing would wait for it. */
+function ownRun({ runs, device }: Lease, runId: string): Run {
+  const run = runs.find(({ id }) => id === runId);
+  if (run) return run;
+  throw new DeviceLeaseError(
+    'LEASE_LOST',
+    `this command was silent for too long, and lost its place on ${device.name}`,
+    'Run it again.',
+  );
 }

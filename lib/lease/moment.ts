@@ -35,6 +35,10 @@ export function scopeIn({ host }: Registry): string {
   return host === undefined ? ownScope() : `${host} ${ownScope()}`;
 }
 
+export function isOnHost(scope: string, host: string | undefined): boolean {
+  return host === undefined || scope.startsWith(`${host} `);
+}
+
 /** Remembers its answers, so that the pass made under the registry's lock rarely has to ask the system. */
 export function observeWorld(registry: Registry): World {
   const answers = new Map<string, boolean>();

@@ -1,4 +1,5 @@
 /** What time and deaths do to the state. Applied before and after every other rule. */
+import { isOutOfReach } from '../base/device.js';
 import type { EndReason, Lease, Run } from '../registry/state.js';
 import { recordEvent } from './history.js';
 import type { Moment } from './moment.js';
@@ -23,9 +24,11 @@ export function settle(moment: Moment): void {
   settleQueue(moment);
 }
 
-function isDrained({ ended, runs, cleanups = [] }: Lease, now: number): boolean {
-  if (!ended || runs.length > 0) return false;
-  return cleanups.length === 0 || now > ended.at + ABANDON_CLEANUP_MS;
+function isDrained({ ended, runs, cleanups = [], hostedSession }: Lease, now: number): boolean {
+  if (!ended) return false;
+  const hasIdledOut =
+    hostedSession !== undefined && now > hostedSession.touchedAt + hostedSession.idleMs + UNSEEN_RUN_MS;
+  return runs.length === 0 && (cleanups.length === 0 || hasIdledOut || now > ended.at + ABANDON_CLEANUP_MS);
 }
 
 export function endLease({ state, now }: Moment, lease: Lease, reason: EndReason, by?: string): void {
@@ -53,10 +56,12 @@ export function isSupervised({ now, world }: Moment, lease: Lease, runId: string
   return run.scope === world.scope ? world.isAlive(run.supervisor) : now < run.expiresAt;
 }
 
-function isOver({ now, world }: Moment, { ended }: Lease, run: Run): boolean {
+function isOver({ now, world }: Moment, { ended, device }: Lease, run: Run): boolean {
   if (run.scope !== world.scope) {
+    // Only its own host can grant this device, and there the processes themselves can be seen.
+    if (isOutOfReach(device, world.host)) return ended !== undefined && now > ended.at + ABANDON_CLEANUP_MS;
     // Nothing renews what a command left behind, and its own machine must still find it at the lease's end.
-    if (!run.supervisor && !ended) return false;
+    if (!run.supervisor) return ended !== undefined && now >= ended.at + UNSEEN_RUN_MS;
     // A wrapper that is alive over there will stop its command, and needs time for that after an expiry too.
     const graceEnds = run.purpose === 'cleanup' ? undefined : ended && ended.at + UNSEEN_RUN_MS;
     return now >= Math.min(run.expiresAt, graceEnds ?? Number.POSITIVE_INFINITY);

@@ -92,7 +92,7 @@ async function queue(
         // In the background, so that a slow probe never stands between a release and this waiter.
         rediscoverAt = Number.POSITIVE_INFINITY;
         void discover(request.criteria)
-          .catch(() => [])
+          .catch(() => (request.criteria.provider ? found : []))
           .then((latest) => {
             found = latest;
             rediscoverAt = Date.now() + REDISCOVER_MS;

@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { DeviceLeaseError, errnoOf, messageOf } from '../base/errors.js';
 
@@ -75,7 +74,8 @@ function ask(program: string, args: string[]): string {
   try {
     // ps prints start times in the local language and zone, which differ between callers.
     const env = { LC_ALL: 'C', TZ: 'UTC' };
-    return execFileSync(program, args, {
+    // Loaded here, since on Linux a tap starts no process at all.
+    return process.getBuiltinModule('node:child_process').execFileSync(program, args, {
       env,
       encoding: 'utf8',
       stdio: 'pipe',

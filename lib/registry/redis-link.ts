@@ -23,6 +23,7 @@ export class RedisLink {
       !parsed ||
       !/^rediss?:$/.test(parsed.protocol) ||
       !parsed.hostname ||
+      /%(?![\da-f]{2})/i.test(url) ||
       !/^(\/\d*)?$/.test(parsed.pathname) ||
       parsed.hash ||
       parsed.search
@@ -110,12 +111,12 @@ export class RedisLink {
     const reason = (messageOf(error) || (error as NodeJS.ErrnoException).code || 'no connection').split(
       '\n',
     )[0] as string;
-    const isLogin = /^(WRONGPASS|NOAUTH|NOPERM)|AUTH/.test(reason);
+    const isLogin = /^(WRONGPASS|NOAUTH|NOPERM)|AUTH|user executing the script/.test(reason);
     return new DeviceLeaseError(
       'REGISTRY_FAILED',
-      `the registry ${this.location} ${isLogin ? 'refused the login' : 'failed'}: ${reason.replace(/, with args beginning.*/, '')}`,
+      `the registry ${this.location} ${isLogin ? 'refused the login or a command' : 'failed'}: ${reason.replace(/, with args beginning.*/, '')}`,
       isLogin
-        ? 'Check the user and password in its URL, and that the user may run EVAL on device-lease:* keys.'
+        ? "Check the user and password in its URL, and the user's permissions (guides/teams.md)."
         : 'Check the server and the way to it. No local registry stands in, since it would not see the other hosts.',
       { retryable: !FINAL.test(reason) },
     );

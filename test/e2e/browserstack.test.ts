@@ -260,3 +260,34 @@ test('artifacts waits briefly for links that are pending', async (t) => {
   await ok(`device-lease artifacts ${during.sessionId}`, { cwd: 'other' });
   await fails(1, /has no session nope/, 'device-lease artifacts nope');
 });
+
+test('asking again gives the same session only for the same build, and a new one if it has died', async (t) => {
+  const { acquire, fails, worktree, last, start, service } = await hosted(t);
+  const build = (content) => writeFileSync(join(worktree('main'), 'a.apk'), content);
+  build('one');
+  const { token } = await acquire(`${PIXEL} --app a.apk`);
+  assert.equal((await acquire(`${PIXEL} --app a.apk`)).token, token);
+  build('two');
+  await fails(2, /another app or other options/, `device-lease acquire ${PIXEL} --app a.apk`);
+  build('one');
+  last().end('timeout');
+  assert.notEqual((await acquire(`${PIXEL} --app a.apk`)).token, token);
+
+  const cutOff = start(`exec device-lease acquire ${PIXEL}`, { cwd: 'other' });
+  service.intercept = (line) => void (line === 'POST /wd/hub/session' && cutOff.child.kill('SIGKILL'));
+  await cutOff.done;
+  await fails(125, /was cut off while its session was starting/, `device-lease acquire ${PIXEL}`, {
+    cwd: 'other',
+  });
+});
+
+test("a session that could not be ended is not forgotten, and another account's key is not sent to its hub", async (t) => {
+  const { acquire, fails, ok, service } = await hosted(t);
+  await acquire(PIXEL);
+  const before = service.requests.length;
+  await fails(125, /could not be/, 'device-lease release', { env: { BROWSERSTACK_USERNAME: 'another' } });
+  assert.deepEqual([service.running.length, service.requests.length], [1, before]);
+  await ok('sleep 2; device-lease release');
+  assert.deepEqual(service.running, []);
+  assert.match((await ok('device-lease doctor')).stdout, /browserstack: 2 parallels, 0 in use/);
+});

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
+import { siteFor } from '../../lib/lease/site.js';
 import { RedisLink } from '../../lib/registry/redis-link.js';
 import { VirtualPhone } from '../../lib/testing/android/phone.js';
 import { startProxy, startRedis } from '../support/redis.js';
@@ -90,6 +91,15 @@ describe('several hosts', { ...real, concurrency: 2 }, () => {
     await b.fails(2, /could mean.*a\/emulator/, 'device-lease release --force --device Pixel_A');
     await b.ok(`device-lease release --force --device a/${first.deviceId}`);
 
+    await a.acquire();
+    const forgotten = a.start("device-lease exec -- sh -c 'echo up; sleep 2'");
+    await forgotten.says(/up/);
+    await siteFor(a.lab.env, '/').registry.update(({ state }) =>
+      state.leases.map((lease) => lease.runs.splice(0)),
+    );
+    assert.match((await forgotten.done).stderr, /silent for too long/);
+    await a.ok('device-lease release');
+
     const holder = a.start('device-session -- sh -c "echo up; sleep 60"');
     await holder.says(/up/);
     await new RedisLink(redis.url).send('FLUSHALL');
@@ -113,7 +123,7 @@ describe('several hosts', { ...real, concurrency: 2 }, () => {
       (await byServer.list()).devices.map(({ name, state }) => `${name} ${state}`),
       ['Galaxy free', '127.0.0.1:1 offline'],
     );
-    const { token } = await byServer.acquire();
+    const { token } = await byServer.acquire('--device R5CT1');
     await byNetwork.fails(120, /held by a:/, 'device-lease acquire --wait 0');
     const script =
       "adb devices | grep -c 'device$'; device-tap 'Remember me' >/dev/null; echo package=a.b > a.apk; device-app install a.apk";

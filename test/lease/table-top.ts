@@ -33,6 +33,7 @@ export function tableTop(devices = [avd('A')]) {
   table.apply = (rule) => {
     const world = {
       scope: table.scope,
+      host: table.host,
       isAlive: ({ pid }) => !table.dead.has(pid),
       isRunning: ({ root }) => !table.dead.has(root.pid),
       isDeleted: (folder) => table.deleted.has(folder),

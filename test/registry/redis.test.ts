@@ -1,11 +1,13 @@
 import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { test } from 'node:test';
 import { RedisRegistry } from '../../lib/registry/redis.js';
 import { RedisLink } from '../../lib/registry/redis-link.js';
 import { freePort } from '../../lib/testing/listener.js';
 import { makeCertificate } from '../support/certificate.js';
 import { startProxy, startRedis } from '../support/redis.js';
-import { needs, ONE_PHONE, rig } from '../support/rig.js';
+import { needs, ONE_PHONE, ROOT, rig } from '../support/rig.js';
 import { scratch } from '../support/scratch.js';
 
 const real = needs('redis-server');
@@ -82,4 +84,16 @@ test('a local user loads nothing of Redis', async (t) => {
   const { stderr } = await ok('device-session -- device-tap 1,1', { env: { NODE_DEBUG: 'module' } });
   assert.match(stderr, /node:net/);
   assert.doesNotMatch(stderr, /redis|node:https|node:tls/);
+});
+
+test("the guide's user may do all that is needed, and one with less is told so", real, async (t) => {
+  const { url } = await startRedis(t);
+  const link = new RedisLink(url);
+  const rule = /^ACL SETUSER.*/m.exec(readFileSync(join(ROOT, 'guides/teams.md'), 'utf8'))[0].split(' ');
+  await link.send(...rule);
+  const { ok, fails } = await rig(t, ONE_PHONE);
+  const env = { MOBILE_DEVICE_REGISTRY: `${url.replace('//', '//ci:PASSWORD@')}/1` };
+  await ok('device-lease doctor && device-session -- sleep 0.5', { env });
+  await link.send(...rule, '-hset');
+  await fails(125, /user's permissions/, 'device-session -- true', { env });
 });

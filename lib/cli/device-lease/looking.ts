@@ -1,7 +1,6 @@
 /** The subcommands that only read. */
 
 import { release } from 'node:os';
-import { isatty } from 'node:tty';
 import { formatDuration } from '../../base/time.js';
 import { artifacts } from '../../client/artifacts.js';
 import { doctor } from '../../client/doctor.js';
@@ -17,9 +16,9 @@ import { report, table, write } from '../output.js';
 const CLEAR_SCREEN = '\x1b[H\x1b[2J';
 
 export function renderListing({ devices, queue }: Listing): string {
-  const rows = devices.map(({ platform, host, deviceId, name, os, state, running, lease, problem }) => [
+  const rows = devices.map(({ platform, kind, host, deviceId, name, os, state, running, lease, problem }) => [
     platform,
-    host && deviceId ? `${host}/${deviceId}` : deviceId,
+    host && deviceId && kind !== 'phone' ? `${host}/${deviceId}` : deviceId,
     name,
     os ?? '',
     state === 'free' && !running ? 'free (stopped)' : state,
@@ -53,7 +52,7 @@ export const listCommand = defineCommand({
   async run(call) {
     const { json, watch } = call.flags;
     const show = (listing: Listing): void => {
-      if (watch && !json) write(1, isatty(1) ? CLEAR_SCREEN : '\n');
+      if (watch && !json) write(1, process.stdout.isTTY ? CLEAR_SCREEN : '\n');
       report(json, listing, renderListing(listing));
     };
     if (watch) await interruptibly((signal) => watchList(show, { ...commonOptions(call), signal }));

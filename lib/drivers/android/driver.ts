@@ -17,7 +17,7 @@ import { listAvds } from './avds.js';
 import { removeForwards, removeReverses } from './forwards.js';
 import { identify, mergeSightings } from './identity.js';
 import { restoreKeyboard } from './keyboard.js';
-import { labSightings, unreachableDevices, withNetworkDevices } from './lab.js';
+import { ifIdentified, labSightings, unreachableDevices, withNetworkDevices } from './lab.js';
 import { absence, isAtAddress, locateAmong } from './locate.js';
 import { findAdb } from './sdk.js';
 import { AdbServer } from './server.js';
@@ -65,7 +65,12 @@ export class AndroidDriver implements PlatformDriver {
       if (hasCode(error, 'TOOL_NOT_FOUND') && host.config.lab?.servers?.length) return [];
       throw error;
     });
-    const own = await Promise.all(entries.map((entry) => identify(server, host, entry, entries)));
+    const own = await Promise.all(
+      entries.map(async (entry) => {
+        const sighting = await identify(server, host, entry, entries);
+        return host.config.lab?.devices?.includes(entry.serial) ? ifIdentified(sighting, host) : sighting;
+      }),
+    );
     const { sightings, faults } = await lab;
     const merged = mergeSightings([...own, ...sightings]).map(({ device, status, problem }) => ({
       device,

@@ -45,7 +45,7 @@ export async function labSightings(host: Host): Promise<{ sightings: Sighting[];
       entries.map((entry) => identify(server, host, entry, entries, { isRemote: true })),
     );
     // An emulator has no identity of its own, and its serial would lead Gradle and `adb emu` to a local namesake.
-    return sightings.filter(({ device }) => device.kind === 'phone');
+    return sightings.filter(({ device }) => device.kind === 'phone').map((each) => ifIdentified(each, host));
   });
   return { sightings: (await Promise.all(lists)).flat(), faults };
 }
@@ -55,5 +55,17 @@ function placeholder(address: string, problem: string): FoundDevice {
     status: 'offline',
     problem,
     device: { key: `lab:${address}`, platform: 'android', kind: 'phone', deviceId: address, name: address },
+  };
+}
+
+/** Several hosts can reach a lab's device, and without a serial number each would take it for one of its own. */
+export function ifIdentified(sighting: Sighting, host: Host): Sighting {
+  const { device, status } = sighting;
+  if (host.name === undefined || status === 'offline' || (device.kind === 'phone' && device.proof))
+    return sighting;
+  return {
+    ...sighting,
+    status: 'offline',
+    problem: 'has no serial number of its own, so hosts cannot share it',
   };
 }

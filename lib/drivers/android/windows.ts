@@ -1,6 +1,6 @@
 /** What the window manager knows and a dump does not. */
 import { areaOf, type Rect, type Size } from '../../base/geometry.js';
-import { parseBounds } from '../dumps/android.js';
+import { parseBounds } from '../dumps/bounds.js';
 
 export interface Windows {
   /** As in `a1b2c3 u0 com.example/com.example.Main`. A dialog has a number of its own. */

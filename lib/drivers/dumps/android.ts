@@ -1,6 +1,7 @@
 /** Reads the trees of `uiautomator dump` (also `--windows`), openatx and Appium's UiAutomator2. */
-import { fromCorners, type Rect } from '../../base/geometry.js';
+
 import type { Dump, DumpNode, Role } from '../controls.js';
+import { parseBounds } from './bounds.js';
 import { decodeEntities, type XmlElement } from './xml.js';
 
 /** The first that fits the end of the class name. */
@@ -84,9 +85,4 @@ function toNode(attributes: XmlElement['attributes'], type: string, role: Role, 
     password,
     checked: isCheckable ? attributes.checked === 'true' : undefined,
   };
-}
-
-export function parseBounds(bounds = ''): Rect {
-  const corners = /^\[(-?\d+),(-?\d+)\]\[(-?\d+),(-?\d+)\]/.exec(bounds) ?? '00000';
-  return fromCorners(Number(corners[1]), Number(corners[2]), Number(corners[3]), Number(corners[4]));
 }

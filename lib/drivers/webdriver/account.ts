@@ -1,5 +1,5 @@
 /** Addresses and credentials. A key is read from the environment by each command, and is never stored. */
-import type { Provider } from '../../base/device.js';
+import type { Hosted, Provider } from '../../base/device.js';
 import { DeviceLeaseError, usageError } from '../../base/errors.js';
 import type { Environment } from '../../base/programs.js';
 import type { Credentials } from './http.js';
@@ -13,6 +13,19 @@ export function credentialsFor(provider: Provider, env: Environment): Credential
   throw usageError(
     'BROWSERSTACK_USERNAME and BROWSERSTACK_ACCESS_KEY are not both set',
     'Take them from your BrowserStack account.',
+  );
+}
+
+/** The hub's address comes from the registry, where others write. A key goes only to where its owner sends it. */
+export function credentialsAt({ provider, hub, account }: Hosted, env: Environment): Credentials | undefined {
+  if (account === undefined) return undefined;
+  const credentials = credentialsFor(provider, env);
+  if (credentials?.user === account && (provider === 'webdriver' || hub === browserStackUrls(env).hub))
+    return credentials;
+  throw new DeviceLeaseError(
+    'ACCESS_DENIED',
+    `the session is ${account}'s, at ${hub}`,
+    `Set the ${prefixOf(provider)}_ variables as they were when it was acquired.`,
   );
 }
 

@@ -28,7 +28,7 @@ export class WebDriverApps implements Apps, System {
     if (this.#warrant.device.hosted?.provider === 'browserstack' && !app.startsWith('bs://'))
       throw unsupported(
         'BrowserStack installs only uploads that were named when the session began',
-        'Acquire with --app or --other-apps, and install by the bs:// reference.',
+        'Acquire with --app or --other-apps, and install by the bs:// reference that acquire prints.',
       );
     await this.#session.mobile('act', 'installApp', { [this.#isAndroid ? 'appPath' : 'app']: app }, [
       '/appium/device/install_app',

@@ -25,9 +25,9 @@ export class BrowserStack {
   readonly #api: string;
   readonly #signal: AbortSignal | undefined;
 
-  constructor(host: Host, signal?: AbortSignal, api: string = browserStackUrls(host.env).api) {
+  constructor(host: Host, signal?: AbortSignal) {
     this.#host = host;
-    this.#api = api;
+    this.#api = browserStackUrls(host.env).api;
     this.#signal = signal;
   }
 
@@ -73,14 +73,14 @@ export class BrowserStack {
   }
 
   /** Throws for a file that could not be uploaded. It asks nobody. */
-  validateApp(app: string): void {
+  validateApp(app: string, platform: Platform): void {
     if (!isFile(app)) return;
     const size = statSync(resolve(this.#host.cwd, app), { throwIfNoEntry: false })?.size;
     if (size === undefined)
       throw usageError(`cannot read ${app}: no such file`, 'Check the path, and that the build has run.');
-    if (!/\.(apk|aab|xapk|ipa)$/i.test(app) || size > MAX_APP_BYTES)
+    if (!(platform === 'ios' ? /\.ipa$/i : /\.(apk|aab|xapk)$/i).test(app) || size > MAX_APP_BYTES)
       throw usageError(
-        `BrowserStack does not take ${app}`,
+        `BrowserStack does not take ${app} for ${platform}`,
         'It takes an .apk, .aab, .xapk or .ipa of up to 1 GB.',
       );
   }
@@ -101,10 +101,8 @@ export class BrowserStack {
       return app;
     }
     const path = resolve(this.#host.cwd, app);
-    const hash = createHash('sha256');
-    await pipeline(createReadStream(path), hash);
     // Named by its content, so that any host finds the upload of the same build.
-    const customId = `device-lease-${hash.digest('hex').slice(0, 40)}`;
+    const customId = `device-lease-${(await sha256Of(path)).slice(0, 40)}`;
     const earlier = (await this.#recentApps(`/${customId}`))[0]?.app_url;
     if (earlier) return earlier;
     form.set('custom_id', customId);
@@ -179,4 +177,10 @@ export class BrowserStack {
 /** A custom id such as `MyApp` or `ann/MyApp` has no extension. */
 function isFile(app: string): boolean {
   return !/^(bs|https?):\/\//i.test(app) && /^[./]|\.(apk|aab|xapk|ipa|app|zip)$/i.test(app);
+}
+
+export async function sha256Of(path: string): Promise<string> {
+  const hash = createHash('sha256');
+  await pipeline(createReadStream(path), hash);
+  return hash.digest('hex');
 }

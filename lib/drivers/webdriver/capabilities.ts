@@ -53,6 +53,18 @@ const ONLY: Record<Provider, (keyof HostedOptions)[]> = {
   ],
 };
 
+function isPosition(text: string): boolean {
+  const [, latitude, longitude] = /^-?([\d.]+),-?([\d.]+)$/.exec(text) ?? [];
+  return Number(latitude) <= 90 && Number(longitude) <= 180;
+}
+
+/** The options that were given, which decide what session is made. */
+export function givenOptions(options: HostedOptions): [string, unknown][] {
+  return [...ANYWHERE, ...ONLY.webdriver, ...ONLY.browserstack].flatMap((name) =>
+    options[name] === undefined ? [] : [[name, options[name]]],
+  );
+}
+
 /** An option that would be ignored is an error. */
 export function validateHostedOptions(options: HostedOptions, platform: Platform | undefined): void {
   const {
@@ -66,9 +78,9 @@ export function validateHostedOptions(options: HostedOptions, platform: Platform
     otherApps = [],
   } = options;
   const allowed: string[] = provider ? [...ANYWHERE, ...ONLY[provider]] : [];
-  const stray = [...ANYWHERE, ...ONLY.webdriver, ...ONLY.browserstack].find(
-    (name) => options[name] !== undefined && !allowed.includes(name),
-  );
+  const stray = givenOptions(options).find(([name]) => !allowed.includes(name))?.[0] as
+    | keyof HostedOptions
+    | undefined;
   if (stray) {
     const needed = ONLY.webdriver.includes(stray) ? 'webdriver' : 'browserstack';
     throw usageError(
@@ -79,7 +91,7 @@ export function validateHostedOptions(options: HostedOptions, platform: Platform
   const faults: [unknown, string, string][] = [
     [networkProfile && customNetwork, '--network-profile and --custom-network were both given', 'Keep one.'],
     [
-      customNetwork !== undefined && !/^\d+(,\d+){3}$/.test(customNetwork),
+      customNetwork !== undefined && !/^(\d+,){3}(\d\d?|100)$/.test(customNetwork),
       '--custom-network is not four numbers',
       'Give down kbps, up kbps, latency ms and loss %, as in 1000,1000,100,1.',
     ],
@@ -90,7 +102,7 @@ export function validateHostedOptions(options: HostedOptions, platform: Platform
       'As in --language fr --locale CA.',
     ],
     [
-      geolocation !== undefined && !/^([a-z]{2}|-?[\d.]+,-?[\d.]+)$/i.test(geolocation),
+      geolocation !== undefined && !/^[a-z]{2}$/i.test(geolocation) && !isPosition(geolocation),
       '--geolocation is neither a country nor a position',
       'As in FR, or 48.85,2.35.',
     ],

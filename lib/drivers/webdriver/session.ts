@@ -2,7 +2,7 @@
 import type { DeviceInfo, Hosted } from '../../base/device.js';
 import { DeviceLeaseError, errnoOf, hasCode, unsupported } from '../../base/errors.js';
 import type { Host } from '../driver.js';
-import { credentialsFor, rejectedCredentials } from './account.js';
+import { credentialsAt, rejectedCredentials } from './account.js';
 import { type Call, exchange, type Reply } from './http.js';
 
 const TIMEOUT_MS = 2 * 60_000;
@@ -20,14 +20,10 @@ function faultOf({ status, json, complaint }: Reply): string | undefined {
   return isFault ? `${error && `${error}: `}${complaint}` : undefined;
 }
 
-async function send(
-  { env }: Host,
-  { provider, hub }: Hosted,
-  path: string,
-  call: Partial<Call>,
-): Promise<Reply> {
+async function send({ env }: Host, hosted: Hosted, path: string, call: Partial<Call>): Promise<Reply> {
+  const { provider, hub } = hosted;
   const reply = await exchange(hub + path, {
-    credentials: credentialsFor(provider, env),
+    credentials: credentialsAt(hosted, env),
     timeoutMs: TIMEOUT_MS,
     ...call,
   });
@@ -59,6 +55,8 @@ export async function createSession(
     const wasSent =
       hasCode(error, 'PROVIDER_FAILED') &&
       !/^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN)$/.test(errnoOf(error.cause) ?? '');
+    if (hasCode(error, 'ABORTED'))
+      host.notify('a session may have started all the same, and ends when it has been idle');
     throw wasSent ? uncertain(error.message) : error;
   });
   const id = reply.json?.value?.sessionId ?? reply.json?.sessionId;
@@ -128,7 +126,7 @@ export class Session {
     const what = (body as { script?: string } | undefined)?.script ?? path;
     if (UNKNOWN.test(fault))
       throw unsupported(`this server does not support ${what}`, 'A newer Appium or driver may.');
-    const isServers = reply.status > 500 || reply.status === 429;
+    const isServers = reply.status > 500 || reply.status === 429 || !reply.json;
     throw new DeviceLeaseError(
       isServers ? 'PROVIDER_FAILED' : 'ACTION_FAILED',
       `${what} failed: ${fault}`,
