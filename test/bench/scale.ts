@@ -38,15 +38,25 @@ export const idle = {
   },
 };
 
+/** A real phone runs its shell on its own processor. A virtual one starts it on ours, one after another. */
+function answerWithoutShell(phone) {
+  const open = phone.open.bind(phone);
+  phone.open = (service, dial) =>
+    service === 'exec:getprop' ? (stream) => stream.end(phone.commands.getprop([]).out) : open(service, dial);
+}
+
+const KINDS = [
+  ['simulators:', 'ios', 'simulators', () => {}],
+  ['phones:', 'android', 'phones', answerWithoutShell],
+  ['phones with a shell here:', 'android', 'phones', () => {}],
+];
+
 export const manyDevices = {
   name: 'acquire and list, 100 devices against 10',
   target: 'at most 3×',
   async run(_, t) {
     const results = [];
-    for (const [platform, kind] of [
-      ['android', 'phones'],
-      ['ios', 'simulators'],
-    ]) {
+    for (const [title, platform, kind, prepare] of KINDS) {
       const labs = [];
       for (const count of [100, 10])
         labs.push(
@@ -54,12 +64,13 @@ export const manyDevices = {
             [kind]: Array.from({ length: count }, (_, index) => ({ name: `Device_${index}` })),
           }),
         );
+      for (const { lab } of labs) lab.phones.forEach(prepare);
       for (const verb of ['acquire', 'list']) {
         const once = (r) => () =>
           timed(r, ['device-lease', verb, '--platform', platform]).finally(() =>
             r.ok('device-lease release'),
           );
-        results.push(`${platform} ${verb} ${ratio(...(await interleaved(labs.map(once), 11)))}`);
+        results.push(`${title} ${verb} ${ratio(...(await interleaved(labs.map(once), 11)))}`);
       }
     }
     return results.join(', ');

@@ -49,12 +49,8 @@ export async function identify(
   if (problem) return unknown(problem);
 
   const deadline = Date.now() + PROBE_TIMEOUT_MS;
-  const line = PROPERTIES.map((name) => `getprop ${name}`).join('; ');
-  const answer = await server.run(entry, line, { timeoutMs: PROBE_TIMEOUT_MS }).catch(() => '');
-  const values = answer.toString().split(/\r?\n/);
-  if (values.length <= PROPERTIES.length) return unknown('does not answer; restart it if that lasts');
-  // From the end, since a device's linker may print warnings first.
-  const answers = values.slice(-PROPERTIES.length - 1);
+  const answers = await readProperties(server, entry, deadline).catch(() => undefined);
+  if (!answers) return unknown('does not answer; restart it if that lasts');
   const [avd, olderAvd, serialNumber, model, os, api, booted] = answers;
 
   const avdName =
@@ -74,6 +70,24 @@ export async function identify(
     source < 0 ? undefined : { property: PROPERTIES[source] as string, value: answers[source] as string };
   const device = { ...address, ...identity, proof, os: os || undefined, api: Number(api) || undefined };
   return { entry, device: onHost(device, host.name), status: booted === '1' ? 'running' : 'booting' };
+}
+
+/** One `getprop` for all, since each is a process on the device. They are asked for singly where it lists none. */
+async function readProperties(
+  server: AdbServer,
+  entry: AdbEntry,
+  deadline: number,
+): Promise<string[] | undefined> {
+  const ask = async (line: string): Promise<string> =>
+    String(await server.run(entry, line, { timeoutMs: Math.max(1, deadline - Date.now()) }));
+  const listing = await ask('getprop');
+  const values = PROPERTIES.map(
+    (name) => new RegExp(`^\\[${name}\\]: \\[(.*)\\]`, 'm').exec(listing)?.[1] ?? '',
+  );
+  if (values.some(Boolean)) return values;
+  const lines = (await ask(PROPERTIES.map((name) => `getprop ${name}`).join('; '))).split(/\r?\n/);
+  // From the end, since a device's linker may print warnings first.
+  return lines.length > PROPERTIES.length ? lines.slice(-PROPERTIES.length - 1) : undefined;
 }
 
 /** Older images have no property for their name. `adb emu` exits 0 whatever the console says. */
