@@ -168,13 +168,15 @@ const tap = defineCommand({
     return interruptibly(async (signal) => {
       if (flags.replay !== undefined) return replay(call, device, signal);
       const { verify, recheck, record } = flags;
-      const target = piped ? await device.targetFor(piped) : word;
-      const { rendered, ...result } = await device.act(actionFor(flags, target), {
-        verify,
-        recheck,
-        record,
-        signal,
-      });
+      const { rendered, ...result } = await device.act(
+        { ...actionFor(flags, word), ...(piped && { target: piped }) } as Action,
+        {
+          verify,
+          recheck,
+          record,
+          signal,
+        },
+      );
       const status = reportAnswer(call, result, describeResult({ ...result, rendered }));
       noteBackend(call, result);
       return status;

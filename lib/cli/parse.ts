@@ -4,7 +4,7 @@ import { usageError } from '../base/errors.js';
 import { quoteCommand, suggest } from '../base/text.js';
 import type { Command, Flags, Program } from './command.js';
 
-export const STANDARD_FLAGS = {
+const STANDARD_FLAGS = {
   help: { type: 'boolean', alias: 'h', describe: 'Show this help' },
   version: { type: 'boolean', describe: 'Show the version' },
   completion: { type: 'boolean', describe: 'Print a completion script for your shell' },

@@ -47,7 +47,7 @@ export function acquire(options: AcquireOptions = {}): Promise<Device> {
     try {
       if (hosting && isNew) device.adopt(await hosting.start(lease));
       else if (lease.device.hosted && !enclosing)
-        device.adopt(await (await import('./hosting.js')).rejoin(site, lease, options));
+        device.adopt(await (await import('./hosted-session.js')).rejoin(site, lease, options));
       else if (status === 'stopped' && shouldBoot(site, request, lease, Boolean(enclosing)))
         await device.boot(options);
       return device;

@@ -1,8 +1,6 @@
 import type { Platform } from '../base/device.js';
-import { DeviceLeaseError, normalizeError, throwIfAborted, usageError } from '../base/errors.js';
-import type { Point } from '../base/geometry.js';
+import { DeviceLeaseError, throwIfAborted } from '../base/errors.js';
 import type { Duration } from '../base/time.js';
-import type { AlertChoice, Key } from '../drivers/controls.js';
 import type { Recovery } from '../drivers/fleet.js';
 import { drain } from '../lease/drain.js';
 import { Heartbeat } from '../lease/heartbeat.js';
@@ -13,11 +11,6 @@ import { transact } from '../lease/transact.js';
 import type { Lease } from '../registry/state.js';
 import type { ExecOptions, ExecResult } from '../run/exec.js';
 import { leaseVariables } from '../run/variables.js';
-import type { Action, Direction } from '../ui/act/action.js';
-import type { ActionResult } from '../ui/act/perform.js';
-import type { Difference } from '../ui/diff.js';
-import type { FindResult } from '../ui/find.js';
-import type { Observation, UiElement, ViewOptions } from '../ui/render.js';
 import { Secrets } from '../ui/secrets.js';
 import { AppCalls } from './apps.js';
 import type { BootOptions } from './booting.js';
@@ -25,28 +18,11 @@ import { type KeepAliveOptions, keepAlive } from './keep-alive.js';
 import { type LeaseInfo, leaseInfo } from './lease-info.js';
 import { type CallOptions, guarded } from './options.js';
 import { parseTtl } from './request.js';
-import type {
-  ActOptions,
-  LookOptions,
-  ReplayOptions,
-  ReplayResult,
-  ScreenCalls,
-  Screenshot,
-  ScreenshotOptions,
-} from './screen.js';
+import { DeviceScreen } from './screen/device-screen.js';
 import { SystemCalls } from './system.js';
 
-/** A selector, a ref, `540,1200`, `50%,30%`, `grid=C7`, or an element from an earlier look. */
-export type Target = string | UiElement | Point;
-
-type Options<Kind extends Action['action']> = ActOptions &
-  Omit<
-    Extract<Action, { action: Kind }>,
-    'action' | 'target' | 'to' | 'text' | 'key' | 'direction' | 'choice'
-  >;
-
 /** A leased device. Every call verifies the lease anew. Get one from `acquire` or `connect`. */
-export class Device implements AsyncDisposable {
+export class Device extends DeviceScreen implements AsyncDisposable {
   /** Installing, opening and watching apps. */
   readonly apps: AppCalls;
   /** The clipboard, keyboard, rotation, appearance and ports. */
@@ -56,7 +32,6 @@ export class Device implements AsyncDisposable {
   readonly #site: Site;
   readonly #owns: boolean;
   readonly #secrets: Secrets;
-  #screenCalls: Promise<ScreenCalls> | undefined;
   #lease: Lease;
   #heartbeat: Heartbeat | undefined;
 
@@ -66,9 +41,11 @@ export class Device implements AsyncDisposable {
     lease: Lease,
     { owns, renews, secrets }: { owns: boolean; renews: boolean; secrets?: Record<string, string> },
   ) {
-    this.#secrets = new Secrets(site.env, secrets);
-    this.apps = new AppCalls({ site, token: lease.token, secrets: this.#secrets });
-    this.system = new SystemCalls({ site, token: lease.token, secrets: this.#secrets });
+    const access = { site, token: lease.token, secrets: new Secrets(site.env, secrets) };
+    super(access);
+    this.apps = new AppCalls(access);
+    this.system = new SystemCalls(access);
+    this.#secrets = access.secrets;
     this.#site = site;
     this.#lease = lease;
     this.#owns = owns;
@@ -115,78 +92,6 @@ export class Device implements AsyncDisposable {
       const { execUnderLease } = await import('../run/exec.js');
       return execUnderLease(this.#site, this.token, command, options);
     });
-  }
-
-  /** What is on the screen. */
-  observe(options: LookOptions & ViewOptions = {}): Promise<Observation> {
-    return this.#onScreen((calls) => calls.observe(options));
-  }
-
-  /** Starts the next look while the caller thinks. `observe` uses it, unless something has acted since. */
-  prefetch(options: LookOptions = {}): void {
-    this.#onScreen(async (calls) => calls.prefetch(options)).catch(() => {});
-  }
-
-  /** One look, without waiting. None and several are results with `success: false`. */
-  find(selector: string, options: LookOptions & { fuzzy?: boolean } = {}): Promise<FindResult> {
-    return this.#onScreen((calls) => calls.find(selector, options));
-  }
-
-  /** What has changed since the last look. */
-  diff(options: LookOptions = {}): Promise<Difference & Observation> {
-    return this.#onScreen((calls) => calls.diff(options));
-  }
-
-  screenshot(options: ScreenshotOptions = {}): Promise<Screenshot> {
-    return this.#onScreen((calls) => calls.screenshot(options));
-  }
-
-  waitFor(target: Target, options: Options<'wait'> = {}): Promise<ActionResult> {
-    return this.#do({ action: 'wait', target }, options);
-  }
-
-  tap(target: Target, options: Options<'tap'> = {}): Promise<ActionResult> {
-    return this.#do({ action: 'tap', target }, options);
-  }
-
-  swipe(target: Target, to: Target, options: Options<'swipe'> = {}): Promise<ActionResult> {
-    return this.#do({ action: 'swipe', target, to }, options);
-  }
-
-  /** Types into `target`, or else the focused field. `%name%` stands for a secret. */
-  type(text: string, options: Options<'type'> & { target?: Target } = {}): Promise<ActionResult> {
-    return this.#do({ action: 'type', text }, options);
-  }
-
-  press(key: Key, options: ActOptions = {}): Promise<ActionResult> {
-    return this.#do({ action: 'key', key }, options);
-  }
-
-  /** `down` reveals what is below, in `target` or else the main list. */
-  scroll(direction: Direction, options: Options<'scroll'> & { target?: Target } = {}): Promise<ActionResult> {
-    return this.#do({ action: 'scroll', direction }, options);
-  }
-
-  /** Answers a system prompt. */
-  alert(choice: AlertChoice, options: Options<'alert'> = {}): Promise<ActionResult> {
-    return this.#do({ action: 'alert', choice }, options);
-  }
-
-  /** Does an action given as data, such as a line of a recording. */
-  act(action: Action & { version?: 1 }, options: ActOptions = {}): Promise<ActionResult> {
-    return this.#onScreen((calls) =>
-      calls.act({ ...action, ...(action?.version === 1 && { version: undefined }) }, options),
-    );
-  }
-
-  /** Checks a whole recording, then runs it up to its first failure. */
-  replay(path: string, options: ReplayOptions = {}): Promise<ReplayResult> {
-    return this.#onScreen((calls) => calls.replay(path, options));
-  }
-
-  /** @internal */
-  targetFor(element: UiElement): Promise<string> {
-    return this.#onScreen(async (calls) => calls.targetFor(element));
   }
 
   /** @internal */
@@ -281,29 +186,5 @@ export class Device implements AsyncDisposable {
 
   [Symbol.asyncDispose](): Promise<void> {
     return this.release();
-  }
-
-  #do(given: object, options: ActOptions): Promise<ActionResult> {
-    return this.#onScreen((calls) => {
-      if (typeof options !== 'object')
-        throw usageError('the last argument must be options', 'As in: type(text, { target })');
-      const { verify, recheck, record, signal, ...more } = options;
-      const fields = Object.entries({ ...given, ...more }).map(([key, value]) => [
-        key,
-        value && typeof value === 'object' ? calls.targetFor(value as UiElement) : value,
-      ]);
-      return calls.act(Object.fromEntries(fields) as Action, { verify, recheck, record, signal });
-    });
-  }
-
-  async #onScreen<T>(call: (calls: ScreenCalls) => Promise<T>): Promise<T> {
-    try {
-      this.#screenCalls ??= import('./screen.js').then(
-        ({ ScreenCalls }) => new ScreenCalls(this.#site, this.token, this.#secrets),
-      );
-      return await call(await this.#screenCalls);
-    } catch (error) {
-      throw this.#secrets.redactError(normalizeError(error));
-    }
   }
 }

@@ -1,6 +1,6 @@
 /** Leasing a hosted device. A plan's parallels are slots that the queue hands out, and a lease owns its slot's session. */
-import { createHash } from 'node:crypto';
-import { existsSync, statSync } from 'node:fs';
+
+import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import {
   type DeviceInfo,
@@ -10,32 +10,18 @@ import {
   type Platform,
   type Provider,
 } from '../base/device.js';
-import { DeviceLeaseError, usageError } from '../base/errors.js';
-import { sleep } from '../base/time.js';
+import { usageError } from '../base/errors.js';
 import { baseUrl, browserStackUrls, credentialsFor } from '../drivers/webdriver/account.js';
-import { BrowserStack, sha256Of } from '../drivers/webdriver/browserstack.js';
-import {
-  BROWSERSTACK_IDLE_S,
-  BROWSERSTACK_LIFETIME_MS,
-  buildCapabilities,
-  givenOptions,
-  idleMsOf,
-} from '../drivers/webdriver/capabilities.js';
-import { createSession, Session } from '../drivers/webdriver/session.js';
+import { BrowserStack } from '../drivers/webdriver/browserstack.js';
+import { BROWSERSTACK_IDLE_S, buildCapabilities } from '../drivers/webdriver/capabilities.js';
 import type { Request } from '../lease/grant.js';
-import { touchSession } from '../lease/hosted.js';
-import { endLease } from '../lease/settle.js';
 import type { Site } from '../lease/site.js';
-import { activeLease, renewLease } from '../lease/tenure.js';
-import { preview, transact } from '../lease/transact.js';
+import { preview } from '../lease/transact.js';
 import type { Lease } from '../registry/state.js';
+import { fingerprint, startSession } from './hosted-session.js';
 import type { AcquireOptions } from './request.js';
-import { underWarrant } from './warrant.js';
 
 const MAX_PARALLELS = 1000;
-const POLL_MS = 250;
-/** Between a grant and the start of its creation there is a moment with no run. */
-const ABANDONED_ROUNDS = 8;
 
 export interface Hosting {
   slots(): Promise<FoundDevice[]>;
@@ -105,40 +91,6 @@ function slotAt(
   return provider === 'webdriver' && /\/\/(127\.|\[::1)/.test(address) ? onHost(slot, site.name) : slot;
 }
 
-/** With each app's content, so that a new build counts as another request. */
-async function fingerprint({ cwd }: Site, options: AcquireOptions): Promise<string> {
-  const paths = [options.app ?? [], options.otherApps ?? []].flat().map((app) => resolve(cwd, app));
-  const contents = await Promise.all(
-    paths.filter((path) => statSync(path, { throwIfNoEntry: false })?.isFile()).map(sha256Of),
-  );
-  return createHash('sha256')
-    .update(JSON.stringify([givenOptions(options), contents]))
-    .digest('hex')
-    .slice(0, 16);
-}
-
-/** For an owner who asks again: its session must be the one that was asked for, and must exist. */
-export async function rejoin(site: Site, { token, device }: Lease, options: AcquireOptions): Promise<Lease> {
-  if (givenOptions(options).length > 0 && (await fingerprint(site, options)) !== device.hosted?.request)
-    throw usageError(
-      `the session on ${device.name} was started with another app or other options`,
-      'Release it first, to get a new one.',
-    );
-  for (let idleRounds = 0; idleRounds < ABANDONED_ROUNDS; await sleep(POLL_MS, options.signal)) {
-    const lease = await transact(site.registry, ({ state }) => activeLease(state, token, 'LEASE_LOST'));
-    if (lease.hostedSession) return touchSession(site, lease);
-    idleRounds = lease.runs.some(({ purpose }) => purpose === 'boot') ? 0 : idleRounds + 1;
-  }
-  await transact(site.registry, (moment) =>
-    endLease(moment, activeLease(moment.state, token, 'LEASE_LOST'), 'device-lost'),
-  );
-  throw new DeviceLeaseError(
-    'PROVIDER_FAILED',
-    'an earlier acquire was cut off while its session was starting',
-    'That one may have started all the same, and ends when it has been idle. Look before you ask again.',
-  );
-}
-
 async function atBrowserStack(
   site: Site,
   request: Request,
@@ -198,29 +150,4 @@ async function atAppium(
     capabilities: buildCapabilities({ ...options, app }, { platform, device, os, idleSeconds }),
     capacity: async () => ({ parallels, running: 0 }),
   };
-}
-
-function startSession(
-  site: Site,
-  { token }: Lease,
-  capabilities: Record<string, unknown>,
-  signal: AbortSignal | undefined,
-): Promise<Lease> {
-  return underWarrant(site, token, { purpose: 'boot', signal }, async (warrant, hold) => {
-    const hosted = warrant.device.hosted as Hosted;
-    site.notify(`starting a session on ${warrant.device.name}`);
-    const { id } = await createSession(site, hosted, capabilities, warrant.signal);
-    try {
-      return await hold.update((lease, moment) => {
-        const endsAt = hosted.provider === 'browserstack' ? moment.now + BROWSERSTACK_LIFETIME_MS : undefined;
-        lease.device.deviceId = id;
-        lease.hostedSession = { touchedAt: moment.now, idleMs: idleMsOf(capabilities), endsAt };
-        return renewLease(moment, lease);
-      });
-    } catch (error) {
-      // Nobody else knows of it.
-      await new Session(site, { ...warrant.device, deviceId: id }).end().catch(() => {});
-      throw error;
-    }
-  });
 }

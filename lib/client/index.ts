@@ -25,7 +25,7 @@ export { acquire, connect } from './acquire.js';
 export type { AppCalls, AppResult, InstallOptions, LogOptions, OpenOptions } from './apps.js';
 export { type ArtifactOptions, type Artifacts, artifacts } from './artifacts.js';
 export type { BootOptions } from './booting.js';
-export type { Device, Target } from './device.js';
+export type { Device } from './device.js';
 export { type Diagnosis, doctor } from './doctor.js';
 export { type EventOptions, events, type HistoryEvent } from './events.js';
 export { checkShellLine } from './hook.js';
@@ -36,14 +36,8 @@ export type { CallOptions, CommonOptions, LeaseOptions } from './options.js';
 export { type Pool, type PoolOptions, pool } from './pool.js';
 export { type Released, type ReleaseOptions, release } from './release.js';
 export type { AcquireOptions } from './request.js';
-export type {
-  ActOptions,
-  LookOptions,
-  ReplayedStep,
-  ReplayOptions,
-  ReplayResult,
-  Screenshot,
-  ScreenshotOptions,
-} from './screen.js';
+export type { Target } from './screen/device-screen.js';
+export type { ActOptions, LookOptions, Screenshot, ScreenshotOptions } from './screen/options.js';
+export type { ReplayedStep, ReplayOptions, ReplayResult } from './screen/replay.js';
 export { type SmokeOptions, type SmokeStep, smoke } from './smoke.js';
 export type { RecordOptions, SystemCalls } from './system.js';

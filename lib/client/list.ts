@@ -2,7 +2,7 @@ import { type FoundDevice, isForeign, isPooled, type Platform } from '../base/de
 import { hasCode } from '../base/errors.js';
 import { isoTime } from '../base/time.js';
 import { isNeverLent } from '../lease/fit.js';
-import { leaseOn, reconcile, withAbsentDevices } from '../lease/grant.js';
+import { leaseOn, reconcile, withAbsentDevices } from '../lease/inventory.js';
 import type { Moment } from '../lease/moment.js';
 import { isDead } from '../lease/queue.js';
 import type { Site } from '../lease/site.js';

@@ -26,7 +26,7 @@ export function liveLaunches({ state, world, now }: Moment): Launch[] {
 }
 
 /** The keys of the emulators that count against the limit. A lease counts from its grant, before anything runs. */
-export function runningEmulators(moment: Moment, found: readonly FoundDevice[]): Set<string> {
+function runningEmulators(moment: Moment, found: readonly FoundDevice[]): Set<string> {
   const leases = moment.state.leases.filter(({ device }) => !isForeign(device, moment.world.host));
   const leased = leases.map(({ device }) => device).filter((device) => isPooled(device) || device.isFresh);
   const seen = found
@@ -45,7 +45,7 @@ export function runningEmulators(moment: Moment, found: readonly FoundDevice[]):
 }
 
 /** Whether granting it would add to those. */
-export function isCold({ device, status }: FoundDevice, running: Set<string>): boolean {
+function isCold({ device, status }: FoundDevice, running: Set<string>): boolean {
   return (
     device.kind === 'emulator' &&
     (isPooled(device) || device.isFresh === true) &&
@@ -130,4 +130,20 @@ export function idleObstacle(
   return usable.every((each) => isCold(each, running)) && running.size >= maxRunning
     ? found.find(isIdle)
     : undefined;
+}
+
+/** An emulator is started only when nothing that runs is free, and only so many. */
+export function withinCapacity(
+  moment: Moment,
+  usable: FoundDevice[],
+  found: readonly FoundDevice[],
+  maxRunning: number,
+): FoundDevice[] {
+  if (!usable.some(({ device, status }) => device.kind === 'emulator' && status === 'stopped')) return usable;
+  const running = runningEmulators(moment, found);
+  const cold = usable.filter((each) => isCold(each, running) && !isHeld(moment.state, each.device.key));
+  return [
+    ...usable.filter((each) => !isCold(each, running)),
+    ...cold.slice(0, Math.max(0, maxRunning - running.size)),
+  ];
 }

@@ -6,21 +6,21 @@ import {
   type FoundDevice,
   isDisposable,
   isForeign,
-  isPooled,
   mayBeSameDevice,
   type Platform,
-  withoutInstance,
 } from '../base/device.js';
 import { DeviceLeaseError, usageError } from '../base/errors.js';
 import type { ProcessId } from '../processes/table.js';
 import type { Lease, State, Waiter } from '../registry/state.js';
-import { freshCopies, isCold, liveLaunches, runningEmulators, withoutFreshInstances } from './capacity.js';
-import { byPreference, type Criteria, explainObjections, mismatch, objection } from './fit.js';
+import { freshCopies, liveLaunches, withinCapacity, withoutFreshInstances } from './capacity.js';
+import { byPreference, type Criteria, mismatch, objection } from './fit.js';
 import { findOwner, recordEvent, touchOwner } from './history.js';
+import { leaseOn, reconcile, withAbsentDevices } from './inventory.js';
 import type { Moment } from './moment.js';
 import { portFor } from './ports.js';
 import { isDead, isHeld, joinQueue, keepSeniority, leaveQueue } from './queue.js';
-import { acquiredLeases, enclosingRuns, renewLease } from './tenure.js';
+import { noneFits, noTemplate, refuseToWaitForSelf } from './refusals.js';
+import { acquiredLeases, renewLease } from './tenure.js';
 
 export interface Request {
   /** Names the caller's place in the queue. */
@@ -118,75 +118,11 @@ export function tryAcquire(moment: Moment, request: Request, seen: readonly Foun
   return { platform, place, deadline, timedOut, blockers, found, now };
 }
 
-/** An emulator is started only when nothing that runs is free, and only so many. */
-function withinCapacity(
-  moment: Moment,
-  usable: FoundDevice[],
-  found: readonly FoundDevice[],
-  maxRunning: number,
-): FoundDevice[] {
-  if (!usable.some(({ device, status }) => device.kind === 'emulator' && status === 'stopped')) return usable;
-  const running = runningEmulators(moment, found);
-  const cold = usable.filter((each) => isCold(each, running) && !isHeld(moment.state, each.device.key));
-  return [
-    ...usable.filter((each) => !isCold(each, running)),
-    ...cold.slice(0, Math.max(0, maxRunning - running.size)),
-  ];
-}
-
 /** Grants one particular device, unless somebody holds it or has been offered it. */
 export function claim(moment: Moment, request: Request, found: FoundDevice): Lease | undefined {
   const { state } = moment;
   const isPromised = state.queue.some(({ offer }) => offer && mayBeSameDevice(offer.key, found.device.key));
   return isPromised || isHeld(state, found.device.key) ? undefined : grant(moment, request, found).lease;
-}
-
-export function leaseOn(state: State, key: string): Lease | undefined {
-  return state.leases.find((lease) => mayBeSameDevice(lease.device.key, key));
-}
-
-/** When a leased AVD turns out to have a second instance, the lease is tied to the one at its address. */
-export function reconcile(state: State, found: readonly FoundDevice[]): void {
-  for (const { device } of found) {
-    const bareKey = withoutInstance(device.key);
-    if (bareKey === device.key) continue;
-    const lease = state.leases.find(
-      (each) => each.device.key === bareKey && each.device.deviceId === device.deviceId,
-    );
-    if (lease) lease.device = device;
-  }
-}
-
-/** A leased device that is away, or cannot say who it is, is still worth waiting for. */
-export function withAbsentDevices(state: State, seen: readonly FoundDevice[]): FoundDevice[] {
-  // A leased AVD that has stopped keeps its address. Unless it is the pool's, its holder brings it back.
-  const isLeftDown = ({ device, status }: FoundDevice): boolean =>
-    device.kind === 'emulator' &&
-    status === 'stopped' &&
-    state.leases.some((lease) => lease.device.key === device.key);
-  const found = seen.flatMap((each) => {
-    if (!isLeftDown(each)) return each;
-    return isPooled(each.device)
-      ? { ...each, device: (leaseOn(state, each.device.key) as Lease).device }
-      : [];
-  });
-  const absent = state.leases
-    .filter(({ ended }) => ended?.retryAt === undefined)
-    .map((lease) => lease.device)
-    .filter(
-      (leased) => !found.some(({ device }) => device.key === leased.key || isInstanceOf(leased, device)),
-    );
-  const standsIn = ({ device, status }: FoundDevice): boolean =>
-    status === 'offline' &&
-    absent.some(({ deviceId, host }) => deviceId === device.deviceId && host === device.host);
-  return [
-    ...found.filter((each) => !standsIn(each)),
-    ...absent.map((device): FoundDevice => ({ device, status: 'offline' })),
-  ];
-}
-
-function isInstanceOf(leased: DeviceInfo, device: DeviceInfo): boolean {
-  return withoutInstance(leased.key) === device.key && leased.deviceId === device.deviceId;
 }
 
 function choosePlatform(state: State, request: Request, fitting: FoundDevice[]): Platform | undefined {
@@ -274,50 +210,5 @@ function placeOf({ state, world }: Moment, waiter: Waiter): number {
   const seniors = state.queue.slice(0, state.queue.indexOf(waiter));
   return (
     1 + seniors.filter((other) => other.wants.some((key) => wanted.has(key)) && !isDead(world, other)).length
-  );
-}
-
-function refuseToWaitForSelf(moment: Moment, request: Request, fitting: FoundDevice[]): void {
-  const acquired = acquiredLeases(moment.state, request.owner);
-  const own = [...acquired, ...enclosingRuns(moment, request.callerRun).map(({ lease }) => lease)];
-  const blockers = fitting.map(({ device }) =>
-    own.find((lease) => mayBeSameDevice(lease.device.key, device.key)),
-  );
-  const [first] = blockers;
-  if (!first || blockers.includes(undefined)) return;
-  const isAcquired = acquired.includes(first);
-  throw new DeviceLeaseError(
-    'DEVICE_IN_USE',
-    `the only fitting device, ${describeDevice(first.device)}, is under ${isAcquired ? "this owner's own acquired lease" : 'the lease of the wrapper that this command runs in'}`,
-    `Run under that lease with device-lease exec -- CMD${isAcquired ? ', or give it up with device-lease release' : ''}.`,
-  );
-}
-
-function noneFits(known: FoundDevice[], criteria: Criteria): DeviceLeaseError {
-  const relevant = known.filter(({ device }) => !criteria.platform || device.platform === criteria.platform);
-  const subject = `no ${criteria.platform ? `${criteria.platform} ` : ''}device`;
-  return relevant.length === 0
-    ? new DeviceLeaseError(
-        'DEVICE_NOT_FOUND',
-        `${subject} was found`,
-        'Start an emulator, or make devices with device-lease pool. device-lease doctor checks the set-up.',
-      )
-    : new DeviceLeaseError(
-        'DEVICE_NOT_FOUND',
-        [`${subject} fits:`, ...explainObjections(relevant, criteria)].join('\n'),
-        'Change the request, or make such a device available. device-lease list shows them all.',
-        { retryable: relevant.some(({ status }) => status === 'offline') },
-      );
-}
-
-function noTemplate(suitable: FoundDevice[]): DeviceLeaseError {
-  const names = suitable
-    .slice(0, 5)
-    .map(({ device }) => device.name)
-    .join(', ');
-  return new DeviceLeaseError(
-    'DEVICE_NOT_FOUND',
-    `no fresh device can be made from ${names}: an AVD must be stopped, and a simulator's model known`,
-    'Stop it, or make devices for the purpose with device-lease pool.',
   );
 }

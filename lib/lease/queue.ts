@@ -8,8 +8,8 @@ import type { State, Waiter } from '../registry/state.js';
 import { findOwner, touchOwner } from './history.js';
 import type { Moment } from './moment.js';
 
-export const OFFER_MS = 3000;
-export const SENIORITY_MS = 5 * 60_000;
+const OFFER_MS = 3000;
+const SENIORITY_MS = 5 * 60_000;
 
 export function isHeld(state: State, key: string): boolean {
   return state.leases.some((lease) => mayBeSameDevice(lease.device.key, key));

@@ -15,7 +15,11 @@ import { transact } from './transact.js';
 
 /** A release wakes a waiter at once. Polling is for what no commit announces: deaths and expiries. */
 const POLL_MS = 500;
+/** For each place in the queue. */
 const REDISCOVER_MS = 2000;
+/** For each waiter that must be served first even if every device comes free. An offer stands for longer. */
+const DOZE_MS = 50;
+const LONGEST_DOZE_MS = 1500;
 const MAX_BLOCKERS_SHOWN = 8;
 
 export interface Waiting {
@@ -56,7 +60,7 @@ async function queue(
   const changes = new Changes(registry);
   const sweeper = new Sweeper(site);
   let found = firstFound;
-  let rediscoverAt = Date.now() + REDISCOVER_MS;
+  let discoveredAt = Date.now();
   let lastNews = '';
   let heardAt = Date.now();
   try {
@@ -72,7 +76,7 @@ async function queue(
       if (!outcome) continue;
       heardAt = Date.now();
       if ('lease' in outcome) {
-        // The list is up to two seconds old, and the pool's emulators come and go. Booting one that runs is harmless.
+        // The list may be seconds old, and the pool's emulators come and go. Booting one that runs is harmless.
         const { device } = outcome.lease;
         return device.kind === 'emulator' && isPooled(device) ? { ...outcome, status: 'stopped' } : outcome;
       }
@@ -88,17 +92,21 @@ async function queue(
       lastNews = news;
       for (const lease of leases) sweeper.sweep(lease, outcome.now);
 
-      if (Date.now() >= rediscoverAt) {
+      // Fifty waiters that each probed every device and read every commit would starve the holders.
+      const distance = Math.max(0, outcome.place - outcome.blockers.length);
+      if (Date.now() >= discoveredAt + REDISCOVER_MS * outcome.place) {
         // In the background, so that a slow probe never stands between a release and this waiter.
-        rediscoverAt = Number.POSITIVE_INFINITY;
+        discoveredAt = Number.POSITIVE_INFINITY;
         void discover(request.criteria)
           .catch(() => (request.criteria.provider ? found : []))
           .then((latest) => {
             found = latest;
-            rediscoverAt = Date.now() + REDISCOVER_MS;
+            discoveredAt = Date.now();
             changes.notify();
           });
       }
+      if (distance > 1)
+        await sleep(Math.min(distance * DOZE_MS, LONGEST_DOZE_MS, deadline - outcome.now), signal);
       const isNext = outcome.place === 1 && leases.some(({ ended }) => ended);
       await changes.next(Math.min(isNext ? DRAIN_POLL_MS : POLL_MS, deadline - outcome.now), signal);
     }
@@ -110,11 +118,7 @@ async function queue(
   }
 }
 
-export function describeHolder({
-  owner,
-  label,
-  session,
-}: Pick<Lease, 'owner' | 'label' | 'session'>): string {
+function describeHolder({ owner, label, session }: Pick<Lease, 'owner' | 'label' | 'session'>): string {
   const details = [label, session && `pid ${session.pid}`].filter(Boolean).join(', ');
   return details ? `${owner} (${details})` : owner;
 }

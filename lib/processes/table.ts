@@ -36,7 +36,7 @@ function readProc(pid: number, file: string): string | undefined {
   }
 }
 
-export const procTable: ProcessTable = {
+const procTable: ProcessTable = {
   get(pid) {
     const stat = readProc(pid, 'stat');
     if (!stat) return undefined;

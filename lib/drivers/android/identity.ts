@@ -23,7 +23,7 @@ export interface Sighting extends FoundDevice {
   entry: AdbEntry;
 }
 
-export function isEmulatorSerial(serial: string): boolean {
+function isEmulatorSerial(serial: string): boolean {
   return /^emulator-\d+$/.test(serial);
 }
 

@@ -30,7 +30,7 @@ export function serverAddress(env: Environment): string {
   return behindIt && gate === clientAddress(env) ? behindIt : clientAddress(env);
 }
 
-export function parseAddress(address: string): NetConnectOpts {
+function parseAddress(address: string): NetConnectOpts {
   const [, path] = /^localfilesystem:(.+)$/.exec(address) ?? [];
   if (path) return { path };
   const [, host, port] = /^tcp:(?:\[?(.+?)\]?:)?(\d{1,5})$/.exec(address) ?? [];

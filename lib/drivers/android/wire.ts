@@ -6,7 +6,7 @@ export class ConnectionClosed extends Error {}
 /** The server answered `FAIL`. The message is its own. */
 export class AdbRefusal extends Error {}
 
-export const MAX_MESSAGE_BYTES = 0xffff;
+const MAX_MESSAGE_BYTES = 0xffff;
 
 export function frame(text: string | Buffer): Buffer {
   const body = Buffer.from(text);

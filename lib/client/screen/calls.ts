@@ -2,75 +2,30 @@
 
 import { writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { DeviceLeaseError, hasCode, usageError } from '../base/errors.js';
-import { validateWritable } from '../base/files.js';
-import type { Point } from '../base/geometry.js';
-import { exactText } from '../base/shape.js';
-import { type Duration, parseDuration } from '../base/time.js';
-import { driverFor } from '../drivers/index.js';
-import type { Site } from '../lease/site.js';
-import { registryFolder } from '../registry/open.js';
-import { type Action, readAction } from '../ui/act/action.js';
-import { elementTarget, failToFind, findIn } from '../ui/act/locate.js';
-import { type ActionResult, perform } from '../ui/act/perform.js';
-import { openRecording, readRecording } from '../ui/act/recording.js';
-import { parseTarget } from '../ui/act/target.js';
-import { type Difference, difference } from '../ui/diff.js';
-import { type FindResult, found, notFound } from '../ui/find.js';
-import { inView, type Observation, observation, type UiElement, type ViewOptions } from '../ui/render.js';
-import { loadLook, lookFile } from '../ui/saved-look.js';
-import type { Secrets } from '../ui/secrets.js';
-import { DEFAULT_TIMEOUT_MS, type Look, Viewer } from '../ui/viewer.js';
-import type { CallOptions } from './options.js';
-import { underWarrant } from './warrant.js';
-
-export interface LookOptions extends CallOptions {
-  /** How long to try again after a failed dump. Default: 10s. */
-  timeout?: Duration;
-}
-
-export interface ActOptions extends CallOptions {
-  /** False skips every look after the action. */
-  verify?: boolean;
-  /** Find a ref again by its description, however fresh its look. */
-  recheck?: boolean;
-  /** A file to append the action to. */
-  record?: string;
-}
-
-export interface ScreenshotOptions extends LookOptions, Pick<ViewOptions, 'interactive'> {
-  /** Where to save it. */
-  path?: string;
-  /** Draws each element's ref in a box. */
-  marks?: boolean;
-  /** Draws square cells, named from A1. */
-  grid?: boolean;
-}
-
-export interface Screenshot extends Partial<Observation> {
-  png: Buffer;
-  /** In pixels. */
-  width: number;
-  height: number;
-  path?: string;
-  /** With `grid`. */
-  rows?: number;
-}
-
-export interface ReplayOptions extends Omit<ActOptions, 'record' | 'recheck'> {
-  onStep?(step: ReplayedStep): void;
-}
-
-export interface ReplayedStep extends ActionResult {
-  /** From 1. */
-  step: number;
-  line: number;
-}
-
-export interface ReplayResult extends Pick<ActionResult, 'success' | 'message' | 'error'> {
-  /** Those that ran. After a failure, the last is the one that failed. */
-  steps: ReplayedStep[];
-}
+import { hasCode, usageError } from '../../base/errors.js';
+import { validateWritable } from '../../base/files.js';
+import type { Point } from '../../base/geometry.js';
+import { exactText } from '../../base/shape.js';
+import { parseDuration } from '../../base/time.js';
+import { driverFor } from '../../drivers/index.js';
+import type { Site } from '../../lease/site.js';
+import { registryFolder } from '../../registry/open.js';
+import { type Action, readAction } from '../../ui/act/action.js';
+import { targetFor } from '../../ui/act/element-target.js';
+import { elementTarget, failToFind, findIn } from '../../ui/act/locate.js';
+import { type ActionResult, perform } from '../../ui/act/perform.js';
+import { openRecording, RECORDING_VERSION, readRecording } from '../../ui/act/recording.js';
+import { parseTarget } from '../../ui/act/target.js';
+import { type Difference, difference } from '../../ui/diff.js';
+import { type FindResult, found, notFound } from '../../ui/find.js';
+import { inView, type Observation, observation, type UiElement, type ViewOptions } from '../../ui/render.js';
+import { loadLook, lookFile } from '../../ui/saved-look.js';
+import type { Secrets } from '../../ui/secrets.js';
+import { DEFAULT_TIMEOUT_MS, type Look, Viewer } from '../../ui/viewer.js';
+import type { CallOptions } from '../options.js';
+import { type Access, underWarrant } from '../warrant.js';
+import type { ActOptions, LookOptions, Screenshot, ScreenshotOptions } from './options.js';
+import { type ReplayOptions, type ReplayResult, replay } from './replay.js';
 
 export class ScreenCalls {
   readonly #site: Site;
@@ -78,7 +33,7 @@ export class ScreenCalls {
   readonly #secrets: Secrets;
   #prefetched: Promise<Look | undefined> | undefined;
 
-  constructor(site: Site, token: string, secrets: Secrets) {
+  constructor({ site, token, secrets }: Access) {
     this.#site = site;
     this.#token = token;
     this.#secrets = secrets;
@@ -140,7 +95,7 @@ export class ScreenCalls {
         const look = options.marks ? await viewer.look(deadlineOf(options)) : undefined;
         const png = await viewer.controls.screenshot();
         if (!look && !options.grid) return { png };
-        const { drawGrid, drawMarks } = await import('../ui/pictures/overlays.js');
+        const { drawGrid, drawMarks } = await import('../../ui/pictures/overlays.js');
         if (!look) return drawGrid(png);
         await viewer.remember(look);
         const elements = inView(look, options).filter(({ visible }) => visible);
@@ -152,35 +107,7 @@ export class ScreenCalls {
     return { ...picture, path, width: png.readUInt32BE(16), height: png.readUInt32BE(20) };
   }
 
-  /** An element's ref holds only if this lease gave it: the element may be from a file, or from another device. */
-  targetFor(given: (UiElement & { selector?: string }) | Point): string {
-    if ('x' in given) return `${given.x},${given.y}`;
-    const element = given;
-    const saved = loadLook(this.#file);
-    const index = Object.keys(saved?.refs ?? {}).find((key) => saved?.refs[Number(key)] === element.ref);
-    const node = saved?.dump.nodes[Number(index)];
-    const isCurrent =
-      node?.id === element.id &&
-      node.text === element.text &&
-      node.desc === element.desc &&
-      node.type === element.type;
-    if (
-      isCurrent ||
-      saved?.past[element.ref]?.key.includes(`\0${element.role}\0${element.id}\0${element.label}\0`)
-    )
-      return element.ref;
-    const terms = (['role', 'id', 'label'] as const).flatMap((key) =>
-      element[key] ? `${key}=${JSON.stringify(element[key])}` : [],
-    );
-    if (typeof element.selector === 'string' || element.id || element.label)
-      return element.selector ?? terms.join(' ');
-    throw usageError(
-      'the element has no id, label or selector to find it by',
-      'Take one from device-ui find --json.',
-    );
-  }
-
-  async act(given: Action, options: ActOptions): Promise<ActionResult> {
+  async act(given: object, options: ActOptions): Promise<ActionResult> {
     const action = this.#checked(given);
     const recording =
       options.record === undefined ? undefined : openRecording(resolve(this.#site.cwd, options.record));
@@ -206,38 +133,27 @@ export class ScreenCalls {
     }
   }
 
-  async replay(path: string, options: ReplayOptions): Promise<ReplayResult> {
+  replay(path: string, options: ReplayOptions): Promise<ReplayResult> {
     const recorded = readRecording(path === '-' ? path : resolve(this.#site.cwd, path), this.#secrets);
-    const steps: ReplayedStep[] = [];
-    for (const { action, line } of recorded) {
-      const place = { step: steps.length + 1, line };
-      const where = `step ${place.step} of ${recorded.length} (line ${line}, ${action.action}) failed`;
-      const result = await this.act(action, options).catch((error: unknown) => {
-        if (!(error instanceof DeviceLeaseError)) throw error;
-        throw new DeviceLeaseError(error.code, `${where}: ${error.message}`, error.hint, error);
-      });
-      const step = { ...place, ...result };
-      steps.push(step);
-      options.onStep?.(step);
-      const message = `${where}: ${result.message}`;
-      if (result.error) return { success: false, message, error: { ...result.error, message }, steps };
-    }
-    return { success: true, message: `replayed ${steps.length} step${steps.length === 1 ? '' : 's'}`, steps };
+    return replay(recorded, (action) => this.act(action, options), options);
   }
 
   get #file(): string {
     return lookFile(registryFolder(this.#site.env), this.#token);
   }
 
-  /** The screen is redacted, so a secret in a selector must be too. That also keeps it out of recordings. */
-  #checked(given: Action): Action {
-    const entries = Object.entries(given ?? {}).flatMap(([key, value]) => {
-      const isSelector =
-        ['target', 'to', 'until'].includes(key) &&
-        typeof value === 'string' &&
-        !/^(@e)?[\d,.% ]+$/.test(value);
-      return value === undefined ? [] : [[key, isSelector ? this.#secrets.redact(value) : value]];
-    });
+  /** Makes text of each target. The screen is redacted, so a secret in a selector must be too. */
+  #checked(given: object): Action {
+    const asText = (target: unknown): unknown => {
+      if (typeof target === 'string')
+        return /^(@e)?[\d,.% ]+$/.test(target) ? target : this.#secrets.redact(target);
+      if (typeof target !== 'object' || target === null) return target;
+      const { x, y } = target as Partial<Point>;
+      return x === undefined ? targetFor(target as UiElement, loadLook(this.#file)) : `${x},${y}`;
+    };
+    const entries = Object.entries(given ?? {})
+      .filter(([key, value]) => value !== undefined && !(key === 'version' && value === RECORDING_VERSION))
+      .map(([key, value]) => [key, ['target', 'to', 'until'].includes(key) ? asText(value) : value]);
     return readAction(Object.fromEntries(entries), 'the action:', this.#secrets);
   }
 

@@ -1,0 +1,101 @@
+/** Which field a text would go to. Nothing is typed into one that is known to be the wrong one. */
+import { contains, overlaps, type Point } from '../../base/geometry.js';
+import { sleep } from '../../base/time.js';
+import { counterparts } from '../identity.js';
+import { quoted, renderElement } from '../render.js';
+import { type Element, isShown } from '../screen.js';
+import { Miss } from '../select/miss.js';
+import { DEFAULT_TIMEOUT_MS, type Look, POLL_MS, type Viewer } from '../viewer.js';
+import { type Place, placeOf, type Step } from './step.js';
+
+const FOCUS_MS = 2000;
+
+export interface Field {
+  look: Look;
+  element: Element;
+}
+
+export const isField = (element: Element): boolean => element.role === 'textfield' && element.visible;
+
+/** Touching a target that is no field would press it, and the text would go to whichever field has the focus. */
+export async function fieldAt(step: Step<'type'>, target: string): Promise<Place> {
+  const place = await placeOf(step, target, isField);
+  const { look, element } = place;
+  if (!look || !element || isField(element) || step.action.focusCheck === false) return place;
+  // A floating caption lies on its field.
+  const [field, second] = look.elements.filter((each) => isField(each) && overlaps(each.area, element.area));
+  if (field?.ref && !second && !element.interactive)
+    return { ...(await placeOf(step, field.ref)), portable: place.portable };
+  throw new Miss(
+    'ACTION_FAILED',
+    `${place.name} is no text field; nothing was touched`,
+    `For the one beside it, use: role=textfield near=${quoted(element.label)}. If it opens one, tap it first.`,
+  );
+}
+
+export function nameOf(element: Element): string {
+  return renderElement({ ...element, node: { ...element.node, value: '', focused: false } });
+}
+
+/** The field that the text will go to, where that can be known. Throws if it is not the one that was meant. */
+export async function focusedField(
+  step: Step<'type'>,
+  place: Place | undefined,
+  hasFocus: boolean,
+): Promise<Field | undefined> {
+  const { viewer, action, verify, isRecorded } = step;
+  const meant =
+    place?.look && place.element && isField(place.element)
+      ? { look: place.look, element: place.element }
+      : undefined;
+  const canTell = (look: Look): boolean =>
+    look.dump.reportsFocus || viewer.controls.focusedRect !== undefined;
+  const mustCheck = action.focusCheck !== false;
+  if (meant && (!mustCheck || !canTell(meant.look) || (hasFocus && meant.look.values.length > 0)))
+    return meant;
+  if (!mustCheck && !verify && !isRecorded) return undefined;
+
+  for (const deadline = Date.now() + FOCUS_MS; ; await sleep(POLL_MS, viewer.signal)) {
+    const look = await viewer.look(Date.now() + DEFAULT_TIMEOUT_MS);
+    const fields = look.elements.filter(isField);
+    const focused = canTell(look) ? await withFocus(viewer, look) : guessField(fields, place?.point);
+    const isRight = focused && (!meant || isSameField(meant, { look, element: focused }));
+    if (!isRight && mustCheck && canTell(look) && Date.now() < deadline) continue;
+    await viewer.remember(look, focused ? [focused] : []);
+    if (focused && isRight) return { look, element: focused };
+    if (!mustCheck || !canTell(look)) return undefined;
+    throw new Miss(
+      'ACTION_FAILED',
+      `${place ? `${place.name} did not take the focus` : 'no field has the focus'}${focused ? `, which ${nameOf(focused)} has` : ''}; nothing was typed`,
+      'Name the field as the target. --no-focus-check types regardless.',
+    );
+  }
+}
+
+async function withFocus({ controls }: Viewer, { elements }: Look): Promise<Element | undefined> {
+  // With a keyboard or a remote, buttons and lists take the focus too, and typing would press them.
+  const flagged = elements.filter((each) => each.node.focused && isField(each));
+  if (!controls.focusedRect) return flagged.at(-1);
+  const rect = await controls.focusedRect();
+  const centre = rect && { x: rect.x + rect.width / 2, y: rect.y + rect.height / 2 };
+  return centre && elements.findLast((each) => isField(each) && contains(each.node.rect, centre));
+}
+
+function guessField(fields: Element[], tapped: Point | undefined): Element | undefined {
+  return tapped
+    ? fields.findLast(({ area }) => contains(area, tapped))
+    : fields.length === 1
+      ? fields[0]
+      : undefined;
+}
+
+/** A field moves when the keyboard opens, and may lose the hint that it was known by. */
+export function isSameField(meant: Field, found: Field): boolean {
+  const pairs = counterparts(meant.look, found.look, found.look.elements.filter(isShown));
+  if (pairs.get(found.element) === meant.element) return true;
+  const [before, now] = [meant.look.elements.filter(isField), found.look.elements.filter(isField)];
+  if (pairs.has(found.element) || [...pairs.values()].includes(meant.element)) return false;
+  const isInPlace =
+    before.length === now.length && before.indexOf(meant.element) === now.indexOf(found.element);
+  return meant.element.node.id === found.element.node.id && (isInPlace || now.length === 1);
+}
