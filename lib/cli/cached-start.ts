@@ -33,6 +33,7 @@ export function startBundle(bundle: string, subcommands: string[], require: Node
     ![word, ...rest].some((each) => /^(-h|--help|--version|--(get-yargs-)?completions?)$/.test(each))
   )
     process.once('exit', (status) => status === 0 && places.some((place) => save(place, script)));
+  standInForDeletedFolder();
   script.runInThisContext()(require, bundle);
 }
 
@@ -51,4 +52,13 @@ function save(cache: string, script: Script): boolean {
     rmSync(draft, { force: true });
   }
   return true;
+}
+
+/** yargs asks for the current folder as it loads, and a token must still work from a worktree that is gone. */
+function standInForDeletedFolder(): void {
+  try {
+    process.cwd();
+  } catch {
+    process.cwd = () => process.env.PWD ?? '/deleted';
+  }
 }

@@ -175,3 +175,11 @@ test('the configuration gives defaults and keeps devices back', async (t) => {
   await r.fails(120, /is free/, 'device-lease acquire --owner b');
   await r.fails(121, /neverLend/, 'device-lease acquire --owner b --device Pixel_A');
 });
+
+test('a token works from a folder that has been deleted, and nothing else crashes there', async (t) => {
+  const r = await rig(t, TWO_PHONES);
+  const { token } = await r.acquire('--owner me');
+  const inDeleted = (line) => `mkdir gone; cd gone; rmdir ../gone; ${line}`;
+  await r.fails(2, /cannot be the owner/, inDeleted('device-lease acquire'));
+  await r.ok(inDeleted(`device-tap 1,1 --token ${token} && device-lease release --token ${token}`));
+});
