@@ -86,7 +86,8 @@ export function isForeign(device: DeviceInfo, host: string | undefined): boolean
 }
 
 export function withoutInstance(key: string): string {
-  return key.split('#', 1)[0] as string;
+  const mark = key.indexOf('#');
+  return mark < 0 ? key : key.slice(0, mark);
 }
 
 /** A bare AVD key may be any of that AVD's instances, so it counts as each of them. */

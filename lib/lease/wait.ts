@@ -18,8 +18,8 @@ const POLL_MS = 500;
 /** For each place in the queue. */
 const REDISCOVER_MS = 2000;
 /** For each waiter that must be served first even if every device comes free. An offer stands for longer. */
-const DOZE_MS = 50;
-const LONGEST_DOZE_MS = 1500;
+const DOZE_MS = 100;
+const LONGEST_DOZE_MS = 2000;
 const MAX_BLOCKERS_SHOWN = 8;
 
 export interface Waiting {
@@ -105,8 +105,11 @@ async function queue(
             changes.notify();
           });
       }
-      if (distance > 1)
+      if (distance > 1) {
+        changes.close();
         await sleep(Math.min(distance * DOZE_MS, LONGEST_DOZE_MS, deadline - outcome.now), signal);
+        continue;
+      }
       const isNext = outcome.place === 1 && leases.some(({ ended }) => ended);
       await changes.next(Math.min(isNext ? DRAIN_POLL_MS : POLL_MS, deadline - outcome.now), signal);
     }

@@ -3,12 +3,21 @@ import type { Registry } from './registry.js';
 
 /** Lets a loop sleep until the next commit, without missing one that lands while the loop is busy. */
 export class Changes {
-  readonly close: () => void;
+  readonly #registry: Registry;
+  #unwatch: (() => void) | undefined;
   #changed = false;
   #wake: (() => void) | undefined;
 
   constructor(registry: Registry) {
-    this.close = registry.watch(() => this.notify());
+    this.#registry = registry;
+    this.#unwatch = registry.watch(() => this.notify());
+  }
+
+  /** Until the next call of `next`, which then returns at once. */
+  close(): void {
+    this.#unwatch?.();
+    this.#unwatch = undefined;
+    this.#changed = true;
   }
 
   notify(): void {
@@ -17,6 +26,7 @@ export class Changes {
   }
 
   async next(timeoutMs: number, signal?: AbortSignal): Promise<void> {
+    this.#unwatch ??= this.#registry.watch(() => this.notify());
     if (!this.#changed && !signal?.aborted) {
       await new Promise<void>((resolve) => {
         const wake = (): void => {
