@@ -31,7 +31,7 @@ export function startSession(
   return underWarrant(site, token, { purpose: 'boot', signal }, async (warrant, hold) => {
     const hosted = warrant.device.hosted as Hosted;
     site.notify(`starting a session on ${warrant.device.name}`);
-    const { id } = await createSession(site, hosted, capabilities, warrant.signal);
+    const id = await createSession(site, hosted, capabilities, warrant.signal);
     try {
       return await hold.update((lease, moment) => {
         const endsAt = hosted.provider === 'browserstack' ? moment.now + BROWSERSTACK_LIFETIME_MS : undefined;

@@ -25,11 +25,14 @@ export interface Criteria {
   fresh?: boolean;
 }
 
+/** A name copied from a page may have a no-break space, and a `neverLend` that missed would protect nothing. */
+const plain = (name: string): string => name.normalize('NFKC').toLowerCase();
+
 export function isCalled(device: DeviceInfo, name: string): boolean {
   const { deviceId, host, proof, aliases = [] } = device;
   const names = [deviceId, device.name, ...aliases, ...(proof ? [proof.value] : [])];
   return [...names, ...(host ? names.map((each) => `${host}/${each}`) : [])].some(
-    (known) => known.toLowerCase() === name.toLowerCase(),
+    (known) => plain(known) === plain(name),
   );
 }
 

@@ -197,3 +197,11 @@ test('history and owners stay bounded', () => {
   for (let owner = 0; owner < MAX_OWNERS + 20; owner++) release(table, table.acquire(`o${owner}`).lease);
   assert.deepEqual([table.state.events.length, table.state.owners.length], [MAX_EVENTS, MAX_OWNERS]);
 });
+
+test('a name matches however its spaces and accents were encoded', () => {
+  const table = tableTop([avd('Caf\u00e9 Phone')]);
+  assert.throws(
+    () => table.acquire('ann', { criteria: { neverLend: ['cafe\u0301\u00a0phone'] } }),
+    /neverLend/,
+  );
+});

@@ -25,6 +25,7 @@ export interface Reply {
   status: number;
   // biome-ignore lint/suspicious/noExplicitAny: each caller knows what its route answers, and none may rely on it
   json: any;
+  isEmpty: boolean;
   /** The server's own words for a failure, without the key, which some servers echo. */
   complaint: string;
 }
@@ -94,6 +95,7 @@ function toReply(status: number, text: string, credentials: Credentials | undefi
   return {
     status,
     json,
+    isEmpty: text === '',
     complaint: complaint.slice(0, 2000).replace(/\s+/g, ' ').trim().slice(0, 500) || `status ${status}`,
   };
 }

@@ -14,9 +14,10 @@ const UNKNOWN =
   /^(unknown command|unknown method|unsupported operation)|Unknown mobile command|not yet been implemented/i;
 
 /** BrowserStack's failures are not always W3C's, and may come with status 200. */
-function faultOf({ status, json, complaint }: Reply): string | undefined {
+function faultOf({ status, json, complaint, isEmpty }: Reply): string | undefined {
   const { error = '', message } = typeof json?.value === 'object' ? (json.value ?? {}) : {};
-  const isFault = status >= 300 || error || message || json?.status > 0 || json?.value === undefined;
+  const isWords = json === undefined ? !isEmpty : json?.value === undefined && (json?.error || json?.message);
+  const isFault = status >= 300 || error || message || json?.status > 0 || isWords;
   return isFault ? `${error && `${error}: `}${complaint}` : undefined;
 }
 
@@ -38,7 +39,7 @@ export async function createSession(
   hosted: Hosted,
   capabilities: object,
   signal: AbortSignal,
-): Promise<{ id: string; granted: Record<string, unknown> }> {
+): Promise<string> {
   const body = { capabilities: { alwaysMatch: capabilities, firstMatch: [{}] } };
   const uncertain = (reason: string): DeviceLeaseError =>
     new DeviceLeaseError(
@@ -61,8 +62,7 @@ export async function createSession(
   });
   const id = reply.json?.value?.sessionId ?? reply.json?.sessionId;
   const fault = faultOf(reply);
-  if (!fault && typeof id === 'string' && id !== '')
-    return { id, granted: reply.json.value.capabilities ?? {} };
+  if (!fault && typeof id === 'string' && id !== '') return id;
   const message = `the session was refused: ${reply.complaint}`;
   if (/QUEUE_SIZE_EXCEEDED|ALL_PARALLELS_IN_USE|TIER_LIMIT_EXCEEDED/.test(message))
     throw new DeviceLeaseError(
@@ -120,7 +120,7 @@ export class Session {
       { method: body ? 'POST' : 'GET', body, signal, ...call },
     );
     const fault = faultOf(reply);
-    if (!fault) return reply.json.value as T;
+    if (!fault) return reply.json?.value as T;
     if (DEAD.test(fault))
       throw new DeviceLeaseError('LEASE_LOST', `the hosted session on ${name} has ended`, 'Acquire again.');
     const what = (body as { script?: string } | undefined)?.script ?? path;

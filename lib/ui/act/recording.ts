@@ -21,7 +21,7 @@ export function readRecording(path: string, secrets: Secrets): RecordedStep[] {
     .flatMap((text, index) => {
       const line = index + 1;
       // Files that were joined with cat each bring their own byte-order mark, which trim removes.
-      if (/^(#|$)/.test(text.trim())) return [];
+      if (/^(#|\/\/|$)/.test(text.trim())) return [];
       try {
         return { line, action: readLine(text.trim(), secrets) };
       } catch (error) {
@@ -54,7 +54,7 @@ function readLine(text: string, secrets: Secrets): Action {
     );
   if (version !== RECORDING_VERSION)
     throw usageError(
-      `it lacks "version":${RECORDING_VERSION}`,
+      `it lacks "version":${RECORDING_VERSION}, as a number`,
       'A step reads {"version":1,"action":"tap","target":"Sign in"}.',
     );
   const action = readAction(fields, ':', secrets);
