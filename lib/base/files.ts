@@ -45,3 +45,17 @@ export async function inScratchFolder<T>(work: (folder: string) => Promise<T>): 
     rmSync(folder, { recursive: true, force: true });
   }
 }
+
+/** An object that is given as JSON, or as the path of a file of it. The parser's message is left out: it may quote a key. */
+export function readJsonArgument(source: string, name: string): Record<string, unknown> {
+  const text = source.trimStart().startsWith('{') ? source : readUserFile(source, 2 ** 20);
+  try {
+    if (text.trimStart().startsWith('{')) return JSON.parse(text);
+  } catch {
+    // Reported below.
+  }
+  throw usageError(
+    `${name} is not a JSON object`,
+    'JSON takes straight double quotes, and no trailing commas.',
+  );
+}

@@ -2,7 +2,7 @@ import { usageError } from '../base/errors.js';
 import { readUserFile } from '../base/files.js';
 import { oneOf } from '../base/shape.js';
 import { parseDuration } from '../base/time.js';
-import { connect } from '../client/acquire.js';
+import { connect } from '../client/connect.js';
 import type { Device } from '../client/device.js';
 import { KEYS } from '../drivers/controls.js';
 import { type Action, DIRECTIONS } from '../ui/act/action.js';
@@ -57,7 +57,8 @@ const KINDS: [Name, Name[]][] = [
 ];
 
 function validateCombination(flags: Flags, target: string | undefined): void {
-  const given = (name: Name): boolean => (name === 'target' ? target : flags[name]) !== undefined;
+  const given = (name: Name): boolean =>
+    (name === 'target' ? target : name === 'clear' ? flags.clear || undefined : flags[name]) !== undefined;
   const spell = (name: Name): string => (name === 'target' ? 'a target' : `--${name}`);
   const [kind, companions = []] = KINDS.find(([name]) => given(name)) ?? [];
   if (!kind || (kind === 'to' && !given('target')))
@@ -91,7 +92,7 @@ function actionFor(flags: Flags, target: string | undefined): Action {
       until,
       ...finding,
     };
-  if (flags.type !== undefined || clear !== undefined)
+  if (flags.type !== undefined || clear)
     return {
       action: 'type',
       target,

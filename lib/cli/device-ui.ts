@@ -1,7 +1,7 @@
 import type { InferredOptionTypes } from 'yargs';
 import { usageError } from '../base/errors.js';
 import { readUserFile } from '../base/files.js';
-import { connect } from '../client/acquire.js';
+import { connect } from '../client/connect.js';
 import type { Device } from '../client/device.js';
 import { MAX_DUMP_BYTES } from '../drivers/dumps/fault.js';
 import type { SavedScreen } from '../ui/index.js';

@@ -1,6 +1,5 @@
 import type { InferredOptionTypes } from 'yargs';
-import { usageError } from '../base/errors.js';
-import { readUserFile } from '../base/files.js';
+import { readJsonArgument } from '../base/files.js';
 import type { HostedOptions } from '../drivers/webdriver/capabilities.js';
 
 const group = 'Hosted devices:';
@@ -36,16 +35,7 @@ export function hostedOptions(flags: InferredOptionTypes<typeof HOSTED_FLAGS>): 
     otherApps: flags['other-apps']?.split(',').map((each) => each.trim()),
     networkProfile: flags['network-profile'],
     customNetwork: flags['custom-network'],
-    capabilities: flags.capabilities === undefined ? undefined : readCapabilities(flags.capabilities),
+    capabilities:
+      flags.capabilities === undefined ? undefined : readJsonArgument(flags.capabilities, '--capabilities'),
   };
-}
-
-function readCapabilities(source: string): Record<string, unknown> {
-  const text = source.trimStart().startsWith('{') ? source : readUserFile(source, 2 ** 20);
-  try {
-    if (text.trimStart().startsWith('{')) return JSON.parse(text);
-  } catch {
-    // The parser's message may quote a key.
-  }
-  throw usageError('--capabilities is not a JSON object', `As in: '{"appium:noReset": true}'`);
 }

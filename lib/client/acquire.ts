@@ -5,14 +5,14 @@ import { drainAbandoned } from '../lease/drain.js';
 import { mismatch } from '../lease/fit.js';
 import type { Granted, Request } from '../lease/grant.js';
 import type { Site } from '../lease/site.js';
-import { acquiredLeases, enclosingRuns, selectLease } from '../lease/tenure.js';
+import { acquiredLeases, enclosingRuns } from '../lease/tenure.js';
 import { preview, transact } from '../lease/transact.js';
 import { waitForDevice } from '../lease/wait.js';
 import type { Lease } from '../registry/state.js';
 import { Device } from './device.js';
 import { discover } from './discover.js';
 import type { Hosting } from './hosting.js';
-import { guarded, type LeaseOptions, openSite, resolveSelector } from './options.js';
+import { guarded, openSite } from './options.js';
 import { type AcquireOptions, buildRequest } from './request.js';
 
 /** Leases a device, waiting in the queue if all are busy. */
@@ -123,14 +123,4 @@ async function enclosingLease({ env, registry }: Site, { criteria }: Request): P
           (!criteria.fresh || lease.device.isFresh),
       )?.lease,
   );
-}
-
-/** Uses a lease that exists. Leaving the scope does not release it, and only actions renew it. */
-export function connect(options: LeaseOptions = {}): Promise<Device> {
-  return guarded(async () => {
-    const site = openSite(options);
-    const selector = resolveSelector(site, options);
-    const lease = await transact(site.registry, (moment) => selectLease(moment, selector));
-    return new Device(site, lease, { owns: false, renews: false, secrets: options.secrets });
-  });
 }

@@ -16,7 +16,7 @@ import { driverFor } from '../drivers/index.js';
 import type { Warrant } from '../drivers/warrant.js';
 import type { DownloadOptions } from './download.js';
 import { type CallOptions, validateText } from './options.js';
-import { type Access, act } from './warrant.js';
+import { type Access, warranted } from './warrant.js';
 
 export interface InstallOptions extends DownloadOptions {
   /** Android: grant every runtime permission. */
@@ -208,7 +208,7 @@ export class AppCalls {
     { signal }: CallOptions,
     work: (apps: Apps, warrant: Warrant) => Promise<T>,
   ): Promise<T> {
-    return act(this.#access, { purpose, signal }, async (warrant) =>
+    return warranted(this.#access, { purpose, signal }, async (warrant) =>
       work(await driverFor(warrant.device, this.#access.site).apps(warrant), warrant),
     );
   }

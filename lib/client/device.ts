@@ -21,7 +21,7 @@ import { parseTtl } from './request.js';
 import { DeviceScreen } from './screen/device-screen.js';
 import { SystemCalls } from './system.js';
 
-/** A leased device. Every call verifies the lease anew. Get one from `acquire` or `connect`. */
+/** A leased device. Every call that reaches it verifies the lease anew. Get one from `acquire` or `connect`. */
 export class Device extends DeviceScreen implements AsyncDisposable {
   /** Installing, opening and watching apps. */
   readonly apps: AppCalls;
@@ -145,7 +145,8 @@ export class Device extends DeviceScreen implements AsyncDisposable {
     });
   }
 
-  /** Marks a BrowserStack session as passed or failed. On any other device it does nothing. */
+  /** Marks a BrowserStack session as passed or failed. That is a note in its report, so it needs no lease.
+   * On any other device it does nothing. */
   mark(passed: boolean, reason = '', { signal }: CallOptions = {}): Promise<void> {
     return guarded(async () => {
       const { hosted, deviceId } = this.#lease.device;
@@ -166,7 +167,7 @@ export class Device extends DeviceScreen implements AsyncDisposable {
 
   /**
    * Ends the lease, and resolves once its processes are gone. Calling it again does nothing. On a lease
-   * that was borrowed, from an enclosing wrapper or by `connect`, it only lets go: see `release` for those.
+   * that was borrowed, from an enclosing wrapper or by `connect`, it only lets go: the package's own `release()` ends those.
    */
   release({ signal }: CallOptions = {}): Promise<void> {
     return guarded(async () => {

@@ -6,7 +6,7 @@ import { type Duration, eitherSignal, parseDuration } from '../base/time.js';
 import { type Appearance, ORIENTATIONS, type Orientation, type System } from '../drivers/apps.js';
 import { driverFor } from '../drivers/index.js';
 import { type CallOptions, validateText } from './options.js';
-import { type Access, act } from './warrant.js';
+import { type Access, warranted } from './warrant.js';
 
 const METRO_TIMEOUT_MS = 5000;
 
@@ -96,7 +96,7 @@ export class SystemCalls {
 
   /** Reloads the apps that are connected to this worktree's Metro. */
   reload({ port: given, signal }: CallOptions & { port?: number } = {}): Promise<{ port: number }> {
-    return act(this.#access, { purpose: 'action', signal }, async (warrant, { lease }) => {
+    return warranted(this.#access, { purpose: 'action', signal }, async (warrant, { lease }) => {
       const port = validatePort(given ?? lease.port);
       await warrant.confirm();
       const limit = eitherSignal(warrant.signal, AbortSignal.timeout(METRO_TIMEOUT_MS));
@@ -120,7 +120,7 @@ export class SystemCalls {
     { signal }: CallOptions,
     work: (system: System) => Promise<T>,
   ): Promise<T> {
-    return act(this.#access, { purpose, signal }, async (warrant) =>
+    return warranted(this.#access, { purpose, signal }, async (warrant) =>
       work(await driverFor(warrant.device, this.#access.site).system(warrant)),
     );
   }

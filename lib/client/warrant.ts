@@ -19,15 +19,22 @@ export interface Access {
   secrets: Secrets;
 }
 
-/** A public call under a warrant: no error but ours leaves it, and none with a secret in it. */
-export function act<T>(
-  { site, token, secrets }: Access,
-  how: { purpose: Run['purpose']; signal?: AbortSignal },
+/** Runs one public call, so that no error but ours leaves it, and none with a secret in it. */
+export async function redacting<T>({ secrets }: Access, call: () => Promise<T>): Promise<T> {
+  try {
+    return await call();
+  } catch (error) {
+    throw secrets.redactError(normalizeError(error));
+  }
+}
+
+/** A public call that is one action. */
+export function warranted<T>(
+  access: Access,
+  how: Parameters<typeof underWarrant>[2],
   work: (warrant: Warrant, hold: Hold) => Promise<T>,
 ): Promise<T> {
-  return underWarrant(site, token, how, work).catch((error: unknown) => {
-    throw secrets.redactError(normalizeError(error));
-  });
+  return redacting(access, () => underWarrant(access.site, access.token, how, work));
 }
 
 /** Does one action of our own under a verified lease. It counts as done only if the lease stood to its end. */

@@ -1,4 +1,5 @@
-/** The last look under a lease, kept on this machine between commands. It is a cache: losing it loses only refs. */
+/** The last look under a lease, kept on this machine between commands. Losing it loses refs, and the masks on
+ * fields that hold a secret in another form. */
 import {
   existsSync,
   mkdirSync,

@@ -1,4 +1,7 @@
 // npm run soak -- [--registry file|redis] [--seed N] [--clients N] [--devices N] [--leases N] [--no-fence]
+import { writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { check } from './check.js';
 import { soak } from './soak.js';
@@ -50,7 +53,11 @@ for (const registry of values.registry ? [values.registry] : hasFence ? ['file',
     );
     console.log(`  violations: ${tally(violations.map((line) => line.split(':')[0])) || 'none'}`);
     for (const line of violations.slice(0, 20)) console.log(`    ${line}`);
-    if (violations.length > 0) process.exitCode = 1;
+    if (violations.length === 0) continue;
+    const file = join(tmpdir(), `soak-${registry}-${process.pid}.json`);
+    writeFileSync(file, JSON.stringify(journal));
+    console.log(`  the journal is ${file}`);
+    process.exitCode = 1;
   } finally {
     for (const cleanUp of cleanUps) await cleanUp();
   }

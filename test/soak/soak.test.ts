@@ -20,28 +20,41 @@ test('the checker finds each kind of violation', () => {
   const job = (id, status, more = {}) => ({
     id,
     startedAt: id,
-    steps: [{ name: 'session', status, stderr: '', startedAt: 0, ...more }],
+    steps: [{ name: 'session', status, stderr: '', startedAt: 0, finishedAt: 0, ...more }],
   });
-  const grant = (id, at) => ({ type: 'granted', label: String(id), name: 'A', at });
-  const cases = {
-    overlap: { acts: [act(1), act(2), act(1)] },
-    'wrong device': { acts: [act(1), act(1, 'B')] },
-    'success after a loss': {
-      acts: [act(1)],
-      jobs: [job(1, 0)],
-      events: [{ type: 'forced', label: '1', at: 5 }],
-    },
-    'success without an act': { jobs: [job(1, 0)] },
-    starved: { jobs: [1, 2, 3].map((id) => job(id, 123)), events: [grant(2, 5), grant(3, 6), grant(1, 7)] },
-    crash: { jobs: [job(1, 125, { stderr: 'This is a bug in device-lease.' })] },
-    stuck: { stuck: ['A'] },
-    'left over': { leftovers: ['12 sleep'] },
-  };
-  for (const [kind, journal] of Object.entries(cases)) {
+  const event = (type, id, at) => ({ type, label: String(id), name: 'A', at });
+  const turn = (id, at) => [event('granted', id, at), event('released', id, at)];
+  const cases = [
+    ['overlap', { acts: [act(1), act(2), act(1)] }],
+    ['overlap', { acts: [act(1, 'A', 5000)], events: [...turn(1, 1), ...turn(2, 2)] }],
+    ['double grant', { events: [event('granted', 1, 1), event('granted', 2, 2)] }],
+    ['wrong device', { acts: [act(1), act(1, 'B')] }],
+    [
+      'success after a loss',
+      {
+        acts: [act(1)],
+        jobs: [job(1, 0, { finishedAt: 30 })],
+        events: [event('granted', 1, 1), event('forced', 1, 20)],
+      },
+    ],
+    ['success without an act', { jobs: [job(1, 0)] }],
+    ['act without a grant', { acts: [act(1)], jobs: [job(1, 0)] }],
+    ['failure without a fault', { jobs: [job(1, 121)] }],
+    ['starved', { jobs: [job(1, 120)] }],
+    [
+      'starved',
+      { jobs: [1, 2, 3].map((id) => job(id, null)), events: [...turn(2, 5), ...turn(3, 6), ...turn(1, 7)] },
+    ],
+    ['crash', { jobs: [job(1, null, { stderr: 'This is a bug in device-lease.' })] }],
+    ['stuck', { stuck: ['A'] }],
+    ['left over', { leftovers: ['12 sleep'] }],
+  ];
+  for (const [kind, journal] of cases) {
     const violations = check({
       acts: [],
       jobs: [],
       events: [],
+      outages: [],
       stuck: [],
       leftovers: [],
       clients: 1,

@@ -14,14 +14,11 @@ const FAULTS = fileURLToPath(new URL('faults.cjs', import.meta.url));
 function script(random, id) {
   const note = `adb shell : job=${id}`;
   const loop = (rounds) => `i=0; while [ $((i += 1)) -le ${rounds} ]; do ${note} || exit 9; sleep 0.1; done`;
-  return random.pick([
-    note,
-    note,
-    note,
-    loop(3),
-    `trap '' TERM; ${loop(6)}`,
-    `(${loop(50).replace('job=', 'orphan job=')}) >/dev/null 2>&1 & ${note}`,
-  ]);
+  const orphan = (prelude) =>
+    `(${prelude}; while :; do adb shell : orphan job=${id}; sleep 0.4; done) >/dev/null 2>&1 & ${note}`;
+  const rare = random.pick([`trap '' TERM; ${loop(6)}`, orphan(':'), orphan(':'), orphan("trap '' TERM")]);
+  // Its last act is to print the time, which macOS's date cannot.
+  return `${random.pick([note, note, note, `${note} && sleep 0.2`, loop(3), rare])} && date +%s%3N`;
 }
 
 export async function soak(
@@ -40,6 +37,7 @@ export async function soak(
   if (registry === 'redis') lab.env.MOBILE_DEVICE_REGISTRY = (await startRedis(t)).url;
 
   const [acts, jobs, events, live] = [[], [], new Map(), new Map()];
+  const outages = [];
   const faults = { kills: 0, stops: 0, midCommit: 0, adbRestarts: 0 };
   for (const phone of lab.phones) {
     const open = phone.open.bind(phone);
@@ -73,9 +71,22 @@ export async function soak(
       const startedAt = Date.now();
       const running = r.start(command, { cwd, env });
       live.set(running.pid, job);
+      let isHung = false;
+      const limit = setTimeout(() => {
+        isHung = running.child.kill('SIGKILL');
+      }, 11 * 60_000);
       const { status, stdout, stderr } = await running.done;
+      clearTimeout(limit);
       live.delete(running.pid);
-      job.steps.push({ name, status, stderr, startedAt });
+      job.steps.push({
+        name,
+        status,
+        stderr,
+        startedAt,
+        isHung,
+        endedAt: Date.now(),
+        finishedAt: Number(stdout) || 0,
+      });
       if (stderr.includes('struck mid-commit')) faults.midCommit++;
       return status === 0 && (stdout || true);
     };
@@ -129,7 +140,9 @@ export async function soak(
     const roll = chaos.next();
     if (roll < 0.04 || (faults.adbRestarts === 0 && granted() > leases / 2)) {
       faults.adbRestarts++;
+      const from = Date.now();
       await lab.restartAdb();
+      outages.push({ from, to: Date.now() });
     } else if (roll < 0.3) await r.run(['device-lease', 'release', '--force', '--device', chaos.pick(names)]);
     else if (pid) {
       faults[roll < 0.65 ? 'kills' : 'stops']++;
@@ -164,7 +177,15 @@ export async function soak(
   }
   await readEvents();
   await until('the watchdogs have gone', () => strays(lab).length === 0, 5000).catch(() => {});
-  const journal = { acts, jobs, events: [...events.values()], stuck, leftovers: strays(lab), clients };
+  const journal = {
+    acts,
+    jobs,
+    events: [...events.values()],
+    outages,
+    stuck,
+    leftovers: strays(lab),
+    clients,
+  };
   return { journal, faults, seconds: (Date.now() - startedAt) / 1000 };
 }
 
@@ -177,6 +198,7 @@ function strays({ folder }) {
       return '';
     }
   };
+  if (process.platform !== 'linux') console.log('left-over processes are not checked on this system');
   const pids = process.platform === 'linux' ? readdirSync('/proc').filter(Number) : [];
   return pids
     .filter((pid) => read(pid, 'environ').includes(folder))

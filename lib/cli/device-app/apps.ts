@@ -1,6 +1,6 @@
 /** The verbs that concern one app. */
-import { DeviceLeaseError, usageError } from '../../base/errors.js';
-import { readUserFile } from '../../base/files.js';
+import { DeviceLeaseError } from '../../base/errors.js';
+import { readJsonArgument } from '../../base/files.js';
 import { printable } from '../../base/text.js';
 import type { PermissionChange } from '../../drivers/apps.js';
 import { wholeNumber } from '../flags.js';
@@ -172,17 +172,7 @@ export const APP_VERBS = [
     operands: '<app> <payload>',
     examples: [`device-app push com.example.app '{"aps": {"alert": "Hello"}}'`],
     async run(device, { words: [app = '', source = ''], signal }) {
-      const text = source.trimStart().startsWith('{') ? source : readUserFile(source, 2 ** 20);
-      let payload: object;
-      try {
-        payload = JSON.parse(text);
-      } catch {
-        throw usageError(
-          'the notification is not valid JSON',
-          'JSON takes straight double quotes, and no trailing commas.',
-        );
-      }
-      const result = await device.apps.push(app, payload, { signal });
+      const result = await device.apps.push(app, readJsonArgument(source, 'the notification'), { signal });
       return [result, `sent to ${result.id}`];
     },
   }),

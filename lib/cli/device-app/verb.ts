@@ -1,4 +1,4 @@
-import { connect } from '../../client/acquire.js';
+import { connect } from '../../client/connect.js';
 import type { Device } from '../../client/device.js';
 import { type Call, type Command, defineCommand, type Flags } from '../command.js';
 import { LEASE_FLAGS, leaseOptions } from '../flags.js';

@@ -1,6 +1,6 @@
 /** The subcommands that start, restart and make devices. */
 import { describeDevice } from '../../base/device.js';
-import { connect } from '../../client/acquire.js';
+import { connect } from '../../client/connect.js';
 import { pool } from '../../client/pool.js';
 import { defineCommand } from '../command.js';
 import {

@@ -8,6 +8,7 @@ import type { Point } from '../../base/geometry.js';
 import { exactText } from '../../base/shape.js';
 import { parseDuration } from '../../base/time.js';
 import { driverFor } from '../../drivers/index.js';
+import { pngSize } from '../../drivers/png.js';
 import type { Site } from '../../lease/site.js';
 import { registryFolder } from '../../registry/open.js';
 import { type Action, readAction } from '../../ui/act/action.js';
@@ -103,8 +104,9 @@ export class ScreenCalls {
       },
     );
     const { png } = picture;
+    const size = pngSize(png);
     if (path) writeFileSync(path, png);
-    return { ...picture, path, width: png.readUInt32BE(16), height: png.readUInt32BE(20) };
+    return { ...picture, path, ...size };
   }
 
   async act(given: object, options: ActOptions): Promise<ActionResult> {
@@ -146,7 +148,7 @@ export class ScreenCalls {
   #checked(given: object): Action {
     const asText = (target: unknown): unknown => {
       if (typeof target === 'string')
-        return /^(@e)?[\d,.% ]+$/.test(target) ? target : this.#secrets.redact(target);
+        return parseTarget(target).kind !== 'selector' ? target : this.#secrets.redact(target);
       if (typeof target !== 'object' || target === null) return target;
       const { x, y } = target as Partial<Point>;
       return x === undefined ? targetFor(target as UiElement, loadLook(this.#file)) : `${x},${y}`;

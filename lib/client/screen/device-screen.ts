@@ -1,4 +1,4 @@
-import { normalizeError, usageError } from '../../base/errors.js';
+import { usageError } from '../../base/errors.js';
 import type { Point } from '../../base/geometry.js';
 import type { AlertChoice, Key } from '../../drivers/controls.js';
 import type { Action, Direction } from '../../ui/act/action.js';
@@ -6,7 +6,7 @@ import type { ActionResult } from '../../ui/act/perform.js';
 import type { Difference } from '../../ui/diff.js';
 import type { FindResult } from '../../ui/find.js';
 import type { Observation, UiElement, ViewOptions } from '../../ui/render.js';
-import type { Access } from '../warrant.js';
+import { type Access, redacting } from '../warrant.js';
 import type { ScreenCalls } from './calls.js';
 import type { ActOptions, LookOptions, Screenshot, ScreenshotOptions } from './options.js';
 import type { ReplayOptions, ReplayResult } from './replay.js';
@@ -104,12 +104,10 @@ export class DeviceScreen {
     });
   }
 
-  async #onScreen<T>(call: (calls: ScreenCalls) => Promise<T>): Promise<T> {
-    try {
+  #onScreen<T>(call: (calls: ScreenCalls) => Promise<T>): Promise<T> {
+    return redacting(this.#access, async () => {
       this.#calls ??= import('./calls.js').then(({ ScreenCalls }) => new ScreenCalls(this.#access));
       return await call(await this.#calls);
-    } catch (error) {
-      throw this.#access.secrets.redactError(normalizeError(error));
-    }
+    });
   }
 }

@@ -6,7 +6,8 @@ import type { Warrant } from '../warrant.js';
 import { parseGfxinfo } from './gfxinfo.js';
 import { installOnAndroid } from './install.js';
 import { readLogcat } from './logcat.js';
-import { DeviceShell, perform } from './shell.js';
+import { runManager } from './managers.js';
+import { DeviceShell } from './shell.js';
 import { parseWindows, windowQuery } from './windows.js';
 
 /** The names that simctl has too. Any other is Android's own. */
@@ -34,7 +35,7 @@ export class AndroidApps implements Apps {
   }
 
   uninstall(id: string): Promise<void> {
-    return perform(
+    return runManager(
       this.#shell,
       ['pm', 'uninstall', id],
       'A system app or a device administrator cannot be removed.',
@@ -81,7 +82,7 @@ export class AndroidApps implements Apps {
       );
     }
     if (relaunch) await this.stop(id);
-    await perform(
+    await runManager(
       this.#shell,
       ['am', 'start', '-W', ...intent, '-n', activity],
       `See why with: device-app logs ${id}`,
@@ -99,15 +100,19 @@ export class AndroidApps implements Apps {
       url,
       ...(id ? ['-p', id] : []),
     ];
-    return perform(this.#shell, words, 'Check that an installed app handles this link.');
+    return runManager(this.#shell, words, 'Check that an installed app handles this link.');
   }
 
   stop(id: string): Promise<void> {
-    return perform(this.#shell, ['am', 'force-stop', id], 'Try again.');
+    return runManager(this.#shell, ['am', 'force-stop', id], 'Try again.');
   }
 
   clear(id: string): Promise<void> {
-    return perform(this.#shell, ['pm', 'clear', id], 'Some phones forbid this. Uninstall the app instead.');
+    return runManager(
+      this.#shell,
+      ['pm', 'clear', id],
+      'Some phones forbid this. Uninstall the app instead.',
+    );
   }
 
   logs(id: string, onLine: (line: string) => void, follow: Streaming | undefined): Promise<void> {
@@ -130,7 +135,7 @@ export class AndroidApps implements Apps {
       name.toLowerCase() === 'photos' ? photos : name,
     ]) {
       const permission = each.includes('.') ? each : `android.permission.${each.toUpperCase()}`;
-      await perform(
+      await runManager(
         this.#shell,
         ['pm', change, id, permission],
         "It must be a runtime permission that the app's manifest asks for.",

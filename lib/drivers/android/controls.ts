@@ -9,13 +9,13 @@ import {
   LONG_PRESS_MS,
 } from '../controls.js';
 import type { Host } from '../driver.js';
+import { pngIn, pngSize } from '../png.js';
 import type { Warrant } from '../warrant.js';
 import { clearingLines, needsAdbKeyboard, switchToAdbKeyboard, typingLines } from './keyboard.js';
 import { ALERT_BUTTONS, KEY_CODES } from './keys.js';
 import { DeviceShell } from './shell.js';
 import { parseWindows, type Windows, windowQuery } from './windows.js';
 
-const PNG_SIGNATURE = Buffer.from([0x89, 0x50, 0x4e, 0x47, 0x0d, 0x0a, 0x1a, 0x0a]);
 const OPENATX_TIMEOUT_MS = 5000;
 /** openatx stops at 50 levels unless told, which React Native apps exceed. */
 const OPENATX_DEPTH = 500;
@@ -54,22 +54,11 @@ export class AndroidControls implements Controls {
   }
 
   async size(): Promise<Size> {
-    const { size } = await this.#windows();
-    if (size) return size;
-    const png = await this.screenshot();
-    return { width: png.readUInt32BE(16), height: png.readUInt32BE(20) };
+    return (await this.#windows()).size ?? pngSize(await this.screenshot());
   }
 
   async screenshot(): Promise<Buffer> {
-    const { bytes, text } = await this.#shell.ask('screencap -p');
-    // With several displays, a warning comes first.
-    const start = bytes.indexOf(PNG_SIGNATURE);
-    if (start >= 0) return bytes.subarray(start);
-    throw new DeviceLeaseError(
-      'ACTION_FAILED',
-      `the device gave no screenshot${text.trim() && `: ${text.trim().slice(0, 200)}`}`,
-      'An app can forbid screenshots (FLAG_SECURE). device-ui still reads its elements.',
-    );
+    return pngIn((await this.#shell.ask('screencap -p')).bytes);
   }
 
   tap({ x, y }: Point, style: 'single' | 'double' | 'long'): Promise<void> {

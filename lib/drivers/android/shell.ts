@@ -1,14 +1,13 @@
 import type { Socket } from 'node:net';
-import { describeDevice, isForeign } from '../../base/device.js';
+import { type DeviceInfo, describeDevice, isForeign } from '../../base/device.js';
 import { DeviceLeaseError, throwIfAborted } from '../../base/errors.js';
-import { quote, quoteCommand, uniqueName } from '../../base/text.js';
+import { quote, uniqueName } from '../../base/text.js';
 import type { Host } from '../driver.js';
 import type { Warrant } from '../warrant.js';
 import { AdbServer, selectRequest, send } from './server.js';
 import { readToEnd } from './wire.js';
 
 const TIMEOUT_MS = 30_000;
-const SLOW_COMMAND_MS = 2 * 60_000;
 /** For our files on the device. */
 export const SCRATCH_PREFIX = '/data/local/tmp/device-lease-';
 
@@ -49,7 +48,10 @@ export class DeviceShell {
     return this.#run(line, timeoutMs, () => this.#access.confirm());
   }
 
-  /** Opens any service on the device, for as long as `talk` runs. */
+  /**
+   * Opens any service on the device, for as long as `talk` runs. One that is no shell line cannot be guarded, and
+   * has only the check just before it.
+   */
   async open<T>(
     service: string,
     limit: { timeoutMs: number },
@@ -60,7 +62,10 @@ export class DeviceShell {
     try {
       return await this.server.exchange({ signal, ...limit }, async (socket) => {
         await send(socket, selectRequest({ serial: device.deviceId }));
-        await send(socket, service);
+        await send(
+          socket,
+          service.replace(/^exec:/, () => `exec:${guardFor(device, ':')}`),
+        );
         return talk(socket);
       });
     } catch (error) {
@@ -86,12 +91,9 @@ export class DeviceShell {
     before: () => Promise<void>,
   ): Promise<ShellResult | undefined> {
     const { device, signal } = this.#access;
-    const { proof } = device;
     // `exec:` is binary-safe on every version of Android, but has no exit status.
     const mark = `[${uniqueName()}]`;
-    const guard = proof
-      ? `[ "$(getprop ${proof.property})" = ${quote(proof.value)} ] || { echo '${mark}moved'; exit; }; `
-      : '';
+    const guard = guardFor(device, `echo '${mark}moved'`);
     const output = await this.server.exchange({ timeoutMs, signal }, async (socket) => {
       const isThere = await send(socket, selectRequest({ serial: device.deviceId })).then(
         () => true,
@@ -134,16 +136,8 @@ export class DeviceShell {
   }
 }
 
-/** Runs a command that changes the device. `am` and `pm` report many failures in words alone, and exit 0. */
-export async function perform(shell: DeviceShell, words: string[], hint: string): Promise<void> {
-  const { status, text } = await shell.act(quoteCommand(words), SLOW_COMMAND_MS);
-  const complaint =
-    /^(Error:|Error while|Failure|Failed|java\.lang\.\w+Exception|Security exception).*/m.exec(text)?.[0];
-  if (status === 0 && !complaint) return;
-  const reason = complaint ?? (text.trim().split('\n').at(-1) || `exit status ${status}`);
-  throw new DeviceLeaseError(
-    'ACTION_FAILED',
-    `${words.slice(0, 2).join(' ')} failed: ${reason.slice(0, 400)}`,
-    hint,
-  );
+function guardFor({ proof }: DeviceInfo, otherwise: string): string {
+  return proof
+    ? `[ "$(getprop ${proof.property})" = ${quote(proof.value)} ] || { ${otherwise}; exit; }; `
+    : '';
 }

@@ -5,9 +5,10 @@ import type { Host } from '../driver.js';
 import type { Warrant } from '../warrant.js';
 import { addReverse } from './forwards.js';
 import { KEY_CODES } from './keys.js';
+import { runManager } from './managers.js';
 import { callOpenatx } from './openatx.js';
 import { recordScreen } from './screenrecord.js';
-import { DeviceShell, perform } from './shell.js';
+import { DeviceShell } from './shell.js';
 
 export class AndroidSystem implements System {
   readonly #warrant: Warrant;
@@ -44,7 +45,7 @@ export class AndroidSystem implements System {
   async hideKeyboard(): Promise<void> {
     // With no keyboard, the back key would leave the screen.
     if (!(await this.isKeyboardShown())) return;
-    await perform(this.#shell, ['input', 'keyevent', String(KEY_CODES.back)], 'Try again.');
+    await runManager(this.#shell, ['input', 'keyevent', String(KEY_CODES.back)], 'Try again.');
     if (await holdsWithin(2000, async () => !(await this.isKeyboardShown()), this.#warrant.signal)) return;
     throw new DeviceLeaseError('ACTION_FAILED', 'the keyboard stayed open', 'Tap outside the field.');
   }
@@ -52,7 +53,7 @@ export class AndroidSystem implements System {
   async rotate(orientation: Orientation): Promise<void> {
     const settings = { accelerometer_rotation: 0, user_rotation: ORIENTATIONS.indexOf(orientation) };
     for (const [name, value] of Object.entries(settings))
-      await perform(
+      await runManager(
         this.#shell,
         ['settings', 'put', 'system', name, String(value)],
         'Allow adb to change settings in the developer options.',

@@ -14,6 +14,7 @@ import {
   LONG_PRESS_MS,
 } from '../controls.js';
 import type { Host } from '../driver.js';
+import { pngIn } from '../png.js';
 import { complaintOf, requireTool, type ToolResult } from '../tool.js';
 import type { Warrant } from '../warrant.js';
 import { iosAlertButtons } from './alerts.js';
@@ -71,7 +72,7 @@ export class IosControls implements Controls {
     return inScratchFolder(async (folder) => {
       const file = join(folder, 'screen.png');
       await simulator.ask('io', ['screenshot', '--type', 'png', '--mask', 'ignored', file]);
-      return readFileSync(file);
+      return pngIn(readFileSync(file));
     });
   }
 

@@ -12,6 +12,7 @@ import {
 import type { Host } from '../driver.js';
 import { parseLiveDump } from '../dumps/index.js';
 import { iosAlertButtons } from '../ios/alerts.js';
+import { pngIn } from '../png.js';
 import type { Warrant } from '../warrant.js';
 import { Session } from './session.js';
 
@@ -63,7 +64,7 @@ export class WebDriverControls implements Controls {
   }
 
   async screenshot(): Promise<Buffer> {
-    return Buffer.from(await this.#session.ask<string>('/screenshot'), 'base64');
+    return pngIn(Buffer.from((await this.#session.ask<string | null>('/screenshot')) ?? '', 'base64'));
   }
 
   tap(point: Point, style: 'single' | 'double' | 'long'): Promise<void> {

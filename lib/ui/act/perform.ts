@@ -6,6 +6,7 @@ import type { Look, Viewer } from '../viewer.js';
 import type { Action } from './action.js';
 import { scroll } from './scrolling.js';
 import type { Outcome, Step } from './step.js';
+import { parseTarget } from './target.js';
 import { answerAlert, press, swipe, tap } from './touch.js';
 import { type } from './typing.js';
 import { wait } from './waiting.js';
@@ -42,7 +43,8 @@ const PERFORMERS: { [Kind in Action['action']]: (step: Step<Kind>) => Promise<Ou
 export async function perform(step: Step): Promise<{ result: ActionResult; portable?: Action }> {
   const { viewer, action } = step;
   // What the caller has seen, which the looks on the way to the target must not replace.
-  const seen = action.action === 'tap' && /^\d+,\d+$/.test(action.target) ? undefined : viewer.last;
+  const seen =
+    action.action === 'tap' && parseTarget(action.target).kind === 'point' ? undefined : viewer.last;
   let outcome: Outcome;
   try {
     outcome = await PERFORMERS[action.action](step as never);
@@ -65,7 +67,7 @@ export async function perform(step: Step): Promise<{ result: ActionResult; porta
     after = outcome.after ?? (await viewer.lookAtRest(before));
   } catch (error) {
     // Reporting a failure would have the caller tap a second time.
-    if (!hasCode(error, 'DUMP_FAILED', 'TOOL_FAILED')) throw error;
+    if (!hasCode(error, 'DUMP_FAILED', 'TOOL_FAILED', 'DEVICE_NOT_FOUND', 'PROVIDER_FAILED')) throw error;
     return {
       result: { ...done, message: `${done.message}; the look afterwards failed: ${error.message}` },
       portable,

@@ -5,6 +5,7 @@ import { reach } from '../reach.js';
 import { renderElement } from '../render.js';
 import { type Element, lineage } from '../screen.js';
 import { selectorFor } from '../select/describe.js';
+import { present } from '../select/match.js';
 import { Miss } from '../select/miss.js';
 import { DEFAULT_TIMEOUT_MS, type Look } from '../viewer.js';
 import type { Direction } from './action.js';
@@ -41,8 +42,7 @@ export async function scroll(step: Step<'scroll'>): Promise<Outcome> {
   const deadline = Date.now() + timeoutMs;
   for (let swipes = 0, isAtEnd = false; ; swipes++) {
     const found = findIn(viewer, look, wanted, action);
-    const elements =
-      found.kind === 'found' ? [found.element] : found.kind === 'ambiguous' ? found.elements : [];
+    const elements = present(found);
     const element =
       elements.find((each) => 'point' in reach(look, each)) ?? (isAtEnd ? elements[0] : undefined);
     if (element) {

@@ -2,6 +2,7 @@ import { usageError } from '../../base/errors.js';
 import { sleep } from '../../base/time.js';
 import { renderElement } from '../render.js';
 import { selectorFor } from '../select/describe.js';
+import { present } from '../select/match.js';
 import { Miss } from '../select/miss.js';
 import { POLL_MS } from '../viewer.js';
 import { afterWaiting, elementTarget, failToFind, findIn } from './locate.js';
@@ -20,9 +21,8 @@ export async function wait({ action, viewer, isRecorded }: Step<'wait'>): Promis
   for (const deadline = Date.now() + timeoutMs; ; await sleep(POLL_MS, viewer.signal)) {
     const look = await viewer.look(deadline);
     const found = findIn(viewer, look, target, action);
-    const present =
-      found.kind === 'found' ? [found.element] : found.kind === 'ambiguous' ? found.elements : [];
-    const [element] = present;
+    const elements = present(found);
+    const [element] = elements;
     const isMet = action.gone ? !element : element !== undefined;
     if (!isMet && Date.now() < deadline) continue;
     if (!isMet && !element && found.kind !== 'found') {
@@ -35,8 +35,8 @@ export async function wait({ action, viewer, isRecorded }: Step<'wait'>): Promis
       );
       throw new Miss('TIMEOUT', message, hint, candidates);
     }
-    await viewer.remember(look, present);
-    const lines = present.map((each) => renderElement(each)).join('\n');
+    await viewer.remember(look, elements);
+    const lines = elements.map((each) => renderElement(each)).join('\n');
     if (isMet) return { message: lines || `${target.source} is gone`, portable, element, after: look };
     throw new Miss(
       'TIMEOUT',

@@ -92,3 +92,8 @@ function aimOf(element: Element, { bare, label, text, desc }: Query): Element {
     parts.find((each) => hasWords(fold(each.label), wanted));
   return parts.length > 1 && part ? part : element;
 }
+
+/** What is visibly there, for a caller to whom several are as good as one. */
+export function present(found: Match): Element[] {
+  return found.kind === 'found' ? [found.element] : found.kind === 'ambiguous' ? found.elements : [];
+}
