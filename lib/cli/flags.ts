@@ -25,7 +25,7 @@ export const LEASE_FLAGS = {
 export const TTL_FLAGS = {
   ttl: {
     type: 'string',
-    describe: 'How long the lease lasts after each use, such as 90s or 2h (default: 1h)',
+    describe: 'How long the lease lasts after each use, such as 90s or 2h (default: as before, or 1h)',
   },
   'ttl-minutes': { type: 'string', describe: 'The same, as a number of minutes' },
 } as const;

@@ -13,7 +13,11 @@ export function passOn({ status, signal }: Exit): number {
 }
 
 export const WRAPPER_FLAGS = {
-  gate: { type: 'boolean', describe: '--no-gate lets the command see every Android device' },
+  json: { type: 'boolean', describe: 'Print our own failures as JSON, on stderr' },
+  gate: {
+    type: 'boolean',
+    describe: "--no-gate lets the command see every adb device, and the other platform's",
+  },
   pin: { type: 'boolean', describe: '--no-pin neither adds nor refuses device flags' },
   metro: { type: 'boolean', describe: "Set RCT_METRO_PORT to the worktree's port, and reverse it" },
 } as const;

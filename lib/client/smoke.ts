@@ -1,8 +1,9 @@
 import { describeDevice } from '../base/device.js';
-import { type ErrorCode, normalizeError } from '../base/errors.js';
+import { DeviceLeaseError, type ErrorCode, normalizeError } from '../base/errors.js';
 import { plural } from '../base/text.js';
 import { acquire } from './acquire.js';
 import type { Device } from './device.js';
+import { list } from './list.js';
 import type { AcquireOptions } from './request.js';
 
 export interface SmokeStep {
@@ -28,7 +29,7 @@ export async function smoke(options: SmokeOptions = {}): Promise<SmokeStep[]> {
       (message) => ({ ok: true, message }),
       (cause: unknown) => {
         const { code, message, hint } = normalizeError(cause);
-        return { ok: false, code, message: `${message}. ${hint}` };
+        return { ok: false, code, message: `${message}. ${hint}`.replace(/\s+/g, ' ') };
       },
     );
     steps.push({ step, ...outcome, durationMs: Date.now() - startedAt });
@@ -38,6 +39,7 @@ export async function smoke(options: SmokeOptions = {}): Promise<SmokeStep[]> {
   await attempt('acquire', async () => {
     leased = await acquire({
       ...options,
+      ...(await runningDevice(options)),
       owner: 'device-lease doctor',
       label: 'smoke test',
       boot: false,
@@ -62,4 +64,24 @@ export async function smoke(options: SmokeOptions = {}): Promise<SmokeStep[]> {
   });
   await attempt('release', () => device.release().then(() => 'drained'));
   return steps;
+}
+
+async function runningDevice(options: SmokeOptions): Promise<Pick<AcquireOptions, 'platform' | 'device'>> {
+  const { device: name, allowPhysical } = options;
+  const running = (await list(options)).devices.filter(
+    (each) =>
+      each.running &&
+      (name === undefined
+        ? allowPhysical || each.kind !== 'phone'
+        : [each.name, each.deviceId].includes(name)),
+  );
+  const free = running.find(({ state }) => state === 'free');
+  if (free) return { platform: free.platform, device: free.deviceId };
+  throw running.length > 0
+    ? new DeviceLeaseError('DEVICE_IN_USE', 'no running device is free', 'Release one, or try again later.')
+    : new DeviceLeaseError(
+        'DEVICE_NOT_FOUND',
+        `${name ?? 'no device'} is${name ? ' not' : ''} running`,
+        'Start an emulator or a simulator, or add --allow-physical for a phone.',
+      );
 }

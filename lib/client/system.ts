@@ -87,7 +87,7 @@ export class SystemCalls {
     );
   }
 
-  /** Leads a port of the device to one of this machine, until the lease ends. */
+  /** Forwards a port of the device to this machine, until the lease ends. */
   reverse(devicePort: number, hostPort: number = devicePort, options: CallOptions = {}): Promise<void> {
     return this.#with('action', options, (system) =>
       system.reverse(validatePort(devicePort), validatePort(hostPort)),

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { PNG } from 'pngjs';
 import { connect } from '../../lib/client/index.js';
-import { TWO_PHONES } from '../support/rig.js';
+import { rig, TWO_PHONES } from '../support/rig.js';
 import { at, leased, ONE_SIMULATOR, show, tappable } from './support.js';
 
 const inputs = (phone) =>
@@ -315,7 +315,7 @@ test("on iOS, an app's own page is no prompt", async (t) => {
 
 test('doctor --smoke times each step, changes nothing, and releases after a failure too', async (t) => {
   const { ok, fails, phone, screen, registry } = await leased(t);
-  await fails(1, /acquire +failed.*no android device is free/, 'device-lease doctor --smoke');
+  await fails(1, /acquire +failed.*no running device is free/, 'device-lease doctor --smoke');
   const { stdout } = await ok('device-lease release; device-lease doctor --smoke');
   assert.match(
     stdout,
@@ -330,4 +330,16 @@ test('doctor --smoke times each step, changes nothing, and releases after a fail
   phone.commands.screencap = () => ({});
   await fails(1, /screenshot +failed/, 'device-lease doctor --smoke');
   assert.deepEqual([screen.events, registry().leases], [[], []]);
+});
+
+test('doctor --smoke takes a device that runs, on whichever platform', async (t) => {
+  const { ok, fails } = await rig(t, {
+    simulators: [
+      { name: 'Off', os: '26.0' },
+      { name: 'On', booted: true },
+    ],
+  });
+  assert.match((await ok('device-lease doctor --smoke')).stdout, /acquire +ok +\d+ ms +On /);
+  await fails(1, /Off is not running/, 'device-lease doctor --smoke --device Off');
+  await fails(2, /for --smoke/, 'device-lease doctor --device On');
 });

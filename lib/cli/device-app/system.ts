@@ -70,7 +70,7 @@ export const SYSTEM_VERBS = [
   }),
   defineVerb({
     name: 'reverse',
-    summary: "Lead a port of the device to one of this machine; by default the worktree's",
+    summary: "Forward a port of the device to this machine; by default the worktree's",
     operands: '[device-port] [host-port]',
     examples: ['device-app reverse 3000', 'device-app reverse 8081 "$MOBILE_DEVICE_PORT"'],
     async run(device, { words, signal }) {

@@ -1,6 +1,7 @@
 /** The subcommands that only read. */
 
 import { release } from 'node:os';
+import { usageError } from '../../base/errors.js';
 import { formatDuration } from '../../base/time.js';
 import { artifacts } from '../../client/artifacts.js';
 import { doctor } from '../../client/doctor.js';
@@ -105,6 +106,8 @@ export const doctorCommand = defineCommand({
   examples: ['device-lease doctor', 'device-lease doctor --platform android --smoke'],
   async run(call) {
     const { device, json, 'allow-physical': allowPhysical } = call.flags;
+    if ((device ?? allowPhysical) !== undefined && !call.flags.smoke)
+      throw usageError('--device and --allow-physical are for --smoke', 'Add it, or leave them out.');
     const options = commonOptions(call);
     const diagnosis = await doctor(options);
     const lines = diagnosis.findings.map(
