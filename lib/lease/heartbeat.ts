@@ -27,6 +27,8 @@ export class Heartbeat {
   readonly #loss = new AbortController();
   #sinceConfirmation: Stopwatch;
   #sinceRenewal: Stopwatch;
+  /** From when `#remainingMs` was read, which may be a long wait for the lock after it was asked for. */
+  #sinceReading: Stopwatch;
   #remainingMs: number;
   #timer: NodeJS.Timeout;
   #unwatch: (() => void) | undefined;
@@ -45,6 +47,7 @@ export class Heartbeat {
   ) {
     this.#sinceConfirmation = sinceRenewal;
     this.#sinceRenewal = sinceRenewal;
+    this.#sinceReading = sinceRenewal;
     this.lease = lease;
     this.#site = site;
     this.#registry = site.registry;
@@ -69,19 +72,20 @@ export class Heartbeat {
     const isDue = this.#sinceRenewal() >= this.#renewalIntervalMs;
     let turn = 0;
     try {
-      const { lease, now } = await transact(this.#registry, (moment) => {
+      const { lease, now, sinceReading } = await transact(this.#registry, (moment) => {
         turn = ++this.#asked;
         const current = activeLease(moment.state, this.lease.token, 'LEASE_LOST');
         if (isDue) this.#renew?.(moment, current);
         change?.(current, moment);
-        return { lease: current, now: moment.now };
+        return { lease: current, now: moment.now, sinceReading: stopwatch() };
       });
       // Answers may overtake each other, and an older one must not bring back an old address.
       if (turn > this.#answered) this.lease = lease;
       this.#answered = Math.max(turn, this.#answered);
       this.#sinceConfirmation = sinceAsking;
+      this.#sinceReading = sinceReading;
       this.#remainingMs = lease.expiresAt - now;
-      if (isDue) this.#sinceRenewal = sinceAsking;
+      if (isDue) this.#sinceRenewal = sinceReading;
     } catch (error) {
       const fault = normalizeError(error);
       if (!fault.retryable) this.abort(fault);
@@ -139,10 +143,7 @@ export class Heartbeat {
   }
 
   #giveUpIfOverdue(reason: string): void {
-    if (
-      this.#isStopped ||
-      (this.#sinceConfirmation() < this.#remainingMs && this.#sinceRenewal() < OUTAGE_MS)
-    )
+    if (this.#isStopped || (this.#sinceReading() < this.#remainingMs && this.#sinceRenewal() < OUTAGE_MS))
       return;
     this.abort(
       new DeviceLeaseError(

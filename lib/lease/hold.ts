@@ -44,8 +44,9 @@ export class Hold {
   /** Verifies the lease, renews it and registers the run, in one commit. */
   static async open(site: Site, selector: LeaseSelector, details: RunDetails = {}): Promise<Hold> {
     const run = { ...details, id: details.id ?? uniqueName(), supervisor: idOf(ownProcess()) };
-    const sinceRenewal = stopwatch();
+    let sinceRenewal = stopwatch();
     const lease = await transact(site.registry, (moment) => {
+      sinceRenewal = stopwatch();
       const selected = selectLease(moment, selector);
       recordRun(moment, selected, run);
       if (!run.purpose) selected.look = undefined;
