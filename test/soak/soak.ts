@@ -164,7 +164,12 @@ export async function soak(
     Array.from({ length: clients }, async (_, client) => {
       await sleep(client * 100);
       // A worktree for each job, since a lease that its job abandoned would be handed to the next.
-      while (granted() < leases) await runJob(nextId, `job-${nextId++}`);
+      while (granted() < leases) {
+        // Clients that failed and came straight back would keep an overloaded lab from ever answering again.
+        const pause = sleep(1000);
+        await runJob(nextId, `job-${nextId++}`);
+        if (clients > 10) await pause;
+      }
     }),
   );
   isOver = true;
