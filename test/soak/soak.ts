@@ -54,6 +54,8 @@ export async function soak(
     };
   }
   const store = siteFor(lab.env, '/').registry;
+  // Loading the Redis client blocks this process, and so its phones, for longer than a probe waits.
+  await store.read();
   const granted = () => [...events.values()].filter(({ type }) => type === 'granted').length;
   const readEvents = async () => {
     for (const event of (await store.read()).state.events) events.set(JSON.stringify(event), event);
