@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { build } from 'esbuild';
+import { leanRedis } from './lean-redis.js';
 import { fileFor, leanStartUp, SET_APART } from './lean-start-up.js';
 
 const common = { bundle: true, platform: 'node', target: 'node20.19', outdir: 'dist', logLevel: 'warning' };
@@ -60,6 +61,7 @@ const packages = await build({
   entryPoints: Object.fromEntries(SET_APART.map((name) => [fileFor(name), name])),
   minify: true,
   banner: { js: PRELUDE },
+  plugins: [leanRedis],
   // Optional peers of the Redis client, for features that we do not use.
   external: ['@opentelemetry/api', '@node-rs/xxhash'],
 });

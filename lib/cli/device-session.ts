@@ -1,7 +1,4 @@
-import { messageOf } from '../base/errors.js';
-import { acquire } from '../client/acquire.js';
-import { validateProgram } from '../run/launch.js';
-import { platformOf } from '../run/pin/pin.js';
+import { acquireFor, runAndRelease } from '../client/wrapping.js';
 import { defineCommand, type Program } from './command.js';
 import { ACQUIRE_FLAGS, acquireOptions } from './flags.js';
 import { interruptibly } from './interrupt.js';
@@ -18,21 +15,11 @@ const session = defineCommand({
     'device-session --platform ios --os 18 -- xcodebuild test -scheme App -destination id=MOBILE_DEVICE',
   ],
   async run(call) {
-    const options = acquireOptions(call);
-    if (call.flags.pin !== false && !options.device) options.platform ??= platformOf(call.words);
-    // Better now than after half an hour in the queue.
-    validateProgram(call.words[0] as string, { env: process.env, cwd: '.' });
-    const device = await interruptibly((signal) => acquire({ ...options, signal }));
-    const warn = (error: unknown): void => call.notify(messageOf(error));
-    const running = device.exec(call.words, { ...execOptions(call.flags), stopLeftovers: true });
-    const fault = await running.then(
-      ({ status }) => (status === 0 ? '' : `exit status ${status}`),
-      messageOf,
+    const { words, flags, notify } = call;
+    const device = await interruptibly((signal) =>
+      acquireFor(words, { ...acquireOptions(call), pin: flags.pin, signal }),
     );
-    // The lease ends with this process in any case, so a failure here must not hide the command's result.
-    if (device.isOwned) await device.mark(fault === '', fault).catch(warn);
-    await device.release().catch(warn);
-    return passOn(await running);
+    return passOn(await runAndRelease(device, words, { ...execOptions(flags), onNotice: notify }));
   },
 });
 

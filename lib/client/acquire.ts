@@ -19,8 +19,7 @@ import { type AcquireOptions, buildRequest } from './request.js';
 export function acquire(options: AcquireOptions = {}): Promise<Device> {
   return guarded(async () => {
     const site = openSite(options);
-    const config = site.config;
-    const request = buildRequest(site, config, options);
+    const request = buildRequest(site, options);
     const { criteria, isSession } = request;
     const enclosing = isSession && !options.exclusive && (await enclosingLease(site, request));
     if (!enclosing) await drainAbandoned(site);

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { type FoundDevice, PLATFORMS, type Platform } from '../base/device.js';
 import { type ErrorCode, normalizeError } from '../base/errors.js';
 import { plural } from '../base/text.js';
-import { type Config, configPath } from '../config/config.js';
+import { configPath } from '../config/config.js';
 import type { Finding } from '../drivers/driver.js';
 import { platformDriver } from '../drivers/index.js';
 import { isCalled } from '../lease/fit.js';
@@ -47,7 +47,7 @@ export function doctor(options: CommonOptions = {}): Promise<Diagnosis> {
     const platforms = options.platform ? [options.platform] : PLATFORMS;
     const seen: FoundDevice[] = [];
     const reports = await Promise.all(
-      platforms.map((platform) => checkPlatform(site, platform, config, seen, moment)),
+      platforms.map((platform) => checkPlatform(site, platform, seen, moment)),
     );
     const strays = options.platform
       ? []
@@ -90,7 +90,6 @@ async function attempt(check: string, inspect: () => Promise<Finding[]>): Promis
 async function checkPlatform(
   site: Site,
   platform: Platform,
-  config: Config,
   seen: FoundDevice[],
   moment?: Moment,
 ): Promise<Finding[]> {
@@ -101,7 +100,7 @@ async function checkPlatform(
   const capacity = await attempt(check, async () => {
     const found = await driver.list();
     seen.push(...found);
-    const { devices } = buildListing(moment, found, platform, config.neverLend);
+    const { devices } = buildListing(moment, found, platform, site.config.neverLend);
     const usable = devices.filter(({ state }) => state !== 'offline' && state !== 'excluded');
     const phones = usable.filter(({ kind }) => kind === 'phone').length;
     const message = `${usable.length} to lend, ${usable.filter(({ state }) => state === 'free').length} free${phones > 0 ? `, ${phones} only with --allow-physical` : ''}`;

@@ -40,7 +40,7 @@ export function pool(options: PoolOptions = {}): Promise<Pool> {
   return guarded(async () => {
     const site = openSite(options);
     const { size, prune } = options;
-    const config = site.config;
+    const { config } = site;
     const platform = resolvePlatform(size === undefined ? { ...site, env: {} } : site, options);
     if (options.delete && !prune)
       throw usageError('--delete needs --prune', 'As in: device-lease pool --prune --delete');
@@ -141,7 +141,6 @@ export async function retire(
   found: FoundDevice,
   options: Pick<PoolOptions, 'delete' | 'signal'>,
 ): Promise<('stopped' | 'deleted')[]> {
-  const config = site.config;
   const { key, platform } = found.device;
   const name = `${found.device.name} (${platform})`;
   const record = `${key} ${(await platformDriver(platform, site).fleet()).stampOf(found.device)}`;
@@ -152,8 +151,8 @@ export async function retire(
     found.status === 'booting' ||
     state.launches?.some((launch) => launch.key === key) === true;
   if (options.delete && !deletes) site.notify(`${name} was not created by device-lease, so it is kept`);
-  if (isNeverLent(found.device, config.neverLend) || !(deletes || isUp)) return [];
-  const request = buildRequest(site, config, { owner: 'device-lease pool', label: 'shutting down' });
+  if (isNeverLent(found.device, site.config.neverLend) || !(deletes || isUp)) return [];
+  const request = buildRequest(site, { owner: 'device-lease pool', label: 'shutting down' });
   const lease = await transact(site.registry, (moment) => claim(moment, request, found));
   if (!lease) {
     site.notify(`${name} is in use, so it is kept`);

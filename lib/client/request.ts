@@ -5,7 +5,7 @@ import { usageError } from '../base/errors.js';
 import { oneOf } from '../base/shape.js';
 import { uniqueName } from '../base/text.js';
 import { type Duration, parseDuration } from '../base/time.js';
-import { type Config, IOS_FAMILIES } from '../config/config.js';
+import { IOS_FAMILIES } from '../config/config.js';
 import { type HostedOptions, validateHostedOptions } from '../drivers/webdriver/capabilities.js';
 import { DEFAULT_MAX_RUNNING } from '../lease/capacity.js';
 import type { Criteria } from '../lease/fit.js';
@@ -52,13 +52,14 @@ export function parseTtl(ttl: Duration): number {
   throw usageError(`a TTL of ${ttl} is too short to renew`, `Give at least ${SHORTEST_TTL_MS}ms.`);
 }
 
-export function buildRequest(site: Site, config: Config, options: AcquireOptions): Request {
+export function buildRequest(site: Site, options: AcquireOptions): Request {
+  const { config } = site;
   return {
     id: uniqueName(),
     token: crypto.randomUUID(),
     ...resolveOwner(site, options),
     label: options.label ? validateText(options.label, 'the label') : undefined,
-    criteria: buildCriteria(site, config, options),
+    criteria: buildCriteria(site, options),
     process: idOf(ownProcess()),
     isSession: options.holder !== 'owner',
     exclusive: options.exclusive,
@@ -70,7 +71,8 @@ export function buildRequest(site: Site, config: Config, options: AcquireOptions
   };
 }
 
-function buildCriteria(site: Site, { defaults = {}, neverLend }: Config, options: AcquireOptions): Criteria {
+function buildCriteria(site: Site, options: AcquireOptions): Criteria {
+  const { defaults = {}, neverLend } = site.config;
   const { os, api, iosFamily } = options;
   const device = options.device === undefined ? undefined : validateText(options.device, 'the device').trim();
   if (os !== undefined && !/^\d+(\.\d+)*$/.test(os)) {

@@ -1,14 +1,13 @@
 /** The subcommands that take, use and give up a lease. */
 
 import { describeDevice } from '../../base/device.js';
-import { hasCode } from '../../base/errors.js';
 import { quote } from '../../base/text.js';
 import { formatDuration } from '../../base/time.js';
 import { acquire } from '../../client/acquire.js';
 import { connect } from '../../client/connect.js';
 import type { LeaseInfo } from '../../client/lease-info.js';
 import { release } from '../../client/release.js';
-import { platformOf } from '../../run/pin/pin.js';
+import { connectFor } from '../../client/wrapping.js';
 import { defineCommand } from '../command.js';
 import {
   ACQUIRE_FLAGS,
@@ -71,13 +70,7 @@ export const execCommand = defineCommand({
     'device-lease exec --platform ios -- xcrun simctl io MOBILE_DEVICE screenshot ios.png',
   ],
   async run(call) {
-    const options = leaseOptions(call);
-    const device = await connect(options).catch((error: unknown) => {
-      // The owner has a lease on each platform, and the command may say which it is for.
-      const platform = hasCode(error, 'USAGE') && !options.platform && platformOf(call.words);
-      if (!platform) throw error;
-      return connect({ ...options, platform });
-    });
+    const device = await connectFor(call.words, leaseOptions(call));
     return passOn(await device.exec(call.words, execOptions(call.flags)));
   },
 });

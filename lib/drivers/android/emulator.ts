@@ -13,6 +13,7 @@ import type { Host } from '../driver.js';
 import type { BootWarrant } from '../fleet.js';
 import { runTool } from '../tool.js';
 import { findEmulator } from './avds.js';
+import { consolePort } from './device-list.js';
 import { askConsole } from './identity.js';
 import { findAdb } from './sdk.js';
 import { AdbServer } from './server.js';
@@ -23,8 +24,6 @@ const PORT_PAIRS = 65;
 const EXIT_MS = 30_000;
 const CONSOLE_MS = 5000;
 
-const portOf = (serial: string): number => Number(serial.replace('emulator-', ''));
-
 function isFree(port: number): Promise<boolean> {
   return new Promise((resolve) => {
     const server = createServer().on('error', () => resolve(false));
@@ -33,20 +32,21 @@ function isFree(port: number): Promise<boolean> {
 }
 
 /** A port is reserved before it is tried, since trying one that another boot is about to take would fail that boot. */
-async function reserveSerial(warrant: BootWarrant): Promise<string> {
+async function reservePort(warrant: BootWarrant): Promise<number> {
   const first = warrant.pool.firstPort ?? FIRST_PORT;
   const serials = Array.from({ length: PORT_PAIRS }, (_, index) => `emulator-${first + 2 * index}`);
   // Scripts hold on to the serial that they were given.
-  let untried = [...new Set([warrant.device.deviceId, ...serials])].filter((serial) => portOf(serial) > 0);
+  let untried = [...new Set([warrant.device.deviceId, ...serials])].filter(consolePort);
   for (;;) {
     const serial = await warrant.reserve(untried);
-    if (!serial)
+    const port = serial && consolePort(serial);
+    if (!port)
       throw new DeviceLeaseError(
         'BOOT_FAILED',
         `no pair of ports from ${first} up is free`,
         'Stop some emulators.',
       );
-    if ((await isFree(portOf(serial))) && (await isFree(portOf(serial) + 1))) return serial;
+    if ((await isFree(port)) && (await isFree(port + 1))) return port;
     untried = untried.filter((each) => each !== serial);
   }
 }
@@ -63,7 +63,7 @@ export async function launchEmulator(host: Host, warrant: BootWarrant, isCold: b
       'emulator was not found',
       'Install it into the SDK, and set ANDROID_HOME.',
     );
-  const serial = await reserveSerial(warrant);
+  const port = await reservePort(warrant);
   const { name, isFresh } = warrant.device;
   const headless = [
     '-no-window',
@@ -72,7 +72,7 @@ export async function launchEmulator(host: Host, warrant: BootWarrant, isCold: b
     ...(process.platform === 'linux' ? ['-gpu', 'swiftshader_indirect'] : []),
   ];
   const args = [
-    ...['-avd', name, '-port', String(portOf(serial))],
+    ...['-avd', name, '-port', String(port)],
     ...(warrant.window ? [] : headless),
     ...(isFresh ? ['-read-only'] : []),
     ...(isCold ? ['-no-snapshot'] : []),
@@ -132,7 +132,7 @@ export async function killEmulator(launched: ProcessId, signal?: AbortSignal): P
 /** Whether the console at the device's serial is its own. It answers even while Android does not. */
 export async function ownsConsole(host: Host, { deviceId, name }: DeviceInfo): Promise<boolean> {
   return (
-    portOf(deviceId) > 0 &&
+    consolePort(deviceId) !== undefined &&
     (await askConsole(new AdbServer(host), host, deviceId, Date.now() + CONSOLE_MS)) === name
   );
 }
@@ -145,11 +145,11 @@ export async function stopEmulator(
 ): Promise<void> {
   // A throw-away instance has nothing to save.
   if (device.isFresh && launched) return killEmulator(launched, signal);
-  if (await ownsConsole(host, device)) {
+  const port = consolePort(device.deviceId);
+  if (port && (await ownsConsole(host, device))) {
     const args = ['-L', new AdbServer(host).address, '-s', device.deviceId, 'emu', 'kill'];
     await runTool(findAdb(host), args, host, { timeoutMs: CONSOLE_MS, signal }).catch(() => {});
-    const isGone = async (): Promise<boolean> =>
-      launched ? !lookUp(launched) : isFree(portOf(device.deviceId));
+    const isGone = async (): Promise<boolean> => (launched ? !lookUp(launched) : isFree(port));
     if (await holdsWithin(EXIT_MS, isGone, signal)) return;
     if (!launched)
       throw new DeviceLeaseError(

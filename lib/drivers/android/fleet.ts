@@ -7,6 +7,7 @@ import { lookUp, type ProcessId } from '../../processes/table.js';
 import type { Driver, Host } from '../driver.js';
 import type { BootWarrant, Fleet, Recovery } from '../fleet.js';
 import { avdStamp, createAvd, deleteAvd } from './avds.js';
+import { consolePort } from './device-list.js';
 import { complaintIn, killEmulator, launchEmulator, logFile, ownsConsole, stopEmulator } from './emulator.js';
 import { identify, isLeasedDevice } from './identity.js';
 import { AdbServer, hostRequest, send } from './server.js';
@@ -162,7 +163,7 @@ export class AndroidFleet implements Fleet {
     const entries = await server.devices().catch(() => []);
     const entry = entries.find(({ serial }) => serial === device.deviceId);
     // A server that has restarted looks for emulators only on the lowest ports.
-    const port = Number(/^emulator-(\d+)$/.exec(device.deviceId)?.[1]);
+    const port = consolePort(device.deviceId);
     if (!entry && port) await server.query(`host:emulator:${port + 1}`, POLL_MS).catch(() => {});
     const seen = entry && (await identify(server, this.#host, entry, entries));
     if (!seen || !isLeasedDevice(device, seen.device)) return 'adb does not see it yet';

@@ -2,7 +2,7 @@
 import { type DeviceInfo, type FoundDevice, onHost, withoutInstance } from '../../base/device.js';
 import type { Host } from '../driver.js';
 import { runTool } from '../tool.js';
-import { type AdbEntry, problemWith } from './device-list.js';
+import { type AdbEntry, consolePort, problemWith } from './device-list.js';
 import { findAdb } from './sdk.js';
 import type { AdbServer } from './server.js';
 
@@ -23,10 +23,6 @@ export interface Sighting extends FoundDevice {
   entry: AdbEntry;
 }
 
-function isEmulatorSerial(serial: string): boolean {
-  return /^emulator-\d+$/.test(serial);
-}
-
 export async function identify(
   server: AdbServer,
   host: Host,
@@ -35,9 +31,10 @@ export async function identify(
   { isRemote = false }: { isRemote?: boolean } = {},
 ): Promise<Sighting> {
   const { serial } = entry;
+  const hasConsole = consolePort(serial) !== undefined;
   const address = { platform: 'android', deviceId: serial, server: server.address } as const;
   const unknown = (problem: string): Sighting => {
-    const kind = isEmulatorSerial(serial) ? 'emulator' : 'phone';
+    const kind = hasConsole ? 'emulator' : 'phone';
     return {
       entry,
       status: 'offline',
@@ -54,10 +51,8 @@ export async function identify(
   const [avd, olderAvd, serialNumber, model, os, api, booted] = answers;
 
   const avdName =
-    avd ||
-    olderAvd ||
-    (isEmulatorSerial(serial) && !isRemote && (await askConsole(server, host, serial, deadline)));
-  if (isEmulatorSerial(serial) && !avdName) return unknown('does not say which AVD it is; restart it');
+    avd || olderAvd || (hasConsole && !isRemote && (await askConsole(server, host, serial, deadline)));
+  if (hasConsole && !avdName) return unknown('does not say which AVD it is; restart it');
   const identity: Pick<DeviceInfo, 'key' | 'kind' | 'name'> = avdName
     ? { key: `avd:${avdName}`, kind: 'emulator', name: avdName }
     : {
@@ -115,7 +110,7 @@ export function mergeSightings(sightings: readonly Sighting[]): Sighting[] {
   return [...groups.values()].flatMap((group) => {
     const [first, ...others] = group.toSorted((a, b) => indirectness(a.entry) - indirectness(b.entry));
     if (!first || others.length === 0 || first.status === 'offline') return group;
-    const consoles = group.filter(({ entry }) => isEmulatorSerial(entry.serial));
+    const consoles = group.filter(({ entry }) => consolePort(entry.serial));
     if (first.device.kind === 'phone' || consoles.length === 1) {
       return { ...first, device: { ...first.device, aliases: others.map(({ entry }) => entry.serial) } };
     }

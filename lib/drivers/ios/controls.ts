@@ -4,6 +4,7 @@ import { DeviceLeaseError, unsupported } from '../../base/errors.js';
 import { inScratchFolder } from '../../base/files.js';
 import { isSameRect, type Point, type Size } from '../../base/geometry.js';
 import { findProgram } from '../../base/programs.js';
+import { sleep } from '../../base/time.js';
 import {
   type AlertChoice,
   type Controls,
@@ -22,6 +23,7 @@ import { AXE, IDB, type InputTool } from './input-tools.js';
 import { notBooted, Simulator } from './simulator.js';
 
 const TIMEOUT_MS = 60_000;
+const SECOND_TAP_MS = 120;
 const USAGES: Partial<Record<Key, number>> = {
   enter: 40,
   escape: 41,
@@ -81,7 +83,7 @@ export class IosControls implements Controls {
     const tap = (): Promise<void> => this.#input(this.#tool.tap(point));
     if (style === 'single') return tap();
     // The tool takes longer to start than a double tap may last, so the second starts before the first ends.
-    await Promise.all([tap(), new Promise((resolve) => setTimeout(resolve, 120)).then(tap)]);
+    await Promise.all([tap(), sleep(SECOND_TAP_MS).then(tap)]);
   }
 
   swipe(from: Point, to: Point, durationMs: number): Promise<void> {
