@@ -3,6 +3,11 @@ import { abortError, usageError } from './errors.js';
 /** Milliseconds, or text such as `500ms`, `90s`, `10m`, `2h` or `1h30m`. */
 export type Duration = number | string;
 
+export interface Limit {
+  timeoutMs: number;
+  signal?: AbortSignal;
+}
+
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 const PART = /(\d+(?:\.\d+)?) ?(ms|s|m|h|d) ?/gy;
 // Timers overflow at 24.8 days.

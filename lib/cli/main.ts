@@ -1,4 +1,5 @@
 import { type DeviceLeaseError, normalizeError, usageError } from '../base/errors.js';
+import { Secrets } from '../base/secrets.js';
 import { suggest } from '../base/text.js';
 import type { Command, Program } from './command.js';
 import { helpText, printCompletionScript, printCompletions, version } from './help.js';
@@ -24,7 +25,10 @@ export async function main(program: Program): Promise<void> {
     const notify = (message: string): void => print(`${program.name}: ${message}`, 2);
     process.exit((await command.run({ flags, words, notify })) ?? 0);
   } catch (error) {
-    process.exit(reportFailure(program, command, args, normalizeError(error)));
+    // A message may quote the command line, where the shell has already expanded a secret.
+    process.exit(
+      reportFailure(program, command, args, new Secrets(process.env).redactError(normalizeError(error))),
+    );
   } finally {
     clearInterval(keepRunning);
   }

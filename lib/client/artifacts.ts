@@ -1,7 +1,8 @@
 import { DeviceLeaseError, unsupported } from '../base/errors.js';
 import { type Duration, parseDuration, sleep } from '../base/time.js';
 import { preview } from '../lease/transact.js';
-import { guarded, type LeaseOptions, openSite, resolveSelector } from './options.js';
+import { guarded, type LeaseOptions, openSite } from './options.js';
+import { resolveSelector } from './selection.js';
 
 const POLL_MS = 1000;
 

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import { type DeviceInfo, withoutInstance } from '../base/device.js';
+import type { DeviceInfo } from '../base/device.js';
 import type { BootWarrant, Fleet } from '../drivers/fleet.js';
 import { driverFor } from '../drivers/index.js';
-import { liveLaunches } from '../lease/capacity.js';
+import { launchedFor, recordLaunch, reserveAddress } from '../lease/launches.js';
 import type { Site } from '../lease/site.js';
 import { inTurn } from '../lease/turns.js';
 import { registryFolder } from '../registry/open.js';
@@ -29,30 +29,9 @@ export function withFleet<T extends { device: DeviceInfo }>(
         pool,
         window,
         logFolder: join(registryFolder(site.env), 'logs'),
-        launched: () =>
-          hold.update(
-            ({ device }, moment) => liveLaunches(moment).find(({ key }) => key === device.key)?.process,
-          ),
-        reserve: (addresses) =>
-          hold.update((lease, moment) => {
-            const others = moment.state.leases
-              .filter((other) => other !== lease)
-              .map(({ device }) => device)
-              .filter(({ host }) => host === lease.device.host);
-            const taken = [...others, ...liveLaunches(moment)].map(({ deviceId }) => deviceId);
-            const deviceId = addresses.find((address) => !taken.includes(address));
-            const { key, kind, isFresh } = lease.device;
-            const instance = isFresh && kind === 'emulator' ? `${withoutInstance(key)}#${deviceId}` : key;
-            if (deviceId) lease.device = { ...lease.device, key: instance, deviceId };
-            return deviceId;
-          }),
-        recordLaunch: (process) =>
-          hold.update(({ device: { key, deviceId } }, { state, world, now }) => {
-            state.launches = [
-              ...(state.launches ?? []),
-              { key, deviceId, process, scope: world.scope, at: now },
-            ];
-          }),
+        launched: () => hold.update((lease, moment) => launchedFor(moment, lease)),
+        reserve: (addresses) => hold.update((lease, moment) => reserveAddress(moment, lease, addresses)),
+        recordLaunch: (process) => hold.update((lease, moment) => recordLaunch(moment, lease, process)),
       } satisfies Partial<BootWarrant>);
       const result = await work(await driverFor(warrant.device, site).fleet(), bootWarrant);
       const lease = await hold.update((current) =>

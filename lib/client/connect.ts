@@ -1,7 +1,8 @@
 import { selectLease } from '../lease/tenure.js';
 import { transact } from '../lease/transact.js';
 import { Device } from './device.js';
-import { guarded, type LeaseOptions, openSite, resolveSelector } from './options.js';
+import { guarded, type LeaseOptions, openSite } from './options.js';
+import { resolveSelector } from './selection.js';
 
 /** Uses a lease that exists. Leaving the scope does not release it, and only actions renew it. */
 export function connect(options: LeaseOptions = {}): Promise<Device> {

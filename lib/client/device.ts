@@ -1,5 +1,6 @@
 import type { Platform } from '../base/device.js';
 import { DeviceLeaseError, throwIfAborted } from '../base/errors.js';
+import { Secrets } from '../base/secrets.js';
 import type { Duration } from '../base/time.js';
 import type { Recovery } from '../drivers/fleet.js';
 import { drain } from '../lease/drain.js';
@@ -11,15 +12,15 @@ import { transact } from '../lease/transact.js';
 import type { Lease } from '../registry/state.js';
 import type { ExecOptions, ExecResult } from '../run/exec.js';
 import { leaseVariables } from '../run/variables.js';
-import { Secrets } from '../ui/secrets.js';
 import { AppCalls } from './apps.js';
 import type { BootOptions } from './booting.js';
 import { type KeepAliveOptions, keepAlive } from './keep-alive.js';
 import { type LeaseInfo, leaseInfo } from './lease-info.js';
-import { type CallOptions, guarded } from './options.js';
+import type { CallOptions } from './options.js';
 import { parseTtl } from './request.js';
 import { DeviceScreen } from './screen/device-screen.js';
 import { SystemCalls } from './system.js';
+import { type Access, redacting } from './warrant.js';
 
 /** A leased device. Every call that reaches it verifies the lease anew. Get one from `acquire` or `connect`. */
 export class Device extends DeviceScreen implements AsyncDisposable {
@@ -31,7 +32,7 @@ export class Device extends DeviceScreen implements AsyncDisposable {
   onReleased?: () => void;
   readonly #site: Site;
   readonly #owns: boolean;
-  readonly #secrets: Secrets;
+  readonly #access: Access;
   #lease: Lease;
   #heartbeat: Heartbeat | undefined;
 
@@ -45,7 +46,7 @@ export class Device extends DeviceScreen implements AsyncDisposable {
     super(access);
     this.apps = new AppCalls(access);
     this.system = new SystemCalls(access);
-    this.#secrets = access.secrets;
+    this.#access = access;
     this.#site = site;
     this.#lease = lease;
     this.#owns = owns;
@@ -88,7 +89,7 @@ export class Device extends DeviceScreen implements AsyncDisposable {
 
   /** Runs a command pointed at this device. Its failure is a status in the result; a lost lease throws. */
   exec(command: readonly string[], options: ExecOptions = {}): Promise<ExecResult> {
-    return guarded(async () => {
+    return redacting(this.#access, async () => {
       const { execUnderLease } = await import('../run/exec.js');
       return execUnderLease(this.#site, this.token, command, options);
     });
@@ -101,7 +102,7 @@ export class Device extends DeviceScreen implements AsyncDisposable {
 
   /** Starts the device unless it runs, and waits until it is ready. */
   boot(options: BootOptions = {}): Promise<void> {
-    return guarded(async () => {
+    return redacting(this.#access, async () => {
       if (this.#lease.hostedSession) return void (await this.renew(options));
       const { withFleet } = await import('./booting.js');
       const booted = await withFleet(this.#site, this.token, options, async (fleet, warrant) => ({
@@ -113,7 +114,7 @@ export class Device extends DeviceScreen implements AsyncDisposable {
 
   /** Brings a wedged device back, and resolves to what that took. With `reboot` it restarts even one that answers. */
   recover(options: BootOptions & { reboot?: boolean } = {}): Promise<Recovery> {
-    return guarded(async () => {
+    return redacting(this.#access, async () => {
       const { withFleet } = await import('./booting.js');
       const { lease, how } = await withFleet(this.#site, this.token, options, (fleet, warrant) =>
         fleet.recover(warrant, options.reboot === true),
@@ -125,7 +126,7 @@ export class Device extends DeviceScreen implements AsyncDisposable {
 
   /** Moves the lease's end to one TTL from now. A `ttl` given here is remembered. */
   renew({ ttl, signal }: { ttl?: Duration } & CallOptions = {}): Promise<LeaseInfo> {
-    return guarded(async () => {
+    return redacting(this.#access, async () => {
       throwIfAborted(signal);
       const ttlMs = ttl === undefined ? undefined : parseTtl(ttl);
       this.#lease = await transact(this.#site.registry, (moment) =>
@@ -138,7 +139,7 @@ export class Device extends DeviceScreen implements AsyncDisposable {
 
   /** Renews until the time is up or the process ends, and then leaves the lease one more TTL. */
   keepAlive(options: KeepAliveOptions): Promise<LeaseInfo> {
-    return guarded(async () => {
+    return redacting(this.#access, async () => {
       await this.renew();
       await keepAlive(this.#site, this.#lease, options);
       return this.renew();
@@ -148,14 +149,14 @@ export class Device extends DeviceScreen implements AsyncDisposable {
   /** Marks a BrowserStack session as passed or failed. That is a note in its report, so it needs no lease.
    * On any other device it does nothing. */
   mark(passed: boolean, reason = '', { signal }: CallOptions = {}): Promise<void> {
-    return guarded(async () => {
+    return redacting(this.#access, async () => {
       const { hosted, deviceId } = this.#lease.device;
       if (hosted?.provider !== 'browserstack') return;
       const { BrowserStack } = await import('../drivers/webdriver/browserstack.js');
       await new BrowserStack(this.#site, signal).mark(
         deviceId,
         passed,
-        this.#secrets.redact(reason).slice(0, 250),
+        this.#access.secrets.redact(reason).slice(0, 250),
       );
     });
   }
@@ -170,7 +171,7 @@ export class Device extends DeviceScreen implements AsyncDisposable {
    * that was borrowed, from an enclosing wrapper or by `connect`, it only lets go: the package's own `release()` ends those.
    */
   release({ signal }: CallOptions = {}): Promise<void> {
-    return guarded(async () => {
+    return redacting(this.#access, async () => {
       const { registry } = this.#site;
       this.#heartbeat?.abort(
         new DeviceLeaseError('LEASE_NOT_HELD', 'the device was released', 'Acquire another.'),

@@ -1,6 +1,6 @@
 import { type FoundDevice, PLATFORMS, type Platform } from '../base/device.js';
 import { DeviceLeaseError, normalizeError } from '../base/errors.js';
-import type { Host } from '../drivers/driver.js';
+import type { Host } from '../drivers/host.js';
 import { platformDriver } from '../drivers/index.js';
 
 /** Lists one platform's devices, or both's. With both, a platform whose tools are absent simply has none. */

@@ -1,6 +1,6 @@
 import { enclosingRuns } from '../lease/tenure.js';
 import { preview } from '../lease/transact.js';
-import type { Unwrapped } from '../run/pin/unwrapped.js';
+import type { Unwrapped } from '../run/unwrapped.js';
 import { type CommonOptions, guarded, openSite } from './options.js';
 
 /** Longer lines are scripts or data, and are let through unread. */
@@ -10,7 +10,7 @@ const MAX_LINE_LENGTH = 2 ** 20;
 export function checkShellLine(line: string, options: CommonOptions = {}): Promise<Unwrapped | undefined> {
   return guarded(async () => {
     if (line.length > MAX_LINE_LENGTH) return undefined;
-    const found = (await import('../run/pin/unwrapped.js')).findUnwrapped(line);
+    const found = (await import('../run/unwrapped.js')).findUnwrapped(line);
     const runId = (options.env ?? process.env).MOBILE_DEVICE_RUN;
     if (!found || !runId) return found;
     // An agent that was itself started by a wrapper is under its lease already.

@@ -2,17 +2,11 @@ export type { Platform, Provider } from '../base/device.js';
 export { DeviceLeaseError, type ErrorCode } from '../base/errors.js';
 export type { Point, Rect, Size } from '../base/geometry.js';
 export type { Duration } from '../base/time.js';
-export type {
-  Appearance,
-  AppInfo,
-  CurrentApp,
-  FrameStats,
-  Orientation,
-  PermissionChange,
-} from '../drivers/apps.js';
+export type { AppInfo, CurrentApp, FrameStats, PermissionChange } from '../drivers/apps.js';
 export type { Key, Role } from '../drivers/controls.js';
 export type { Finding } from '../drivers/driver.js';
 export type { Recovery } from '../drivers/fleet.js';
+export type { Appearance, Orientation } from '../drivers/system.js';
 export type { HostedOptions } from '../drivers/webdriver/capabilities.js';
 export type { ExecOptions, ExecResult } from '../run/exec.js';
 export type { Action, Direction } from '../ui/act/action.js';

@@ -16,7 +16,8 @@ import {
   type LeaseDescription,
   leaseDescription,
 } from './lease-info.js';
-import { type CommonOptions, guarded, openSite, resolvePlatform } from './options.js';
+import { type CommonOptions, guarded, openSite } from './options.js';
+import { resolvePlatform } from './selection.js';
 
 export interface ListedDevice extends DeviceDescription {
   /** `excluded` devices are listed under `neverLend`. More states may come. */

@@ -6,18 +6,18 @@ import { DEFAULT_MAX_RUNNING } from '../lease/capacity.js';
 import { drain, drainAbandoned } from '../lease/drain.js';
 import { isNeverLent } from '../lease/fit.js';
 import { claim } from '../lease/grant.js';
+import { asOnlyKeeper } from '../lease/pool-keeper.js';
 import type { Site } from '../lease/site.js';
 import { activeLease, releaseLease } from '../lease/tenure.js';
 import { preview, transact } from '../lease/transact.js';
-import { idOf, ownProcess } from '../processes/table.js';
 import { withFleet } from './booting.js';
 import { discover } from './discover.js';
 import { buildListing, type ListedDevice } from './list.js';
-import { type CommonOptions, guarded, openSite, resolvePlatform } from './options.js';
+import { type CommonOptions, guarded, openSite } from './options.js';
 import { buildRequest } from './request.js';
+import { resolvePlatform } from './selection.js';
 
 const MAX_SIZE = 64;
-const KEEPER_MS = 30 * 60_000;
 
 export interface PoolOptions extends CommonOptions {
   /** Creates those of the first so many that are missing. Needs a platform. */
@@ -108,33 +108,6 @@ async function grow(
   return created;
 }
 
-/** simctl would make a second simulator of the same name for a second caller. */
-async function asOnlyKeeper(site: Site, work: () => Promise<void>): Promise<void> {
-  const process = idOf(ownProcess());
-  const scope = await transact(site.registry, ({ state, world, now }) => {
-    const keepers = (state.poolKeepers ?? []).filter(
-      (each) => now < each.until && (each.scope !== world.scope || world.isAlive(each.process)),
-    );
-    const rival = keepers.find((each) => each.scope === world.scope);
-    if (rival)
-      throw new DeviceLeaseError(
-        'DEVICE_IN_USE',
-        `pid ${rival.process.pid} is creating pool devices`,
-        'Try again when it has finished.',
-        { retryable: true },
-      );
-    state.poolKeepers = [...keepers, { scope: world.scope, process, until: now + KEEPER_MS }];
-    return world.scope;
-  });
-  try {
-    await work();
-  } finally {
-    await transact(site.registry, ({ state }) => {
-      state.poolKeepers = state.poolKeepers?.filter((each) => each.scope !== scope);
-    });
-  }
-}
-
 /** Shuts an idle device down under a lease of its own, so that nobody is granted it meanwhile. */
 export async function retire(
   site: Site,
@@ -160,9 +133,9 @@ export async function retire(
   }
   try {
     await withFleet(site, lease.token, options, async (fleet, warrant) => {
-      await fleet.shutDown(warrant.device, await warrant.launched(), warrant.signal);
+      await fleet.shutDown(warrant);
       await warrant.confirm();
-      if (deletes) await fleet.delete(warrant.device, warrant.signal);
+      if (deletes) await fleet.delete(warrant);
       return warrant;
     });
   } finally {

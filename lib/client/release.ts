@@ -6,7 +6,8 @@ import { acquiredLeases, type LeaseSelector, releaseLease, selectLease } from '.
 import { transact } from '../lease/transact.js';
 import type { Lease } from '../registry/state.js';
 import { type DeviceDescription, deviceDescription } from './lease-info.js';
-import { guarded, type LeaseOptions, openSite, resolveOwner, resolveSelector } from './options.js';
+import { guarded, type LeaseOptions, openSite } from './options.js';
+import { resolveOwner, resolveSelector } from './selection.js';
 
 export interface ReleaseOptions extends LeaseOptions {
   /** Only the lease on this device. */

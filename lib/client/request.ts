@@ -12,7 +12,8 @@ import type { Criteria } from '../lease/fit.js';
 import type { Request } from '../lease/grant.js';
 import type { Site } from '../lease/site.js';
 import { idOf, ownProcess } from '../processes/table.js';
-import { type CommonOptions, resolveOwner, resolvePlatform, validateText } from './options.js';
+import { type CommonOptions, validateText } from './options.js';
+import { resolveOwner, resolvePlatform } from './selection.js';
 
 export interface AcquireOptions extends CommonOptions, HostedOptions {
   /** A serial, UDID, AVD name or simulator name. No substitute is accepted. */

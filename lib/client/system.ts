@@ -3,8 +3,8 @@ import { DeviceLeaseError, throwIfAborted, usageError } from '../base/errors.js'
 import { validateWritable } from '../base/files.js';
 import { oneOf } from '../base/shape.js';
 import { type Duration, eitherSignal, parseDuration } from '../base/time.js';
-import { type Appearance, ORIENTATIONS, type Orientation, type System } from '../drivers/apps.js';
 import { driverFor } from '../drivers/index.js';
+import { type Appearance, ORIENTATIONS, type Orientation, type System } from '../drivers/system.js';
 import { type CallOptions, validateText } from './options.js';
 import { type Access, warranted } from './warrant.js';
 

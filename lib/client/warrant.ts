@@ -1,4 +1,5 @@
 import { hasCode, normalizeError, throwIfAborted } from '../base/errors.js';
+import type { Secrets } from '../base/secrets.js';
 import { eitherSignal } from '../base/time.js';
 import { driverFor } from '../drivers/index.js';
 import type { Warrant } from '../drivers/warrant.js';
@@ -7,7 +8,6 @@ import { touchSession } from '../lease/hosted.js';
 import type { Site } from '../lease/site.js';
 import { locateLeased } from '../lease/whereabouts.js';
 import type { Run } from '../registry/state.js';
-import type { Secrets } from '../ui/secrets.js';
 
 /** A hosted session that was spoken to this recently is not asked again before an action. */
 const RECENT_MS = 10_000;

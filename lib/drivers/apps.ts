@@ -1,4 +1,4 @@
-/** What every platform offers for apps and device state. One that cannot do something throws `UNSUPPORTED_CAPABILITY`. */
+/** What every platform offers for apps. One that cannot do something throws `UNSUPPORTED_CAPABILITY`. */
 
 export interface AppInfo {
   id: string;
@@ -46,21 +46,4 @@ export interface Apps {
   permission(change: PermissionChange, name: string, id: string): Promise<void>;
   /** A notification, as JSON. */
   push(id: string, payload: string): Promise<void>;
-}
-
-export const ORIENTATIONS = ['portrait', 'landscape', 'portrait-upside-down', 'landscape-right'] as const;
-export type Orientation = (typeof ORIENTATIONS)[number];
-export type Appearance = 'light' | 'dark';
-
-export interface System {
-  /** Resolves once the file is whole. */
-  record(path: string, options: Streaming & { onStart(): void }): Promise<void>;
-  readClipboard(): Promise<string>;
-  writeClipboard(text: string): Promise<void>;
-  isKeyboardShown(): Promise<boolean>;
-  hideKeyboard(): Promise<void>;
-  rotate(orientation: Orientation): Promise<void>;
-  /** Sets it if given, and resolves to what it is. */
-  appearance(wanted: Appearance | undefined): Promise<string>;
-  reverse(devicePort: number, hostPort: number): Promise<void>;
 }

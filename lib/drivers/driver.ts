@@ -1,22 +1,11 @@
 import type { Cleanup, DeviceInfo, FoundDevice } from '../base/device.js';
-import type { Environment } from '../base/programs.js';
-import type { Config } from '../config/config.js';
+import type { Limit } from '../base/time.js';
 import type { ProcessId } from '../processes/table.js';
-import type { Apps, System } from './apps.js';
+import type { Apps } from './apps.js';
 import type { Controls } from './controls.js';
 import type { Fleet } from './fleet.js';
+import type { System } from './system.js';
 import type { Warrant } from './warrant.js';
-
-/** The surroundings in which tools are found and run. */
-export interface Host {
-  env: Environment;
-  cwd: string;
-  config: Config;
-  /** Set when other hosts share the registry. */
-  name?: string;
-  /** Progress and warnings, for a person to read. */
-  notify(message: string): void;
-}
 
 export interface Finding {
   check: string;
@@ -31,9 +20,9 @@ export interface Driver {
   isAlive?(device: DeviceInfo): Promise<boolean>;
   /**
    * Where the leased device is now. Throws a retryable `DEVICE_NOT_FOUND` while it is away, and `REFUSED`
-   * when it is away and another device has its address.
+   * when it is away and another device has its address. `patience` replaces the short limit on its answer.
    */
-  locate(device: DeviceInfo): Promise<DeviceInfo>;
+  locate(device: DeviceInfo, patience?: Limit): Promise<DeviceInfo>;
   /** Throws `REFUSED` if another device has taken this one's address. */
   checkAddress(device: DeviceInfo): Promise<void>;
   /** Throws as `locate` does while the device is away. `launched` is its emulator, if we started one. */

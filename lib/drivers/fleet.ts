@@ -23,12 +23,12 @@ export interface Fleet {
   /** Brings a wedged device back. `how` is what that took. */
   recover(warrant: BootWarrant, reboot: boolean): Promise<{ device: DeviceInfo; how: Recovery }>;
   /** Resolves once its address and its files are free. */
-  shutDown(device: DeviceInfo, launched: ProcessId | undefined, signal: AbortSignal): Promise<void>;
+  shutDown(warrant: BootWarrant): Promise<void>;
   create(name: string, pool: PoolConfig, signal?: AbortSignal): Promise<void>;
   /** Tells a device from a later one with the same key. */
   stampOf(device: DeviceInfo): string;
   /** The caller must know that we created it. */
-  delete(device: DeviceInfo, signal: AbortSignal): Promise<void>;
+  delete(warrant: BootWarrant): Promise<void>;
 }
 
 export type Recovery = 'nothing' | 'reconnected' | 'rebooted' | 'restarted';

@@ -1,7 +1,8 @@
 import { type DeviceInfo, describeDevice, isOutOfReach, type Platform } from '../base/device.js';
 import { DeviceLeaseError } from '../base/errors.js';
 import { AndroidDriver } from './android/driver.js';
-import type { Driver, Host, PlatformDriver } from './driver.js';
+import type { Driver, PlatformDriver } from './driver.js';
+import type { Host } from './host.js';
 import { IosDriver } from './ios/driver.js';
 import { WebDriverDriver } from './webdriver/driver.js';
 

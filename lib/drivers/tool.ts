@@ -1,8 +1,8 @@
 import { basename } from 'node:path';
 import { DeviceLeaseError, isDenial, throwIfAborted } from '../base/errors.js';
 import { findProgram } from '../base/programs.js';
-import { formatDuration } from '../base/time.js';
-import type { Host } from './driver.js';
+import { formatDuration, type Limit } from '../base/time.js';
+import type { Host } from './host.js';
 
 export interface ToolResult {
   status: number;
@@ -10,9 +10,7 @@ export interface ToolResult {
   stderr: string;
 }
 
-export interface ToolOptions {
-  timeoutMs: number;
-  signal?: AbortSignal;
+export interface ToolOptions extends Limit {
   input?: string;
 }
 

@@ -8,22 +8,13 @@ import {
   POOL_PREFIX,
   withoutInstance,
 } from '../base/device.js';
-import type { Launch, State } from '../registry/state.js';
+import type { State } from '../registry/state.js';
 import { type Criteria, objection } from './fit.js';
+import { liveLaunches } from './launches.js';
 import type { Moment } from './moment.js';
 import { isHeld } from './queue.js';
 
 export const DEFAULT_MAX_RUNNING = 4;
-/** A launch from another boot or pid namespace cannot be judged, and is forgotten after this. */
-const FORGET_LAUNCH_MS = 7 * 86_400_000;
-
-/** The emulators that we started and that still run. They outlive leases, and may not be known to adb yet. */
-export function liveLaunches({ state, world, now }: Moment): Launch[] {
-  state.launches &&= state.launches.filter(({ scope, process, at }) =>
-    scope === world.scope ? world.isAlive(process) : now < at + FORGET_LAUNCH_MS,
-  );
-  return state.launches?.filter(({ scope }) => scope === world.scope) ?? [];
-}
 
 /** The keys of the emulators that count against the limit. A lease counts from its grant, before anything runs. */
 function runningEmulators(moment: Moment, found: readonly FoundDevice[]): Set<string> {

@@ -9,13 +9,14 @@ import { uniqueName } from '../base/text.js';
 import { driverFor } from '../drivers/index.js';
 import { idOf, ownProcess } from '../processes/table.js';
 import type { Lease } from '../registry/state.js';
-import { liveLaunches } from './capacity.js';
+import { launchedFor } from './launches.js';
 import type { Site } from './site.js';
 import { finishRun } from './tenure.js';
 import { transact } from './transact.js';
 
 export const CLEANUP_MS = 90_000;
 const RETRY_MS = 2000;
+const MAX_RETRIES = 3;
 
 export function isDueForCleanup(lease: Lease, now: number, host: string | undefined): boolean {
   const { ended, runs, cleanups = [] } = lease;
@@ -38,12 +39,14 @@ export async function runCleanups(site: Site, token: string): Promise<void> {
     due?.runs.push({ id, scope: world.scope, supervisor, purpose: 'cleanup', expiresAt: now + CLEANUP_MS });
     return {
       lease: due,
-      launched: due && liveLaunches(moment).find(({ key }) => key === due.device.key)?.process,
+      launched: due && launchedFor(moment, due),
     };
   });
   if (!lease?.cleanups) return;
 
   const postponed: Lease['cleanups'] = [];
+  const failures = lease.ended?.failures ?? 0;
+  let hasFailed = false;
   const signal = AbortSignal.timeout(CLEANUP_MS - 10_000);
   // Nothing needs undoing on a device that is about to go.
   const removal = lease.cleanups.filter(({ kind }) => kind === 'remove');
@@ -51,11 +54,13 @@ export async function runCleanups(site: Site, token: string): Promise<void> {
     try {
       await driverFor(lease.device, site).cleanUp(lease.device, cleanup, signal, launched);
     } catch (error) {
-      const { code, message } = normalizeError(error);
+      const { code, message, retryable } = normalizeError(error);
       // A device that is away gets its clean-up when it returns. Any other failure must not keep it for ever,
       // unless the device would go on running, and costing, with nobody to know.
       const isAway = code === 'DEVICE_NOT_FOUND' || code === 'REFUSED';
-      if (isAway || isDisposable(lease.device)) postponed.push(cleanup);
+      hasFailed ||= !isAway;
+      if (isAway || isDisposable(lease.device) || (retryable && failures < MAX_RETRIES))
+        postponed.push(cleanup);
       if (!isAway)
         site.notify(`could not clean up ${describeDevice(lease.device)} (${cleanup.kind}): ${message}`);
     }
@@ -66,5 +71,6 @@ export async function runCleanups(site: Site, token: string): Promise<void> {
     if (!current?.ended) return;
     current.cleanups = postponed;
     current.ended.retryAt = moment.now + RETRY_MS;
+    if (hasFailed) current.ended.failures = failures + 1;
   });
 }

@@ -3,42 +3,28 @@
 import { describeDevice, isOutOfReach } from '../base/device.js';
 import { DeviceLeaseError } from '../base/errors.js';
 import { GRACE_MS, signalProcess, stopTree } from '../processes/stop.js';
-import { lookUp, type ProcessId } from '../processes/table.js';
-import { sameProcess } from '../processes/tree.js';
+import { lookUp } from '../processes/table.js';
 import { Changes } from '../registry/changes.js';
-import type { Registry } from '../registry/registry.js';
 import type { Lease, Run } from '../registry/state.js';
 import { CLEANUP_MS, isDueForCleanup, runCleanups } from './cleanups.js';
 import { isOnHost, scopeIn } from './moment.js';
+import { CONFIRMATION_MS } from './settle.js';
 import type { Site } from './site.js';
-import { findRun } from './tenure.js';
+import { recordDescendants } from './traces.js';
 import { preview, transact } from './transact.js';
 
 export const DRAIN_POLL_MS = 40;
+/** Longer than a wrapper takes to stop its command, and to wait out a stale lock. */
+const HANG_UP_MS = 5000;
 const DRAIN_PATIENCE_MS = 10_000;
 /** The longest that somebody else's leftovers may hold a caller up. */
 const ABANDONED_MS = 15_000;
-
-/** Adds to what is known of a run's processes. Allowed after the lease has ended, when it matters most. */
-export async function recordDescendants(
-  registry: Registry,
-  runId: string,
-  found: ProcessId[],
-): Promise<void> {
-  await transact(registry, ({ state, world }) => {
-    const tree = findRun(state, runId)?.run.tree;
-    if (!tree) return;
-    const others = tree.descendants.filter(
-      (id) => !found.some((each) => sameProcess(each, id)) && world.isAlive(id),
-    );
-    tree.descendants = [...others, ...found];
-  });
-}
 
 /** Stops the runs of ended leases and does their clean-ups, each once, without making its caller wait. */
 export class Sweeper {
   readonly #site: Site;
   readonly #stopping = new Set<string>();
+  readonly #wokenAt = new Map<string, number>();
 
   constructor(site: Site) {
     this.#site = site;
@@ -48,7 +34,10 @@ export class Sweeper {
     const { token, ended, runs } = lease;
     if (!ended) return;
     for (const run of runs) {
-      if (run.scope !== scopeIn(this.#site.registry) || this.#stopping.has(run.id)) continue;
+      if (run.scope !== scopeIn(this.#site.registry)) continue;
+      // Woken any sooner, it would still trust its last confirmation, and pass on the input that has piled up.
+      if (run.hasStreams && now > ended.at + CONFIRMATION_MS) this.#hangUp(run, now);
+      if (this.#stopping.has(run.id)) continue;
       // A healthy supervisor stops its own run, and a second SIGTERM would cut short the command's clean-up.
       this.#stop(run, now >= (run.purpose === 'cleanup' ? run.expiresAt : ended.at + GRACE_MS));
     }
@@ -61,9 +50,19 @@ export class Sweeper {
     }
   }
 
-  #stop({ id, supervisor, tree }: Run, isOverdue: boolean): void {
+  /** Only the wrapper can close its streams, so a frozen one is woken to find its lease gone. */
+  #hangUp({ id, supervisor }: Run, now: number): void {
     const attending = supervisor && lookUp(supervisor);
-    if (attending && !attending.frozen && !isOverdue) return;
+    if (!attending || attending.pid === process.pid) return;
+    const wokenAt = this.#wokenAt.get(id) ?? now;
+    this.#wokenAt.set(id, wokenAt);
+    if (now >= wokenAt + HANG_UP_MS) signalProcess(attending.pid, 'SIGKILL');
+    else if (attending.frozen) signalProcess(attending.pid, 'SIGCONT');
+  }
+
+  #stop({ id, supervisor, tree, hasStreams }: Run, isOverdue: boolean): void {
+    const attending = supervisor && lookUp(supervisor);
+    if (attending && (!attending.frozen || hasStreams) && !isOverdue) return;
     if (tree) {
       this.#stopping.add(id);
       stopTree(tree, (found) => recordDescendants(this.#site.registry, id, found)).catch(() =>
@@ -98,7 +97,9 @@ export async function drain(site: Site, token: string, signal?: AbortSignal): Pr
         );
       if (lease.runs.length === 0 && now < (lease.ended?.retryAt ?? 0)) {
         if (lease.device.hosted) throw stillRunning(lease);
-        return site.notify(`${lease.device.name} is away, and is cleaned up before its next lease`);
+        return site.notify(
+          `${lease.device.name} ${lease.ended?.failures ? 'does not answer' : 'is away'}, and is cleaned up before its next lease`,
+        );
       }
       const mayBeSlow = lease.cleanups?.length || lease.runs.some(({ scope }) => scope !== scopeIn(registry));
       if (Date.now() - startedAt > DRAIN_PATIENCE_MS + (mayBeSlow ? CLEANUP_MS : 0))

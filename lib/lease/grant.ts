@@ -12,10 +12,11 @@ import {
 import { DeviceLeaseError, usageError } from '../base/errors.js';
 import type { ProcessId } from '../processes/table.js';
 import type { Lease, State, Waiter } from '../registry/state.js';
-import { freshCopies, liveLaunches, withinCapacity, withoutFreshInstances } from './capacity.js';
+import { freshCopies, withinCapacity, withoutFreshInstances } from './capacity.js';
 import { byPreference, type Criteria, mismatch, objection } from './fit.js';
 import { findOwner, recordEvent, touchOwner } from './history.js';
 import { leaseOn, reconcile, withAbsentDevices } from './inventory.js';
+import { liveLaunches } from './launches.js';
 import type { Moment } from './moment.js';
 import { portFor } from './ports.js';
 import { isDead, isHeld, joinQueue, keepSeniority, leaveQueue } from './queue.js';

@@ -13,6 +13,9 @@ const POLL_MS = 1000;
 const MAX_RENEWAL_INTERVAL_MS = 15_000;
 /** Most actions are over sooner, and closing a file watch costs the kernel more than they take. */
 const WATCH_DELAY_MS = 100;
+const LATENCY_SAMPLES = 3;
+/** Well within the 15 s by which other hosts outwait a silent holder. */
+const MAX_LATENCY_MS = 5000;
 
 type Renewal = (moment: Moment, lease: Lease) => void;
 
@@ -33,6 +36,8 @@ export class Heartbeat {
   #timer: NodeJS.Timeout;
   #unwatch: (() => void) | undefined;
   #pending: Promise<void> | undefined;
+  /** How long the last answers took. A freeze lengthens one of them, and only distance lengthens all. */
+  #latenciesMs: number[] = Array(LATENCY_SAMPLES).fill(0);
   #asked = 0;
   #answered = 0;
   #isStale = false;
@@ -60,9 +65,10 @@ export class Heartbeat {
     return this.#loss.signal;
   }
 
-  /** Whether the last confirmation is recent enough that the device cannot have been granted again. */
+  /** Whether the last confirmation is recent enough to act on. No answer can be newer than the way to the registry is long. */
   get isFresh(): boolean {
-    return !this.signal.aborted && this.#sinceConfirmation() < CONFIRMATION_MS;
+    const latencyMs = Math.min(...this.#latenciesMs, MAX_LATENCY_MS);
+    return !this.signal.aborted && this.#sinceConfirmation() < CONFIRMATION_MS + latencyMs;
   }
 
   /** Asks the registry now, and throws unless the lease stands. Renews it when that is due. */
@@ -83,6 +89,7 @@ export class Heartbeat {
       if (turn > this.#answered) this.lease = lease;
       this.#answered = Math.max(turn, this.#answered);
       this.#sinceConfirmation = sinceAsking;
+      this.#latenciesMs = [...this.#latenciesMs.slice(1), sinceAsking()];
       this.#sinceReading = sinceReading;
       this.#remainingMs = lease.expiresAt - now;
       if (isDue) this.#sinceRenewal = sinceReading;

@@ -18,10 +18,13 @@ import {
   renewLease,
   selectLease,
 } from './tenure.js';
+import { recordStreamsClosed } from './traces.js';
 import { transact } from './transact.js';
 
 /** A registry that is out of reach must not hold up the report that the lease is lost. */
 const LAST_WORD_MS = 2000;
+/** A script's adb calls come in bursts, which need not each be put on record. */
+const STREAM_PAUSE_MS = 500;
 
 export type RunDetails = Partial<Pick<Run, 'id' | 'tree' | 'purpose' | 'parent'>>;
 
@@ -32,6 +35,8 @@ export class Hold {
   /** This run's latest look. Anybody else's may have been taken in the middle of its input. */
   ownLook: string | undefined;
   readonly #registry: Registry;
+  #streams = 0;
+  #streamPause: NodeJS.Timeout | undefined;
 
   private constructor(site: Site, lease: Lease, runId: string, sinceRenewal: Stopwatch) {
     this.#registry = site.registry;
@@ -84,6 +89,23 @@ export class Hold {
     });
   }
 
+  /** As `confirmInput`, for a stream to the device that stays open until `closed` settles. */
+  confirmStream(closed: Promise<unknown>): Promise<void> {
+    this.#streams++;
+    const areClosed = (): boolean => this.#streams === 0;
+    void closed.then(() => {
+      this.#streams--;
+      clearTimeout(this.#streamPause);
+      const record = (): unknown =>
+        recordStreamsClosed(this.#registry, this.runId, areClosed).catch(() => {});
+      this.#streamPause = setTimeout(record, STREAM_PAUSE_MS).unref();
+    });
+    return this.update((lease) => {
+      lease.look = undefined;
+      ownRun(lease, this.runId).hasStreams = true;
+    });
+  }
+
   /** Records what to undo when the lease ends. Call it before making the change. The first of a kind stands. */
   addCleanup(cleanup: Cleanup): Promise<void> {
     return this.update((lease) => {
@@ -95,15 +117,18 @@ export class Hold {
   /**
    * Takes the run off the record, and throws unless the lease stood until now.
    * Resolves to whether a release had been waiting for this run.
+   *
+   * `leftovers` stay on record. If the lease has ended, `everything` does: the daemons that would have been let go, too.
    */
-  async close(leftovers?: Run['tree']): Promise<{ released: boolean }> {
+  async close(leftovers?: Run['tree'], everything = leftovers): Promise<{ released: boolean }> {
     this.heartbeat.stop();
+    clearTimeout(this.#streamPause);
     const closing = transact(this.#registry, (moment) => {
-      const run = findRun(moment.state, this.runId)?.run;
+      const { run, lease: before } = findRun(moment.state, this.runId) ?? {};
       const { purpose, tree } = run ?? {};
       // A tool is only a part of some action, which answers for it.
       const mayHaveActed = purpose === undefined || (purpose !== 'look' && !tree);
-      finishRun(moment, this.runId, leftovers);
+      finishRun(moment, this.runId, before?.ended ? everything : leftovers);
       const lease = renewLease(moment, activeLease(moment.state, this.lease.token, 'LEASE_LOST'));
       if (!run) ownRun(lease, this.runId);
       if (mayHaveActed && lease.look !== this.ownLook) lease.look = undefined;

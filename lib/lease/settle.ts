@@ -68,7 +68,7 @@ function isOver({ now, world }: Moment, { ended, device }: Lease, run: Run): boo
   }
   const isAttended = run.supervisor !== undefined && world.isAlive(run.supervisor);
   if (!run.tree) return !isAttended;
-  // A frozen wrapper blocks nobody once its command is gone and its last confirmation has run out.
-  const isOverdue = ended !== undefined && now >= ended.at + 2 * CONFIRMATION_MS;
+  // A frozen wrapper blocks nobody once its command and its streams are gone, and its last confirmation has run out.
+  const isOverdue = ended !== undefined && !run.hasStreams && now >= ended.at + 2 * CONFIRMATION_MS;
   return (!isAttended || isOverdue) && !world.isRunning(run.tree);
 }

@@ -1,6 +1,6 @@
 import type { Environment } from '../base/programs.js';
 import { loadConfig } from '../config/config.js';
-import type { Host } from '../drivers/driver.js';
+import type { Host } from '../drivers/host.js';
 import { openRegistry } from '../registry/open.js';
 import type { Registry } from '../registry/registry.js';
 

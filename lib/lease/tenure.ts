@@ -121,7 +121,7 @@ export function enclosingRuns(moment: Moment, runId: string | undefined): { leas
 export function finishRun({ state }: Moment, runId: string, leftovers?: Run['tree']): void {
   const found = findRun(state, runId);
   if (!found) return;
-  if (leftovers) Object.assign(found.run, { supervisor: undefined, tree: leftovers });
+  if (leftovers) Object.assign(found.run, { supervisor: undefined, hasStreams: undefined, tree: leftovers });
   else found.lease.runs = found.lease.runs.filter((run) => run !== found.run);
 }
 

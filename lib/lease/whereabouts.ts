@@ -1,6 +1,6 @@
 /** Keeps a lease's record of its device's address true. */
 import type { DeviceInfo } from '../base/device.js';
-import { DeviceLeaseError } from '../base/errors.js';
+import { DeviceLeaseError, throwIfAborted } from '../base/errors.js';
 import { sleep } from '../base/time.js';
 import type { Driver } from '../drivers/driver.js';
 import type { Registry } from '../registry/registry.js';
@@ -10,6 +10,8 @@ import { transact } from './transact.js';
 
 /** Emulators take a few seconds to come back after a restart of the adb server. */
 const BRIEF_ABSENCE_MS = 4000;
+/** A loaded emulator is slow, and a script that is told it is offline fails. Only its holder waits for this. */
+export const BUSY_DEVICE_MS = 15_000;
 
 /** The lease, with its device's present address. Waits out a brief absence. */
 export async function locateLeased(
@@ -21,8 +23,13 @@ export async function locateLeased(
   const deadline = Date.now() + BRIEF_ABSENCE_MS;
   for (;;) {
     try {
-      return await recordAddress(registry, lease, await driver.locate(lease.device));
+      return await recordAddress(
+        registry,
+        lease,
+        await driver.locate(lease.device, { timeoutMs: BUSY_DEVICE_MS, signal }),
+      );
     } catch (error) {
+      throwIfAborted(signal);
       if (!(error instanceof DeviceLeaseError && error.retryable) || Date.now() >= deadline) throw error;
     }
     await sleep(200, signal);

@@ -66,8 +66,10 @@ export interface Lease {
     at: number;
     reason: EndReason;
     by?: string;
-    /** Set when clean-ups had to be put off, because the device was away. */
+    /** Set when clean-ups had to be put off. */
     retryAt?: number;
+    /** How often they have failed on a device that was there. */
+    failures?: number;
   };
 }
 
@@ -82,6 +84,8 @@ export interface Run {
   supervisor?: ProcessId;
   /** A wrapped command's processes. Without them, the supervisor itself is what acts. */
   tree?: ProcessTree;
+  /** The supervisor relays to the device, where a command runs on until the supervisor hangs up or dies. */
+  hasStreams?: boolean;
   /** When the run counts as over for those who cannot see its processes. */
   expiresAt: number;
   /** The run of the wrapper that this one was started in. */

@@ -7,6 +7,7 @@ import type { DeviceInfo, Platform } from '../base/device.js';
 import { builtFile, findProgram } from '../base/programs.js';
 import { addReverse } from '../drivers/android/forwards.js';
 import { AdbServer, clientAddress } from '../drivers/android/server.js';
+import { driverFor } from '../drivers/index.js';
 import type { Hold } from '../lease/hold.js';
 import type { Site } from '../lease/site.js';
 import type { Lease } from '../registry/state.js';
@@ -46,6 +47,7 @@ export async function confine(
     async begin(hold) {
       gate?.open(hold);
       if (!options.metro || !isAdb) return;
+      await driverFor(device, site).checkAddress(device);
       await hold.addCleanup({ kind: 'reverses' });
       await addReverse(server, { serial: device.deviceId }, port, port).catch((error: unknown) => {
         throw server.explain(error);

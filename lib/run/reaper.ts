@@ -1,6 +1,7 @@
 /** The program that a watchdog becomes when its wrapper has died. Arguments: the run's id and its tree, if any. */
-import { drainAbandoned, recordDescendants } from '../lease/drain.js';
+import { drainAbandoned } from '../lease/drain.js';
 import { siteFor } from '../lease/site.js';
+import { recordDescendants } from '../lease/traces.js';
 import { transact } from '../lease/transact.js';
 import { stopTree } from '../processes/stop.js';
 import type { ProcessTree } from '../processes/tree.js';

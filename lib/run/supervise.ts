@@ -1,10 +1,10 @@
 import type { ChildProcess } from 'node:child_process';
 import { abortError, normalizeError, throwIfAborted } from '../base/errors.js';
 import { eitherSignal } from '../base/time.js';
-import { recordDescendants } from '../lease/drain.js';
 import { Hold } from '../lease/hold.js';
 import type { Site } from '../lease/site.js';
 import type { LeaseSelector } from '../lease/tenure.js';
+import { recordDescendants } from '../lease/traces.js';
 import { stopTree } from '../processes/stop.js';
 import { idOf, lookUp, ownProcess, type ProcessId, processTable } from '../processes/table.js';
 import { type ProcessTree, remainingMembers } from '../processes/tree.js';
@@ -77,7 +77,7 @@ export async function supervise(
     supervision.end();
   }
   try {
-    const { released } = await hold.close(leftovers);
+    const { released } = await hold.close(leftovers, tree);
     if (!exit) throw abortError(stop);
     return { ...exit, released };
   } catch (error) {

@@ -124,11 +124,12 @@ export class Lab implements AsyncDisposable {
     await this.adb.detach(phone);
   }
 
-  /** As after somebody's `adb kill-server`. Transport ids start again, in the order of `phones`. */
-  async restartAdb(): Promise<void> {
+  /** As after somebody's `adb kill-server`. Transport ids start again, in the order of `phones`.
+   * A real server finds only emulators on the lowest ports again, and `forgets` treats ours as it does the others. */
+  async restartAdb({ forgets = false }: { forgets?: boolean } = {}): Promise<void> {
     await this.adb.stop();
     await this.adb.start();
-    for (const phone of this.phones) if (phone.isRunning) await this.adb.attach(phone);
+    for (const phone of this.phones) if (phone.isRunning && !forgets) await this.adb.attach(phone);
   }
 
   async stop(): Promise<void> {

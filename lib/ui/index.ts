@@ -1,11 +1,12 @@
 /** The `selectors` subpath: screens and selectors, with no device and no lease. */
 import { usageError } from '../base/errors.js';
+import { Secrets } from '../base/secrets.js';
 import { BadDump } from '../drivers/dumps/fault.js';
 import { parseDump } from '../drivers/dumps/index.js';
 import { type FindResult, found, notFound } from './find.js';
+import { redactDump } from './redaction.js';
 import { inView, type Observation, observation, type ViewOptions } from './render.js';
 import { buildScreen, isShown, type Screen } from './screen.js';
-import { Secrets } from './secrets.js';
 import { match } from './select/match.js';
 import { explain } from './select/miss.js';
 import { parseSelector } from './select/selector.js';
@@ -35,7 +36,7 @@ export function parseScreen(text: string, options: ParseOptions = {}): SavedScre
   const secrets = new Secrets(process.env, options.secrets);
   let screen: Screen;
   try {
-    screen = buildScreen(secrets.redactDump(parseDump(text, 'file')));
+    screen = buildScreen(redactDump(parseDump(text, 'file'), secrets));
   } catch (error) {
     if (!(error instanceof BadDump)) throw error;
     throw usageError(

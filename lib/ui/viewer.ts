@@ -1,11 +1,13 @@
 /** One command's looks at the screen, and what it remembers from the commands before it. */
 import { hasCode } from '../base/errors.js';
 import type { Point } from '../base/geometry.js';
+import type { Secrets } from '../base/secrets.js';
 import { eitherSignal, sleep, timeLimit } from '../base/time.js';
 import { type Controls, dumpFailed } from '../drivers/controls.js';
 import type { Hold } from '../lease/hold.js';
 import { isUntouchedSince, reserveRefs, takeLook } from '../lease/looks.js';
 import { counterparts, groupByKey, identityOf, isSameScreen, titleOf } from './identity.js';
+import { MASK, redactDump } from './redaction.js';
 import { describeElement, inView } from './render.js';
 import {
   loadLook,
@@ -17,7 +19,6 @@ import {
   saveMasks,
 } from './saved-look.js';
 import { buildScreen, type Element, type Screen } from './screen.js';
-import { MASK, type Secrets } from './secrets.js';
 
 export const DEFAULT_TIMEOUT_MS = 10_000;
 export const POLL_MS = 100;
@@ -165,7 +166,7 @@ export class Viewer {
   async #dump(lookId: string, deadline: number): Promise<Look> {
     const startedAt = Date.now();
     const raw = await this.controls.dump(Math.max(deadline - startedAt, SHORTEST_DUMP_LIMIT_MS));
-    const screen = buildScreen(this.secrets.redactDump(raw));
+    const screen = buildScreen(redactDump(raw, this.secrets));
     const values = raw.nodes.map(({ value }) => value);
     const masks = loadMasks(this.#around.file);
     for (const field of masks.size > 0 ? screen.elements : []) {

@@ -1,17 +1,22 @@
-// npm run bench [WORD]: every measure, or those whose name has the word. guides/performance.md has the method.
+// npm run bench [PATTERN]: every measure, or those whose name matches. guides/performance.md has the method.
 
 import { cpus } from 'node:os';
 import { rig } from '../support/rig.js';
 import { shim, transfer } from './gate.js';
 import { execTrue, handOver, lossToSignal } from './leases.js';
+import { onRedis, withHistory } from './registries.js';
 import { idle, manyDevices } from './scale.js';
 import { largeTree, tapPoint } from './screen.js';
 
-const MEASURES = [handOver, lossToSignal, execTrue, tapPoint, idle, manyDevices, largeTree, transfer, shim];
+const MEASURES = [
+  ...[handOver, lossToSignal, execTrue, tapPoint, idle, manyDevices, largeTree, transfer, shim],
+  ...[execTrue, tapPoint].map(withHistory),
+  ...[handOver, lossToSignal, execTrue, tapPoint, idle].map(onRedis),
+];
 
 console.log(`Node ${process.version}, ${process.platform}, ${cpus().length} × ${cpus()[0]?.model}`);
 for (const { name, target, lab, run } of MEASURES.filter((each) =>
-  each.name.includes(process.argv[2] ?? ''),
+  new RegExp(process.argv[2] ?? '').test(each.name),
 )) {
   const cleanUps = [];
   try {

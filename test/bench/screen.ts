@@ -9,11 +9,11 @@ export const tapPoint = {
   name: 'device-tap 200,300 over a three-line wrapper around the same adb call',
   target: '2.0×, then 1.3×',
   lab: ONE_PHONE,
-  async run(r, t) {
+  async run(r, t, { isAlone = false } = {}) {
     if (!r.lab.adb.program) return 'not measured: needs the real adb';
     const { deviceId } = await r.acquire();
     const wrapped = [threeLineWrapper(r), 'adb', '-s', deviceId, 'shell', 'input', 'tap', '200', '300'];
-    const tools = [['ours', ['device-tap', '200,300']], ...(await rivalTaps(r, t, deviceId))];
+    const tools = [['ours', ['device-tap', '200,300']], ...(isAlone ? [] : await rivalTaps(r, t, deviceId))];
     const commands = [wrapped, ...tools.map(([, command]) => command)];
     const [base, ...times] = await interleaved(commands.map((command) => () => timed(r, command)));
     const taps = r.lab.phones[0].log.filter(({ words }) => words.join(' ') === 'input tap 200 300').length;

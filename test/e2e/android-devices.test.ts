@@ -39,6 +39,15 @@ test('a device that is briefly away keeps its lease, and is waited for', async (
   assert.equal((await job.done).stdout, 'Pixel_A\n');
 });
 
+test('a leased device that is only slow is waited for', async (t) => {
+  const r = await rig(t, ONE_PHONE);
+  await r.acquire();
+  const { commands } = r.lab.phones[0];
+  const { getprop } = commands;
+  commands.getprop = (...call) => sleep(2000).then(() => getprop(...call));
+  await r.ok('device-lease exec -- true');
+});
+
 test('hung and unauthorized devices are passed over, with the reason', async (t) => {
   const r = await rig(t, { phones: [...TWO_PHONES.phones, { name: 'Locked', unauthorized: true }] });
   r.lab.phones[0].hung = true;
@@ -106,3 +115,13 @@ test(
     }
   },
 );
+
+test('an emulator that a restarted server has forgotten is announced again', needs('adb'), async (t) => {
+  const r = await rig(t, ONE_PHONE);
+  await r.acquire();
+  await r.lab.restartAdb({ forgets: true });
+  assert.deepEqual(await r.lab.adb.client.devices(), []);
+  assert.equal((await r.ok(WHO)).stdout, 'Pixel_A\n');
+  await r.lab.restartAdb({ forgets: true });
+  assert.match((await r.ok('device-lease recover --json')).json.recovery, /reconnected|nothing/);
+});

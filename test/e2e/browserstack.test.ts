@@ -161,6 +161,16 @@ test("the plan's parallels are shared through the queue, less those in use elsew
   );
 });
 
+test('a creation waits at the hub when somebody else has just taken the last parallel', async (t) => {
+  const { start, service, creations } = await hosted(t);
+  service.intercept = (request) =>
+    void (request === 'POST /wd/hub/session' && Object.assign(service, { elsewhere: 2 }));
+  const job = start(`device-session ${PIXEL} -- true`);
+  await until('the creation is queued', () => service.queued === 1);
+  service.elsewhere = 0;
+  assert.deepEqual([(await job.done).status, creations()], [0, 1]);
+});
+
 test('heartbeats hold off the idle timeout, and left alone the lease ends with its session', async (t) => {
   const { ok, fails, acquire, service } = await hosted(t);
   await acquire(`${PIXEL} ${BRIEF}`);
@@ -229,11 +239,12 @@ for (const name of ['Google Pixel 8', 'iPhone 15']) {
     await device.apps.open('com.example.app', { relaunch: true });
     assert.equal((await device.apps.current()).id, 'com.example.app');
     await assert.rejects(device.apps.open('com.example.none'), { code: 'NOT_FOUND' });
-    await device.system.writeClipboard('é');
+    const roundTrip = device.system.writeClipboard('é').then(() => device.system.readClipboard());
+    const copied = await roundTrip.catch(({ code }) => code);
     await device.system.rotate('landscape');
     assert.deepEqual(
-      [await device.system.readClipboard(), session.clipboard, session.orientation],
-      ['é', 'w6k=', 'LANDSCAPE'],
+      [copied, session.clipboard, session.orientation],
+      [device.platform === 'ios' ? 'UNSUPPORTED_CAPABILITY' : 'é', 'w6k=', 'LANDSCAPE'],
     );
     for (const call of [
       () => device.apps.list(),

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { listen } from '../../lib/testing/listener.js';
@@ -216,3 +216,23 @@ test(
     ]);
   },
 );
+
+test("a killed prune's shutdown is stopped before the simulator is granted again", async (t) => {
+  const { lab, start, acquire, worktree } = await rig(t, {
+    simulators: [{ name: 'mobile-agent-1', booted: true }],
+  });
+  const slow = join(worktree('main'), 'xcrun');
+  writeFileSync(
+    slow,
+    `#!/bin/sh\n[ "$2" != shutdown ] || { echo $$ > "$0.pid"; exec sleep 60; }\nexec xcrun "$@"`,
+    { mode: 0o755 },
+  );
+  const prune = start(['device-lease', 'pool', '--platform', 'ios', '--prune'], {
+    env: { MOBILE_DEVICE_XCRUN: slow },
+  });
+  const pid = () => existsSync(`${slow}.pid`) && Number(readFileSync(`${slow}.pid`, 'utf8'));
+  await until('the shutdown has begun', pid);
+  prune.child.kill('SIGKILL');
+  assert.equal((await acquire('--platform ios')).deviceId, lab.simulators[0].udid);
+  assert.equal(isAlive(pid()), false);
+});

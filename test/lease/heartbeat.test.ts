@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { Hold } from '../../lib/lease/hold.js';
+import { idOf, ownProcess } from '../../lib/processes/table.js';
 import { sleep } from '../support/rig.js';
 import { tableTop } from './table-top.js';
 
@@ -15,4 +16,34 @@ test('time spent waiting for the registry does not count against the renewal tha
   await sleep(900);
   assert.equal(hold.signal.aborted, false);
   await hold.close();
+});
+
+const distant = (table, delayMs) => ({
+  registry: {
+    location: 'here',
+    update: (change) => sleep(delayMs).then(() => change({ state: table.state, now: table.now })),
+    watch: () => () => {},
+  },
+});
+
+test('a registry that is far away slows input, and does not stop it', { timeout: 30_000 }, async () => {
+  const table = tableTop();
+  const hold = await Hold.open(distant(table, 400), { token: table.acquire('ann').lease.token });
+  await sleep(300);
+  assert.equal(hold.heartbeat.isFresh, false);
+  await hold.heartbeat.ensureFresh();
+  await hold.close();
+});
+
+test('when the lease ends with the command, a daemon that it started stays on record', async () => {
+  const table = tableTop();
+  const { token } = table.acquire('ann').lease;
+  const tree = { root: idOf(ownProcess()), ownGroup: false, descendants: [] };
+  const hold = await Hold.open(distant(table, 0), { token }, { tree });
+  table.state.leases[0].ended = { at: table.now, reason: 'forced' };
+  await assert.rejects(hold.close(undefined, tree), { code: 'LEASE_LOST' });
+  assert.deepEqual(
+    table.state.leases[0].runs.map((run) => run.tree),
+    [tree],
+  );
 });

@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { AdbServer, send } from '../../lib/drivers/android/server.js';
 import { freePort, listen } from '../../lib/testing/listener.js';
-import { needs, rig, sleep, until } from '../support/rig.js';
+import { isAlive, needs, rig, sleep, until } from '../support/rig.js';
 
 const real = needs('adb');
 
@@ -218,6 +218,29 @@ test('input that waited in a frozen gate never reaches the next holder', async (
   job.child.kill('SIGCONT');
   assert.equal((await job.done).status, 123);
   assert.ok(!r.mine.log.some(({ words }) => words[1] === 'late'));
+});
+
+test("a frozen wrapper's command on the device has ended before the device is free", async (t) => {
+  const r = await gated(t);
+  const job = r.start(['device-lease', 'exec', '--', 'adb', 'shell', 'echo pid $$; exec sleep 60']);
+  await job.says(/pid \d+/);
+  const onDevice = Number(/\d+/.exec(job.stdout));
+  job.child.kill('SIGSTOP');
+  await r.ok('device-lease release');
+  await until('the device has hung up', () => !isAlive(onDevice), 5000);
+  assert.equal((await job.done).status, 123);
+});
+
+test('a reconnection does not reach a silent emulator that has taken the serial', real, async (t) => {
+  const r = await gated(t);
+  const { gate } = await openGate(r);
+  await r.lab.unplug(r.mine);
+  const impostor = await r.lab.addPhone({ name: 'Impostor', port: r.mine.port, unauthorized: true });
+  await assert.rejects(gate.query('host:reconnect'), /unauthorized/);
+  assert.equal(
+    (await r.lab.adb.client.devices()).find(({ serial }) => serial === impostor.serial).state,
+    'unauthorized',
+  );
 });
 
 test('wrappers nest, and our own commands see past the gate', async (t) => {

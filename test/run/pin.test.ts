@@ -97,6 +97,17 @@ const CASES = [
   [ANDROID, 'flutter run -d chrome', SAME],
   [ANDROID, 'sh gradlew cAT --serial other', '!sh gradlew cAT'],
   [ANDROID, 'env -u ADB_SERVER_SOCKET adb devices', '!env adb devices'],
+  ...['-u ANDROID_SERIAL', '-uANDROID_SERIAL', '--unset=ANDROID_SERIAL', '--unset ADB_SERVER_SOCKET'].map(
+    (flag) => [ANDROID, `env ${flag} gradlew cAT`, '!env gradlew cAT'],
+  ),
+  [ANDROID, 'env -i gradlew cAT', '!'],
+  [ANDROID, 'env -i ANDROID_SERIAL=emu-1 gradlew cAT', SAME],
+  [ANDROID, 'env -i gradlew assemble', SAME],
+  [ANDROID, 'sudo adb shell', '!'],
+  [ANDROID, 'sudo -E adb shell', SAME],
+  [ANDROID, 'sudo adb -s emu-1 shell', SAME],
+  [{ ...ANDROID, name: 'Pixel 8' }, 'expo run:android -d Pixel_8', SAME],
+  [IOS, 'xcodebuild -destination name=iPhone,OS=18.2.1 test', `xcodebuild ${DESTINATION} test`],
   [ANDROID, 'expo start --android', SAME],
   [ANDROID, `detox test -n ${ANDROID.name}`, SAME],
 ];
@@ -142,6 +153,28 @@ test('exec pins and says so, refuses with 122 before starting, and --no-pin does
     '',
   );
   assert.equal((await r.ok('device-lease exec --no-pin -- flutter run -d all')).stdout, 'run -d all\n');
+});
+
+test('a secret on the command line is in no note and no refusal', async (t) => {
+  const r = await rig(t, ONE_PHONE);
+  await r.acquire();
+  writeFileSync(join(r.lab.folder, 'bin/maestro'), '#!/bin/sh', { mode: 0o755 });
+  const env = { MOBILE_SECRET_PASSWORD: "hun'ter2", BROWSERSTACK_ACCESS_KEY: 'key-ter2' };
+  const flow = 'test -e "A=$MOBILE_SECRET_PASSWORD" -e "B=$BROWSERSTACK_ACCESS_KEY" f.yaml';
+  for (const [line, message] of [
+    [
+      `device-lease exec -- maestro ${flow} -e C=undeclared-ter2`,
+      /pinned.*: maestro --device emulator-\d+\n/,
+    ],
+    [`device-lease exec -- maestro --device other ${flow}`, /Run instead: .*A=%password%/],
+    [`device-lease exec --json -- maestro --device other ${flow}`, /REFUSED/],
+    [`device-lease exec maestro "$MOBILE_SECRET_PASSWORD"`, /Put the command after it/],
+    [`device-lease exec -- sh -c 'xcrun simctl pbcopy booted "$MOBILE_SECRET_PASSWORD"'`, /Wrap that step/],
+  ]) {
+    const { stderr } = await r.run(line, { env });
+    assert.match(stderr, message);
+    assert.doesNotMatch(stderr, /ter2/);
+  }
 });
 
 test("a script's simctl calls reach the leased simulator alone", async (t) => {

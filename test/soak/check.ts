@@ -1,33 +1,42 @@
 // Judges a soak from its journal. It imports nothing of the product.
 //
-// acts:   what reached each device, in its order of arrival: { device, job, at, isOrphan }
-// jobs:   one for each attempt at a lease: { id, startedAt, wasFrozen, steps: [{ name, status, stderr, startedAt, … }] }
-// events: the registry's history: { type, label, name, at }, in the order of its commits
+// acts:    what reached each device, in its order of arrival: { device, job, at, isOrphan, alongside: [job] }
+// marks:   what the jobs' processes appended to a file for each device, in its order: { device, job }
+// jobs:    one for each attempt at a lease: { id, startedAt, wasFrozen, takenAt, steps: [{ name, status, stderr, … }] }
+//          `takenAt` is by when the soak itself had forced its release or deleted its worktree
+// events:  the registry's history: { type, label, name, at }, in the order of its commits
 // outages: when the adb server was down: { from, to }
 
 const LOSSES = ['forced', 'expired', 'worktree-deleted', 'session-died'];
 /** A request that was sent before its sender was stopped may reach a busy lab this much later. */
 const IN_FLIGHT_MS = 1000;
+/** Several times what a stubborn command, a lapsed offer and a restart of adb take together. */
+const IDLE_MS = 30_000;
 
-export function check({ acts, jobs, events, outages, stuck, leftovers, clients }) {
-  const violations = [];
-  const report = (kind, detail) => violations.push(`${kind}: ${detail}`);
+export function check(journal) {
+  return [overlaps, grants, outcomes, waits, remains].flatMap((judge) => [...judge(journal)]);
+}
 
-  const holders = new Map();
-  const deviceOf = new Map();
-  const lastActAt = new Map();
-  for (const { device, job, at, isOrphan } of acts) {
-    const seen = holders.get(device) ?? [];
-    if (seen.at(-1) !== job && seen.includes(job))
-      report('overlap', `job ${job} acted on ${device} after job ${seen.at(-1)} had`);
-    if (seen.at(-1) !== job) holders.set(device, [...seen, job]);
-    if ((deviceOf.get(job) ?? device) !== device)
-      report('wrong device', `job ${job} reached ${deviceOf.get(job)} and ${device}`);
-    deviceOf.set(job, device);
-    // What a command left running may act after it has ended well, until the device is wanted.
-    if (!isOrphan) lastActAt.set(job, at);
+/** Needs no clock, and nothing that the product says. */
+function* overlaps({ acts, marks }) {
+  for (const [verb, sequence] of Object.entries({ acted: acts, ran: marks })) {
+    const holders = new Map();
+    const deviceOf = new Map();
+    for (const { device, job, alongside = [] } of sequence) {
+      const seen = holders.get(device) ?? [];
+      if (seen.at(-1) !== job && seen.includes(job))
+        yield `overlap: job ${job} ${verb} on ${device} after job ${seen.at(-1)} had`;
+      if (seen.at(-1) !== job) holders.set(device, [...seen, job]);
+      const other = alongside.find((each) => each !== job);
+      if (other) yield `overlap: job ${job} acted on ${device} while a command of job ${other} ran there`;
+      if ((deviceOf.get(job) ?? device) !== device)
+        yield `wrong device: job ${job} reached ${deviceOf.get(job)} and ${device}`;
+      deviceOf.set(job, device);
+    }
   }
+}
 
+function* grants({ acts, events }) {
   const holding = new Map();
   const regrantedAt = new Map();
   const lastGranted = new Map();
@@ -35,7 +44,7 @@ export function check({ acts, jobs, events, outages, stuck, leftovers, clients }
     if (type !== 'granted') holding.delete(name);
     else {
       if (holding.has(name))
-        report('double grant', `${name} went to job ${label} while job ${holding.get(name)} had it`);
+        yield `double grant: ${name} went to job ${label} while job ${holding.get(name)} had it`;
       regrantedAt.set(lastGranted.get(name), at);
       holding.set(name, label);
       lastGranted.set(name, label);
@@ -43,47 +52,81 @@ export function check({ acts, jobs, events, outages, stuck, leftovers, clients }
   }
   for (const { job, at } of acts) {
     if (at > regrantedAt.get(String(job)) + IN_FLIGHT_MS)
-      report('overlap', `job ${job} acted after its device was granted again`);
+      yield `overlap: job ${job} acted after its device was granted again`;
   }
+}
 
-  const grants = events.filter(({ type }) => type === 'granted').sort((a, b) => a.at - b.at);
-  const startOf = new Map(jobs.map(({ id, startedAt }) => [String(id), startedAt]));
-  for (const { id, steps, startedAt, wasFrozen } of jobs) {
-    const grant = grants.find(({ label }) => label === String(id));
-    const loss = events.find(({ label, type }) => label === String(id) && LOSSES.includes(type));
-    if (grant && (deviceOf.get(id) ?? grant.name) !== grant.name)
-      report('wrong device', `job ${id} was granted ${grant.name}`);
-    const action = steps.find(({ name }) => ['session', 'exec', 'tap'].includes(name));
-    if (
-      loss &&
-      action?.status === 0 &&
-      loss.at < Math.max(action.startedAt, action.finishedAt, lastActAt.get(id) ?? 0)
-    )
-      report('success after a loss', `job ${id} exited 0, though its lease was ${loss.type}`);
-    if (action?.status === 0 && !deviceOf.has(id)) report('success without an act', `job ${id}`);
-    if (!grant && deviceOf.has(id)) report('act without a grant', `job ${id}`);
-    const meetsOutage = (step) =>
-      outages.some(({ from, to }) => step.startedAt < to + IN_FLIGHT_MS && step.endedAt > from);
+const eventOf = (events, id, types) =>
+  events.find(({ label, type }) => label === String(id) && types.includes(type));
+
+function* outcomes({ acts, jobs, events, outages }) {
+  const meetsOutage = (step) =>
+    outages.some(({ from, to }) => step.startedAt < to + IN_FLIGHT_MS && step.endedAt > from);
+  for (const { id, steps, wasFrozen, takenAt } of jobs) {
+    const [grant, loss] = [eventOf(events, id, ['granted']), eventOf(events, id, LOSSES)];
+    const own = acts.filter(({ job }) => job === id);
+    if (own.length > 0 && !grant) yield `act without a grant: job ${id}`;
+    else if (own.some(({ device }) => device !== grant.name))
+      yield `wrong device: job ${id} was granted ${grant.name}`;
+
+    const action = steps.find(
+      ({ name, status }) => ['session', 'exec', 'tap'].includes(name) && status === 0,
+    );
+    if (action) {
+      // What a command left running may act after it has ended well, until the device is wanted.
+      const lastAt = Math.max(
+        action.startedAt,
+        action.finishedAt,
+        ...own.map(({ at, isOrphan }) => (isOrphan ? 0 : at)),
+      );
+      if (own.length === 0) yield `success without an act: job ${id}`;
+      else if (action.name !== 'tap' && !action.finishedAt)
+        yield `success after a loss: job ${id} exited 0, though its command was cut short`;
+      else if (loss?.at < lastAt || takenAt < lastAt)
+        yield `success after a loss: job ${id} exited 0, though its lease was ${loss?.type ?? 'taken'}`;
+    }
     const unexplained = steps.find(
       (step) => step.status && step.status !== 120 && !loss && !wasFrozen && !meetsOutage(step),
     );
     if (unexplained)
-      report(
-        'failure without a fault',
-        `job ${id} exited ${unexplained.status}: ${unexplained.stderr.slice(-300)}`,
-      );
-    if (steps.some(({ status, isHung }) => status === 120 || isHung))
-      report('starved', `job ${id} never got a device`);
-    // Processes that start together may join the queue in any order, but not a whole round later.
-    const overtakers = grants.filter(
-      ({ label, at }) => grant && at < grant.at && startOf.get(label) > startedAt,
-    );
-    if (!wasFrozen && overtakers.length > clients)
-      report('starved', `job ${id} was overtaken ${overtakers.length} times`);
+      yield `failure without a fault: job ${id} exited ${unexplained.status}: ${unexplained.stderr.slice(-300)}`;
     const crash = steps.find(({ stderr }) => /This is a bug|\n {4}at /.test(stderr));
-    if (crash) report('crash', `job ${id}: ${crash.stderr}`);
+    if (crash) yield `crash: job ${id}: ${crash.stderr}`;
   }
-  for (const device of stuck) report('stuck', device);
-  for (const process of leftovers) report('left over', process);
-  return violations;
+}
+
+/** From each job's start to its grant, or else to its end. */
+export function waitsIn({ jobs, events }) {
+  return jobs.map((job) => ({
+    ...job,
+    until: eventOf(events, job.id, ['granted'])?.at ?? job.steps[0].endedAt,
+  }));
+}
+
+function* waits({ jobs, events, clients }) {
+  const waiting = waitsIn({ jobs, events });
+  const served = waiting.filter(({ id }) => eventOf(events, id, ['granted']));
+  for (const { id, steps, startedAt, until, wasFrozen } of waiting) {
+    if (steps.some(({ status, isHung }) => status === 120 || isHung))
+      yield `starved: job ${id} never got a device`;
+    // Processes that start together may join the queue in any order, but not a whole round later. A freeze may cost another.
+    const overtakers = served.filter((other) => other.startedAt > startedAt && other.until < until).length;
+    if (overtakers > clients * (wasFrozen ? 2 : 1))
+      yield `starved: job ${id} was overtaken ${overtakers} times`;
+  }
+  const freeSince = new Map();
+  for (const { type, name, at } of events) {
+    const since = freeSince.get(name);
+    const waiter =
+      type === 'granted' &&
+      at > since + IDLE_MS &&
+      waiting.find(({ startedAt, until }) => Math.min(until, at) - Math.max(startedAt, since) > IDLE_MS);
+    if (waiter) yield `starved: ${name} stood idle for ${at - since} ms while job ${waiter.id} waited`;
+    freeSince.set(name, type === 'granted' ? undefined : at);
+  }
+}
+
+function* remains({ stuck, leftovers }) {
+  for (const device of stuck) yield `stuck: ${device}`;
+  for (const process of leftovers) yield `left over: ${process}`;
 }

@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { check } from './check.js';
+import { check, waitsIn } from './check.js';
 import { soak } from './soak.js';
 
 const number = (value) => ({ type: 'string', default: String(value) });
@@ -37,12 +37,7 @@ for (const registry of values.registry ? [values.registry] : hasFence ? ['file',
       { ...sizes, registry, hasFence, onProgress },
     );
     const violations = check(journal);
-    const grantedAt = new Map(
-      journal.events.filter(({ type }) => type === 'granted').map(({ label, at }) => [label, at]),
-    );
-    const longestWaitMs = Math.max(
-      ...journal.jobs.map(({ id, startedAt }) => (grantedAt.get(String(id)) ?? 0) - startedAt),
-    );
+    const longestWaitMs = Math.max(...waitsIn(journal).map(({ startedAt, until }) => until - startedAt));
     console.log(
       `\n${registry}, ${JSON.stringify(sizes)}, ${seconds.toFixed(0)} s, ${journal.acts.length} acts, longest wait ${(longestWaitMs / 1000).toFixed(0)} s`,
     );

@@ -20,13 +20,15 @@ test('the checker finds each kind of violation', () => {
   const job = (id, status, more = {}) => ({
     id,
     startedAt: id,
-    steps: [{ name: 'session', status, stderr: '', startedAt: 0, finishedAt: 0, ...more }],
+    steps: [{ name: 'session', status, stderr: '', startedAt: 0, finishedAt: 1, ...more }],
   });
   const event = (type, id, at) => ({ type, label: String(id), name: 'A', at });
   const turn = (id, at) => [event('granted', id, at), event('released', id, at)];
   const cases = [
     ['overlap', { acts: [act(1), act(2), act(1)] }],
     ['overlap', { acts: [act(1, 'A', 5000)], events: [...turn(1, 1), ...turn(2, 2)] }],
+    ['overlap', { acts: [act(1), { ...act(2), alongside: [1] }] }],
+    ['overlap', { marks: [act(1), act(2), act(1)] }],
     ['double grant', { events: [event('granted', 1, 1), event('granted', 2, 2)] }],
     ['wrong device', { acts: [act(1), act(1, 'B')] }],
     [
@@ -37,6 +39,8 @@ test('the checker finds each kind of violation', () => {
         events: [event('granted', 1, 1), event('forced', 1, 20)],
       },
     ],
+    ['success after a loss', { acts: [act(1)], jobs: [job(1, 0, { finishedAt: 0 })], events: turn(1, 1) }],
+    ['success after a loss', { acts: [act(1)], jobs: [{ ...job(1, 0), takenAt: 5 }], events: turn(1, 1) }],
     ['success without an act', { jobs: [job(1, 0)] }],
     ['act without a grant', { acts: [act(1)], jobs: [job(1, 0)] }],
     ['failure without a fault', { jobs: [job(1, 121)] }],
@@ -45,6 +49,11 @@ test('the checker finds each kind of violation', () => {
       'starved',
       { jobs: [1, 2, 3].map((id) => job(id, null)), events: [...turn(2, 5), ...turn(3, 6), ...turn(1, 7)] },
     ],
+    [
+      'starved',
+      { jobs: [1, 2, 3].map((id) => job(id, null, { endedAt: 9 })), events: [...turn(2, 5), ...turn(3, 6)] },
+    ],
+    ['starved', { jobs: [job(2, null)], events: [...turn(1, 5), ...turn(2, 60_000)] }],
     ['crash', { jobs: [job(1, null, { stderr: 'This is a bug in device-lease.' })] }],
     ['stuck', { stuck: ['A'] }],
     ['left over', { leftovers: ['12 sleep'] }],
@@ -52,6 +61,7 @@ test('the checker finds each kind of violation', () => {
   for (const [kind, journal] of cases) {
     const violations = check({
       acts: [],
+      marks: [],
       jobs: [],
       events: [],
       outages: [],

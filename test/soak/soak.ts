@@ -1,5 +1,6 @@
 // Real commands fighting over virtual phones, under faults. The seed fixes the jobs and the faults, not their timing.
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { siteFor } from '../../lib/lease/site.js';
 import { signalProcess } from '../../lib/processes/stop.js';
@@ -10,15 +11,39 @@ import { rig, sleep, until } from '../support/rig.js';
 
 const FAULTS = fileURLToPath(new URL('faults.cjs', import.meta.url));
 
-/** Commands that end by themselves, linger, ignore SIGTERM, or leave an orphan that goes on acting. */
+/** Commands that end by themselves, linger, ignore SIGTERM, keep the device busy, or leave an orphan that goes on acting. */
 function script(random, id) {
-  const note = `adb shell : job=${id}`;
+  // The gate would hide a process that outlives its lease, so each also leaves a mark that goes round it.
+  const mark = `echo ${id} >> "$TMPDIR/marks-$MOBILE_DEVICE_NAME"`;
+  const note = `{ ${mark}; adb shell : job=${id}; }`;
   const loop = (rounds) => `i=0; while [ $((i += 1)) -le ${rounds} ]; do ${note} || exit 9; sleep 0.1; done`;
   const orphan = (prelude) =>
-    `(${prelude}; while :; do adb shell : orphan job=${id}; sleep 0.4; done) >/dev/null 2>&1 & ${note}`;
+    `(${prelude}; while :; do ${mark}; adb shell : orphan job=${id}; sleep 0.4; done) >/dev/null 2>&1 & ${note}`;
   const rare = random.pick([`trap '' TERM; ${loop(6)}`, orphan(':'), orphan(':'), orphan("trap '' TERM")]);
   // Its last act is to print the time, which macOS's date cannot.
-  return `${random.pick([note, note, note, `${note} && sleep 0.2`, loop(3), rare])} && date +%s%3N`;
+  return `${random.pick([note, note, `${note} && adb shell 'sleep 0.6; : job=${id}'`, `${note} && sleep 0.2`, loop(3), rare])} && date +%s%3N`;
+}
+
+/** Has a phone note who opens a command on it, and whose commands are still open then. */
+function recordActs(phone, acts) {
+  const open = phone.open.bind(phone);
+  const running = new Set();
+  phone.open = (service, dial) => {
+    const job = Number(/(?:job=|input tap )(\d+)/.exec(service)?.[1]);
+    const serve = open(service, dial);
+    if (!job) return serve;
+    const alongside = [...running].map((each) => each.job);
+    const act = {
+      device: phone.options.name,
+      job,
+      at: Date.now(),
+      isOrphan: service.includes('orphan'),
+      alongside,
+    };
+    acts.push(act);
+    running.add(act);
+    return (stream) => serve(stream.on('close', () => running.delete(act)));
+  };
 }
 
 export async function soak(
@@ -39,20 +64,7 @@ export async function soak(
   const [acts, jobs, events, live] = [[], [], new Map(), new Map()];
   const outages = [];
   const faults = { kills: 0, stops: 0, midCommit: 0, adbRestarts: 0 };
-  for (const phone of lab.phones) {
-    const open = phone.open.bind(phone);
-    phone.open = (service, dial) => {
-      const job = /(?:job=|input tap )(\d+)/.exec(service)?.[1];
-      if (job)
-        acts.push({
-          device: phone.options.name,
-          job: Number(job),
-          at: Date.now(),
-          isOrphan: service.includes('orphan'),
-        });
-      return open(service, dial);
-    };
-  }
+  for (const phone of lab.phones) recordActs(phone, acts);
   const store = siteFor(lab.env, '/').registry;
   // Loading the Redis client blocks this process, and so its phones, for longer than a probe waits.
   await store.read();
@@ -110,8 +122,11 @@ export async function soak(
     const acting = random.chance(0.3)
       ? step('tap', ['device-tap', ...token, `${id},1`])
       : step('exec', ['device-lease', 'exec', ...token, ...wrapped]);
-    if (fate === 'delete')
-      await sleep(random.below(600)).then(() => rmSync(r.worktree(cwd), { recursive: true }));
+    if (fate === 'delete') {
+      await sleep(random.below(600));
+      rmSync(r.worktree(cwd), { recursive: true });
+      job.takenAt ??= Date.now();
+    }
     await acting;
     if (fate === 'release') await step('release', ['device-lease', 'release', ...token]);
   }
@@ -145,8 +160,18 @@ export async function soak(
       const from = Date.now();
       await lab.restartAdb();
       outages.push({ from, to: Date.now() });
-    } else if (roll < 0.3) await r.run(['device-lease', 'release', '--force', '--device', chaos.pick(names)]);
-    else if (pid) {
+    } else if (roll < 0.3) {
+      const { stdout } = await r.run([
+        'device-lease',
+        'release',
+        '--force',
+        '--json',
+        '--device',
+        chaos.pick(names),
+      ]);
+      const victim = jobs.find(({ id }) => stdout.includes(`/job-${id}"`));
+      if (victim) victim.takenAt ??= Date.now();
+    } else if (pid) {
       faults[roll < 0.65 ? 'kills' : 'stops']++;
       signalProcess(pid, roll < 0.65 ? 'SIGKILL' : 'SIGSTOP');
     }
@@ -186,6 +211,7 @@ export async function soak(
   await until('the watchdogs have gone', () => strays(lab).length === 0, 5000).catch(() => {});
   const journal = {
     acts,
+    marks: names.flatMap((device) => marksOn(lab, device)),
     jobs,
     events: [...events.values()],
     outages,
@@ -194,6 +220,12 @@ export async function soak(
     clients,
   };
   return { journal, faults, seconds: (Date.now() - startedAt) / 1000 };
+}
+
+function marksOn({ folder }, device) {
+  const lines =
+    readFileSync(join(folder, `marks-${device}`), { encoding: 'utf8', flag: 'a+' }).match(/\d+/g) ?? [];
+  return lines.map((job) => ({ device, job: Number(job) }));
 }
 
 /** Every process of the soak has the lab's folder in its environment. Only Linux tells. */

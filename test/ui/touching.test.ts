@@ -215,6 +215,10 @@ test('a running openatx server is used, and left behind when it dies', async (t)
   const kill = phone.automation.startOpenatx();
   assert.equal((await ok('device-ui --json')).json.backend, 'openatx');
   assert.deepEqual([(await device.tap('Remember me')).changed, phone.automation.collisions], [true, 0]);
+  phone.automation.isOpenatxBroken = true;
+  const broken = { message: /openatx server fails: UiAutomation not connected/, hint: /start it again/ };
+  await assert.rejects(device.observe({ timeout: 0 }), broken);
+  await assert.rejects(device.system.readClipboard(), broken);
   kill();
   assert.equal((await device.observe()).backend, 'uiautomator');
 });

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { listen } from '../../lib/testing/listener.js';
 import { seeded } from '../support/random.js';
 import { needs, ONE_PHONE } from '../support/rig.js';
 import { at, leased, ONE_SIMULATOR, show, tappable } from './support.js';
@@ -109,6 +110,24 @@ test('Unicode is refused before any touch, or goes through ADBKeyboard until the
   await ok('device-lease release');
   assert.deepEqual([keyboards.current, [...keyboards.enabled]], [stock, [stock]]);
 });
+
+test(
+  'a keyboard that could not be restored at the release is restored before the next grant',
+  needs('adb'),
+  async (t) => {
+    const { phone, lab, ok } = await leased(t);
+    const stock = phone.keyboards.current;
+    phone.keyboards.installAdbKeyboard();
+    await ok('device-tap Email --type é');
+    await lab.adb.stop();
+    const silent = await listen(lab.adb.port, (socket) => socket.destroy());
+    assert.match((await ok('device-lease release')).stderr, /cleaned up before its next lease/);
+    await silent.close();
+    await lab.restartAdb();
+    await ok('device-lease acquire --owner next');
+    assert.equal(phone.keyboards.current, stock);
+  },
+);
 
 for (const [name, options] of [
   ['Android', ONE_PHONE],

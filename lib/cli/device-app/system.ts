@@ -2,7 +2,7 @@
 import { readUserFile } from '../../base/files.js';
 import { oneOf } from '../../base/shape.js';
 import { formatDuration } from '../../base/time.js';
-import { type Appearance, ORIENTATIONS, type Orientation } from '../../drivers/apps.js';
+import { type Appearance, ORIENTATIONS, type Orientation } from '../../drivers/system.js';
 import { wholeNumber } from '../flags.js';
 import { defineVerb } from './verb.js';
 

@@ -1,7 +1,7 @@
 import { DeviceLeaseError, unsupported } from '../../base/errors.js';
 import { quoteCommand } from '../../base/text.js';
 import type { AppInfo, Apps, CurrentApp, FrameStats, PermissionChange, Streaming } from '../apps.js';
-import type { Host } from '../driver.js';
+import type { Host } from '../host.js';
 import type { Warrant } from '../warrant.js';
 import { parseGfxinfo } from './gfxinfo.js';
 import { installOnAndroid } from './install.js';

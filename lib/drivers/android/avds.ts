@@ -6,8 +6,9 @@ import { type FoundDevice, onHost } from '../../base/device.js';
 import { DeviceLeaseError } from '../../base/errors.js';
 import { findProgram } from '../../base/programs.js';
 import type { PoolConfig } from '../../config/config.js';
-import type { Host } from '../driver.js';
+import type { Host } from '../host.js';
 import { complaintOf, requireTool, runTool } from '../tool.js';
+import type { Warrant } from '../warrant.js';
 import { sdkRoots } from './sdk.js';
 
 const LIST_TIMEOUT_MS = 5000;
@@ -75,11 +76,11 @@ export function versionFolders(host: Host, component: string, inside = ''): stri
   );
 }
 
-async function avdmanager(host: Host, args: string[], signal?: AbortSignal): Promise<void> {
+async function avdmanager(host: Host, args: string[], run: Warrant['runTool']): Promise<void> {
   const folders = versionFolders(host, 'cmdline-tools', 'bin');
   const program = requireTool('avdmanager', host, "Install the Android SDK's command-line tools.", folders);
   // It asks whether to make a custom hardware profile.
-  const result = await runTool(program, args, host, { timeoutMs: MANAGER_TIMEOUT_MS, input: 'no\n', signal });
+  const result = await run(program, args, { timeoutMs: MANAGER_TIMEOUT_MS, input: 'no\n' });
   if (result.status === 0 && !/^Error:/m.test(result.stderr)) return;
   throw new DeviceLeaseError(
     'TOOL_FAILED',
@@ -99,12 +100,12 @@ export function createAvd(
   return avdmanager(
     host,
     ['create', 'avd', '-n', name, '--package', image, ...(profile ? ['--device', profile] : [])],
-    signal,
+    (path, args, options) => runTool(path, args, host, { ...options, signal }),
   );
 }
 
-export function deleteAvd(host: Host, name: string, signal: AbortSignal): Promise<void> {
-  return avdmanager(host, ['delete', 'avd', '-n', name], signal);
+export function deleteAvd(host: Host, warrant: Warrant): Promise<void> {
+  return avdmanager(host, ['delete', 'avd', '-n', warrant.device.name], warrant.runTool);
 }
 
 function newestImage(host: Host): string {

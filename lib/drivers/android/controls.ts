@@ -1,14 +1,15 @@
-import { DeviceLeaseError } from '../../base/errors.js';
+import { DeviceLeaseError, hasCode } from '../../base/errors.js';
 import { contains, type Point, type Size } from '../../base/geometry.js';
 import {
   type AlertChoice,
   type Controls,
   type Dump,
   type DumpNode,
+  dumpFailed,
   type Key,
   LONG_PRESS_MS,
 } from '../controls.js';
-import type { Host } from '../driver.js';
+import type { Host } from '../host.js';
 import { pngIn, pngSize } from '../png.js';
 import type { Warrant } from '../warrant.js';
 import { clearingLines, needsAdbKeyboard, switchToAdbKeyboard, typingLines } from './keyboard.js';
@@ -97,19 +98,21 @@ export class AndroidControls implements Controls {
   }
 
   async #tree(timeoutMs: number): Promise<Dump> {
-    if (this.#mayHaveOpenatx) {
-      const { callOpenatx } = await import('./openatx.js');
-      const reply = await callOpenatx(
-        this.#shell,
-        'dumpWindowHierarchy',
-        [false, OPENATX_DEPTH],
-        OPENATX_TIMEOUT_MS,
-      );
-      if (reply) return (await import('../dumps/index.js')).parseLiveDump(String(reply.result), 'openatx');
-    }
+    const { callOpenatx, RESTART_OPENATX } = await import('./openatx.js');
+    const reply = this.#mayHaveOpenatx
+      ? await callOpenatx(this.#shell, 'dumpWindowHierarchy', [false, OPENATX_DEPTH], OPENATX_TIMEOUT_MS)
+      : undefined;
+    if (reply && !reply.complaint)
+      return (await import('../dumps/index.js')).parseLiveDump(String(reply.result), 'openatx');
     // If this fails, the reason may be an openatx server that has just started, or was only slow.
     this.#mayHaveOpenatx = true;
-    const dump = await (await import('./uiautomator.js')).dumpWithUiautomator(this.#shell, timeoutMs);
+    const { dumpWithUiautomator } = await import('./uiautomator.js');
+    const dump = await dumpWithUiautomator(this.#shell, timeoutMs).catch((error: unknown) => {
+      // A broken server still keeps uiautomator out.
+      throw reply?.complaint && hasCode(error, 'DUMP_FAILED')
+        ? dumpFailed(reply.complaint, RESTART_OPENATX)
+        : error;
+    });
     this.#mayHaveOpenatx = false;
     return dump;
   }

@@ -40,11 +40,6 @@ export function parseDeviceList(text: string): AdbEntry[] {
   });
 }
 
-/** An emulator's serial names the port of its console. Any other serial has none. */
-export function consolePort(serial: string): number | undefined {
-  return Number(/^emulator-(\d+)$/.exec(serial)?.[1]) || undefined;
-}
-
 const PROBLEMS: Record<string, string> = {
   offline: 'is offline; wait for it, or reconnect it',
   unauthorized: 'is unauthorized; accept the USB debugging prompt on its screen',

@@ -5,12 +5,15 @@ import {
   isForeign,
   withoutInstance,
 } from '../../base/device.js';
-import { DeviceLeaseError, hasCode } from '../../base/errors.js';
+import { DeviceLeaseError, errnoOf, hasCode } from '../../base/errors.js';
+import type { Limit } from '../../base/time.js';
 import type { ProcessId } from '../../processes/table.js';
-import type { Apps, System } from '../apps.js';
+import type { Apps } from '../apps.js';
 import type { Controls } from '../controls.js';
-import type { Finding, Host, PlatformDriver } from '../driver.js';
+import type { Finding, PlatformDriver } from '../driver.js';
 import type { Fleet } from '../fleet.js';
+import type { Host } from '../host.js';
+import type { System } from '../system.js';
 import { complaintOf, runTool } from '../tool.js';
 import type { Warrant } from '../warrant.js';
 import { listAvds } from './avds.js';
@@ -38,13 +41,13 @@ export class AndroidDriver implements PlatformDriver {
     return [...attached, ...(await listing).filter(({ device }) => !running.has(device.key))];
   }
 
-  async locate(device: DeviceInfo): Promise<DeviceInfo> {
+  async locate(device: DeviceInfo, patience?: Limit): Promise<DeviceInfo> {
     const host = this.#host;
     const server = new AdbServer(host, device.server);
     try {
       if (isForeign(device, host.name))
         throw absence(device, `is attached to ${device.host}, and out of this host's reach`);
-      if (await isAtAddress(server, device)) return device;
+      if (await isAtAddress(server, device, undefined, patience)) return device;
       return (await locateAmong(server, host, device, await server.devices())).device;
     } catch (error) {
       // A phone may be on another of the lab's servers by now, or need to be connected to again.
@@ -98,7 +101,8 @@ export class AndroidDriver implements PlatformDriver {
     signal: AbortSignal,
     launched?: ProcessId,
   ): Promise<void> {
-    if (cleanup.kind === 'remove') return (await this.fleet()).shutDown(device, launched, signal);
+    if (cleanup.kind === 'remove')
+      return (await import('./emulator.js')).stopEmulator(this.#host, device, launched, signal);
     if (cleanup.kind === 'keyboard' || cleanup.kind === 'files') {
       const access = {
         device: await this.locate(device),
@@ -120,7 +124,10 @@ export class AndroidDriver implements PlatformDriver {
     const transport = { serial: device.deviceId };
     // Both kinds go with a device that goes away. One that only hangs keeps them, and forwards need no answer.
     const fault = await this.checkAddress(device).catch((error: unknown) => error);
-    const entries = await server.devices({ mayStart: false }).catch(() => []);
+    const entries = await server.devices({ mayStart: false }).catch((error: Error) => {
+      if (errnoOf(error.cause) === 'ECONNREFUSED') return [];
+      throw error;
+    });
     if (
       hasCode(fault, 'REFUSED') ||
       !entries.some(({ serial, state }) => serial === device.deviceId && state === 'device')

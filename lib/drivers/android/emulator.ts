@@ -9,12 +9,11 @@ import type { DeviceInfo } from '../../base/device.js';
 import { DeviceLeaseError } from '../../base/errors.js';
 import { holdsWithin } from '../../base/time.js';
 import { idOf, lookUp, type ProcessId, processTable } from '../../processes/table.js';
-import type { Host } from '../driver.js';
 import type { BootWarrant } from '../fleet.js';
+import type { Host } from '../host.js';
 import { runTool } from '../tool.js';
 import { findEmulator } from './avds.js';
-import { consolePort } from './device-list.js';
-import { askConsole } from './identity.js';
+import { CONSOLE_MS, consolePort, ownsConsole } from './console.js';
 import { findAdb } from './sdk.js';
 import { AdbServer } from './server.js';
 
@@ -22,7 +21,6 @@ const FIRST_PORT = 5554;
 const PORT_PAIRS = 65;
 /** It saves a snapshot on its way out. */
 const EXIT_MS = 30_000;
-const CONSOLE_MS = 5000;
 
 function isFree(port: number): Promise<boolean> {
   return new Promise((resolve) => {
@@ -127,14 +125,6 @@ export function complaintIn(path: string): string {
 export async function killEmulator(launched: ProcessId, signal?: AbortSignal): Promise<void> {
   if (lookUp(launched)) await promisify<number, string>(treeKill)(launched.pid, 'SIGKILL');
   await holdsWithin(EXIT_MS, () => !lookUp(launched), signal);
-}
-
-/** Whether the console at the device's serial is its own. It answers even while Android does not. */
-export async function ownsConsole(host: Host, { deviceId, name }: DeviceInfo): Promise<boolean> {
-  return (
-    consolePort(deviceId) !== undefined &&
-    (await askConsole(new AdbServer(host), host, deviceId, Date.now() + CONSOLE_MS)) === name
-  );
 }
 
 export async function stopEmulator(

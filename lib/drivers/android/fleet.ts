@@ -4,11 +4,12 @@ import { quote } from '../../base/text.js';
 import { formatDuration, holdsWithin, parseDuration, sleep } from '../../base/time.js';
 import type { PoolConfig } from '../../config/config.js';
 import { lookUp, type ProcessId } from '../../processes/table.js';
-import type { Driver, Host } from '../driver.js';
+import type { Driver } from '../driver.js';
 import type { BootWarrant, Fleet, Recovery } from '../fleet.js';
+import type { Host } from '../host.js';
 import { avdStamp, createAvd, deleteAvd } from './avds.js';
-import { consolePort } from './device-list.js';
-import { complaintIn, killEmulator, launchEmulator, logFile, ownsConsole, stopEmulator } from './emulator.js';
+import { announce, ownsConsole } from './console.js';
+import { complaintIn, killEmulator, launchEmulator, logFile, stopEmulator } from './emulator.js';
 import { identify, isLeasedDevice } from './identity.js';
 import { AdbServer, hostRequest, send } from './server.js';
 import { DeviceShell } from './shell.js';
@@ -76,8 +77,10 @@ export class AndroidFleet implements Fleet {
     return { device: await this.#launch(warrant, true), how: 'restarted' };
   }
 
-  shutDown(device: DeviceInfo, launched: ProcessId | undefined, signal: AbortSignal): Promise<void> {
-    return stopEmulator(this.#host, device, launched, signal);
+  async shutDown(warrant: BootWarrant): Promise<void> {
+    // It takes a while to exit. If we are cut off meanwhile, the next holder must not get it half gone.
+    await warrant.addCleanup({ kind: 'remove' });
+    await stopEmulator(this.#host, warrant.device, await warrant.launched(), warrant.signal);
   }
 
   create(name: string, pool: PoolConfig, signal?: AbortSignal): Promise<void> {
@@ -88,8 +91,8 @@ export class AndroidFleet implements Fleet {
     return avdStamp(this.#host, name);
   }
 
-  delete({ name }: DeviceInfo, signal: AbortSignal): Promise<void> {
-    return deleteAvd(this.#host, name, signal);
+  delete(warrant: BootWarrant): Promise<void> {
+    return deleteAvd(this.#host, warrant);
   }
 
   /** Whether the device answers anywhere. If so, the warrant has its address. */
@@ -115,12 +118,9 @@ export class AndroidFleet implements Fleet {
     await warrant.confirm();
     const request = hostRequest({ serial: device.deviceId }, 'reconnect');
     const server = new AdbServer(this.#host, device.server);
-    return server
-      .exchange({ timeoutMs: RECONNECT_MS }, (socket) => send(socket, request))
-      .then(
-        () => true,
-        () => false,
-      );
+    // It is refused for a device that the server does not list, which may be on its way back.
+    await server.exchange({ timeoutMs: RECONNECT_MS }, (socket) => send(socket, request)).catch(() => {});
+    return true;
   }
 
   async #launch(warrant: BootWarrant, isCold: boolean): Promise<DeviceInfo> {
@@ -162,9 +162,7 @@ export class AndroidFleet implements Fleet {
     const server = new AdbServer(this.#host, device.server);
     const entries = await server.devices().catch(() => []);
     const entry = entries.find(({ serial }) => serial === device.deviceId);
-    // A server that has restarted looks for emulators only on the lowest ports.
-    const port = consolePort(device.deviceId);
-    if (!entry && port) await server.query(`host:emulator:${port + 1}`, POLL_MS).catch(() => {});
+    if (!entry) await announce(server, device.deviceId);
     const seen = entry && (await identify(server, this.#host, entry, entries));
     if (!seen || !isLeasedDevice(device, seen.device)) return 'adb does not see it yet';
     if (seen.status !== 'running') return 'Android is starting';

@@ -1,9 +1,8 @@
 /** Asks devices who they are. A serial says only where one is attached. */
 import { type DeviceInfo, type FoundDevice, onHost, withoutInstance } from '../../base/device.js';
-import type { Host } from '../driver.js';
-import { runTool } from '../tool.js';
-import { type AdbEntry, consolePort, problemWith } from './device-list.js';
-import { findAdb } from './sdk.js';
+import type { Host } from '../host.js';
+import { askConsole, consolePort } from './console.js';
+import { type AdbEntry, problemWith } from './device-list.js';
 import type { AdbServer } from './server.js';
 
 /** Leaves a caller room to finish within two seconds of meeting a hung device. */
@@ -83,24 +82,6 @@ async function readProperties(
   const lines = (await ask(PROPERTIES.map((name) => `getprop ${name}`).join('; '))).split(/\r?\n/);
   // From the end, since a device's linker may print warnings first.
   return lines.length > PROPERTIES.length ? lines.slice(-PROPERTIES.length - 1) : undefined;
-}
-
-/** Older images have no property for their name. `adb emu` exits 0 whatever the console says. */
-export async function askConsole(
-  server: AdbServer,
-  host: Host,
-  serial: string,
-  deadline: number,
-): Promise<string | undefined> {
-  try {
-    const args = ['-L', server.address, '-s', serial, 'emu', 'avd', 'name'];
-    const { stdout } = await runTool(findAdb(host), args, host, {
-      timeoutMs: Math.max(1, deadline - Date.now()),
-    });
-    return /^([\w.-]+)\r?\nOK\b/m.exec(stdout)?.[1];
-  } catch {
-    return undefined;
-  }
 }
 
 /** Makes one device of a phone's several serials, and tells apart instances that share an AVD's name. */

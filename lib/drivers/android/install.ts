@@ -2,7 +2,7 @@ import { basename, extname, join } from 'node:path';
 import { DeviceLeaseError, unsupported, usageError } from '../../base/errors.js';
 import { inScratchFolder } from '../../base/files.js';
 import { findProgram } from '../../base/programs.js';
-import type { Host } from '../driver.js';
+import type { Host } from '../host.js';
 import { complaintOf, requireTool, runTool, type ToolResult } from '../tool.js';
 import type { Warrant } from '../warrant.js';
 import { versionFolders } from './avds.js';

@@ -1,6 +1,6 @@
 /** Phones beyond this machine's own adb server: on the servers and at the network addresses that the configuration lists. */
 import type { FoundDevice } from '../../base/device.js';
-import type { Host } from '../driver.js';
+import type { Host } from '../host.js';
 import type { AdbEntry } from './device-list.js';
 import { identify, PROBE_TIMEOUT_MS, type Sighting } from './identity.js';
 import { AdbServer } from './server.js';

@@ -1,6 +1,8 @@
 import { type DeviceInfo, describeDevice } from '../../base/device.js';
 import { DeviceLeaseError } from '../../base/errors.js';
-import type { Host } from '../driver.js';
+import type { Limit } from '../../base/time.js';
+import type { Host } from '../host.js';
+import { announce } from './console.js';
 import type { AdbEntry } from './device-list.js';
 import { identify, isLeasedDevice, mergeSightings, PROBE_TIMEOUT_MS, type Sighting } from './identity.js';
 import type { AdbServer, Transport } from './server.js';
@@ -10,10 +12,10 @@ export async function isAtAddress(
   server: AdbServer,
   { deviceId, proof }: DeviceInfo,
   transport: Transport = { serial: deviceId },
-  timeoutMs: number = PROBE_TIMEOUT_MS,
+  limit: Limit = { timeoutMs: PROBE_TIMEOUT_MS },
 ): Promise<boolean> {
   if (!proof) return false;
-  const question = server.run(transport, `getprop ${proof.property}`, { timeoutMs });
+  const question = server.run(transport, `getprop ${proof.property}`, limit);
   return (await question.catch(() => '')).toString().trim() === proof.value;
 }
 
@@ -34,6 +36,7 @@ export async function locateAmong(
   );
   const moved = sightings.find(({ device }) => isLeasedDevice(leased, device));
   if (moved) return moved;
+  if (!usual) await announce(server, leased.deviceId);
   if (there && there.status !== 'offline') {
     throw new DeviceLeaseError(
       'REFUSED',

@@ -22,18 +22,23 @@ function exchange(shell: DeviceShell, path: string, timeoutMs: number, body?: st
   );
 }
 
-/** The method's result, or undefined if no server is there or it fails. */
+export const RESTART_OPENATX =
+  'Stop the openatx server on the device, and start it again (guides/screen.md).';
+
+/** The method's result or the server's complaint, or undefined if no server answers. */
 export async function callOpenatx(
   shell: DeviceShell,
   method: string,
   params: unknown[],
   timeoutMs: number,
-): Promise<{ result: unknown } | undefined> {
+): Promise<{ result?: unknown; complaint?: string } | undefined> {
   try {
     if ((await exchange(shell, '/ping', PING_MS)).trim() !== 'pong') return undefined;
     const body = JSON.stringify({ jsonrpc: '2.0', id: 1, method, params });
     const reply = JSON.parse(await exchange(shell, '/jsonrpc/0', timeoutMs, body));
-    return reply.error ? undefined : { result: reply.result };
+    return reply.error
+      ? { complaint: `the openatx server fails: ${String(reply.error.message).slice(0, 200)}` }
+      : { result: reply.result };
   } catch (error) {
     if (hasCode(error, 'LEASE_LOST', 'ABORTED', 'REFUSED', 'DEVICE_NOT_FOUND')) throw error;
     return undefined;

@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import type { Host } from '../driver.js';
+import type { Host } from '../host.js';
 import { requireTool } from '../tool.js';
 
 export function sdkRoots({ env }: Host): string[] {

@@ -1,8 +1,8 @@
 import { connect, type NetConnectOpts, type OnReadOpts, type Socket } from 'node:net';
 import { abortError, DeviceLeaseError, errnoOf, isDenial, messageOf, usageError } from '../../base/errors.js';
 import type { Environment } from '../../base/programs.js';
-import { formatDuration } from '../../base/time.js';
-import type { Host } from '../driver.js';
+import { formatDuration, type Limit } from '../../base/time.js';
+import type { Host } from '../host.js';
 import { complaintOf, runTool } from '../tool.js';
 import { type AdbEntry, parseDeviceList } from './device-list.js';
 import { findAdb } from './sdk.js';
@@ -11,11 +11,6 @@ import { frame, readFrame, readOkay, readToEnd } from './wire.js';
 const QUERY_TIMEOUT_MS = 5000;
 
 export type Transport = Pick<AdbEntry, 'serial' | 'transportId'>;
-
-export interface Limit {
-  timeoutMs: number;
-  signal?: AbortSignal;
-}
 
 /** The server that adb itself would use, in the spelling of `ADB_SERVER_SOCKET`. */
 export function clientAddress(env: Environment): string {

@@ -2,7 +2,7 @@ import type { Socket } from 'node:net';
 import { type DeviceInfo, describeDevice, isForeign } from '../../base/device.js';
 import { DeviceLeaseError, throwIfAborted } from '../../base/errors.js';
 import { quote, uniqueName } from '../../base/text.js';
-import type { Host } from '../driver.js';
+import type { Host } from '../host.js';
 import type { Warrant } from '../warrant.js';
 import { AdbServer, selectRequest, send } from './server.js';
 import { readToEnd } from './wire.js';

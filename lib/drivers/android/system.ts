@@ -1,12 +1,13 @@
 import { DeviceLeaseError, unsupported } from '../../base/errors.js';
 import { holdsWithin } from '../../base/time.js';
-import { type Appearance, ORIENTATIONS, type Orientation, type Streaming, type System } from '../apps.js';
-import type { Host } from '../driver.js';
+import type { Streaming } from '../apps.js';
+import type { Host } from '../host.js';
+import { type Appearance, ORIENTATIONS, type Orientation, type System } from '../system.js';
 import type { Warrant } from '../warrant.js';
 import { addReverse } from './forwards.js';
 import { KEY_CODES } from './keys.js';
 import { runManager } from './managers.js';
-import { callOpenatx } from './openatx.js';
+import { callOpenatx, RESTART_OPENATX } from './openatx.js';
 import { recordScreen } from './screenrecord.js';
 import { DeviceShell } from './shell.js';
 
@@ -99,6 +100,7 @@ export class AndroidSystem implements System {
   /** `cmd clipboard` exits 0 and does nothing on stock Android. */
   async #clipboard(method: string, params: unknown[]): Promise<unknown> {
     const reply = await callOpenatx(this.#shell, method, params, 5000);
+    if (reply?.complaint) throw new DeviceLeaseError('TOOL_FAILED', reply.complaint, RESTART_OPENATX);
     if (reply) return reply.result;
     throw unsupported(
       "Android's shell has no access to the clipboard",

@@ -7,8 +7,8 @@ import { DeviceLeaseError, unsupported, usageError } from '../../base/errors.js'
 import { inScratchFolder } from '../../base/files.js';
 import { FOREVER_MS } from '../../base/time.js';
 import type { AppInfo, Apps, CurrentApp, FrameStats, PermissionChange, Streaming } from '../apps.js';
-import type { Host } from '../driver.js';
-import { complaintOf, requireTool, runTool } from '../tool.js';
+import type { Host } from '../host.js';
+import { complaintOf, requireTool, runTool, type ToolResult } from '../tool.js';
 import type { Warrant } from '../warrant.js';
 import { IosControls } from './controls.js';
 import { Simulator } from './simulator.js';
@@ -20,7 +20,6 @@ const SERVICES =
 
 interface Bundle {
   ApplicationType?: string;
-  CFBundleIdentifier?: string;
   CFBundleDisplayName?: string;
   CFBundleName?: string;
   CFBundleExecutable?: string;
@@ -52,9 +51,9 @@ export class IosApps implements Apps {
       );
     if (!/\.app$/i.test(path))
       return inScratchFolder(async (folder) => this.install([await this.#unpack(path, folder)]));
-    const { CFBundleIdentifier = null } = await this.#plist<Bundle>(join(path, 'Info.plist'));
+    const id = await this.#bundleId(join(path, 'Info.plist'));
     await this.#simulator.act('install', [path], { timeoutMs: SLOW_MS });
-    return CFBundleIdentifier;
+    return id;
   }
 
   async uninstall(id: string): Promise<void> {
@@ -154,22 +153,28 @@ export class IosApps implements Apps {
 
   /** `listapps` prints an old kind of property list, and has no flag for JSON. */
   #installed(): Promise<Record<string, Bundle>> {
-    this.#bundles ??= this.#simulator.ask('listapps').then(({ stdout }) => this.#plist('-', stdout));
+    this.#bundles ??= this.#simulator.ask('listapps').then(({ stdout }) => this.#asJson(stdout));
     return this.#bundles;
   }
 
-  async #plist<T>(path: string, input?: string): Promise<T> {
+  #plutil(args: string[], path: string, input?: string): Promise<ToolResult> {
     const plutil = requireTool('plutil', this.#host, 'It is part of macOS.');
-    const result = await runTool(plutil, ['-convert', 'json', '-o', '-', '--', path], this.#host, {
-      timeoutMs: 30_000,
-      input,
-    });
-    if (result.status === 0) return JSON.parse(result.stdout) as T;
-    if (input === undefined)
-      throw usageError(
-        `${path} cannot be read: ${complaintOf(result)}`,
-        'Give the .app that a simulator build made.',
-      );
+    return runTool(plutil, [...args, '-o', '-', '--', path], this.#host, { timeoutMs: 30_000, input });
+  }
+
+  /** Only that key, since a list with dates or data in it cannot be converted to JSON. */
+  async #bundleId(path: string): Promise<string> {
+    const result = await this.#plutil(['-extract', 'CFBundleIdentifier', 'raw'], path);
+    if (result.status === 0) return result.stdout.trim();
+    throw usageError(
+      `${path} cannot be read: ${complaintOf(result)}`,
+      'Give the .app that a simulator build made.',
+    );
+  }
+
+  async #asJson(list: string): Promise<Record<string, Bundle>> {
+    const result = await this.#plutil(['-convert', 'json'], '-', list);
+    if (result.status === 0) return JSON.parse(result.stdout);
     throw new DeviceLeaseError(
       'TOOL_FAILED',
       `simctl's list of apps cannot be read: ${complaintOf(result)}`,

@@ -14,7 +14,7 @@ import {
   type Key,
   LONG_PRESS_MS,
 } from '../controls.js';
-import type { Host } from '../driver.js';
+import type { Host } from '../host.js';
 import { pngIn } from '../png.js';
 import { complaintOf, requireTool, type ToolResult } from '../tool.js';
 import type { Warrant } from '../warrant.js';

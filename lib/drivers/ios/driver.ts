@@ -1,9 +1,11 @@
 import type { Cleanup, DeviceInfo, FoundDevice } from '../../base/device.js';
 import { findProgram } from '../../base/programs.js';
-import type { Apps, System } from '../apps.js';
+import type { Apps } from '../apps.js';
 import type { Controls } from '../controls.js';
-import type { Finding, Host, PlatformDriver } from '../driver.js';
+import type { Finding, PlatformDriver } from '../driver.js';
 import type { Fleet } from '../fleet.js';
+import type { Host } from '../host.js';
+import type { System } from '../system.js';
 import type { Warrant } from '../warrant.js';
 import { findXcrun, listSimulators } from './simctl.js';
 
@@ -27,12 +29,9 @@ export class IosDriver implements PlatformDriver {
 
   /** A throw-away simulator is found by its key, since a crash may have come before its UDID was known. */
   async cleanUp({ key }: DeviceInfo, _: Cleanup, signal: AbortSignal): Promise<void> {
-    const fleet = await this.fleet();
-    for (const { device } of (await this.list()).filter(
-      (each) => each.device.key === key && each.device.isFresh,
-    )) {
-      await fleet.shutDown(device, undefined, signal);
-      await fleet.delete(device, signal);
+    const { discard } = await import('./fleet.js');
+    for (const { device } of await this.list()) {
+      if (device.key === key && device.isFresh) await discard(this.#host, device, signal);
     }
   }
 

@@ -2,8 +2,8 @@ import { type DeviceInfo, describeDevice } from '../../base/device.js';
 import { DeviceLeaseError } from '../../base/errors.js';
 import { holdsWithin, parseDuration } from '../../base/time.js';
 import type { PoolConfig } from '../../config/config.js';
-import type { Host } from '../driver.js';
 import type { BootWarrant, Fleet, Recovery } from '../fleet.js';
+import type { Host } from '../host.js';
 import { complaintOf, type ToolResult } from '../tool.js';
 import { findXcrun, listSimulators, simctl } from './simctl.js';
 
@@ -37,12 +37,12 @@ export class IosFleet implements Fleet {
   /** simctl has no way to tell a wedged simulator from a well one. */
   async recover(warrant: BootWarrant): Promise<{ device: DeviceInfo; how: Recovery }> {
     await warrant.confirm();
-    await this.shutDown(warrant.device, undefined, warrant.signal);
+    await this.shutDown(warrant);
     return { device: await this.boot(warrant), how: 'restarted' };
   }
 
-  async shutDown({ deviceId }: DeviceInfo, _: unknown, signal: AbortSignal): Promise<void> {
-    await this.#simctl(['shutdown', deviceId], signal, /current state: Shutdown/);
+  shutDown(warrant: BootWarrant): Promise<void> {
+    return this.#onLeased(warrant, 'shutdown');
   }
 
   async create(name: string, { deviceType, runtime }: PoolConfig, signal?: AbortSignal): Promise<void> {
@@ -61,18 +61,16 @@ export class IosFleet implements Fleet {
         'there is no iPhone simulator to model one on',
         'Set pool.deviceType in the configuration.',
       );
-    await this.#simctl(
-      ['create', name, type, ...[runtime ?? newest?.device.model?.runtime ?? []].flat()],
-      signal,
-    );
+    const args = ['create', name, type, ...[runtime ?? newest?.device.model?.runtime ?? []].flat()];
+    validate(args, await simctl(this.#host, args, { timeoutMs: TIMEOUT_MS, signal }));
   }
 
   stampOf({ deviceId }: DeviceInfo): string {
     return deviceId;
   }
 
-  async delete({ deviceId }: DeviceInfo, signal: AbortSignal): Promise<void> {
-    await this.#simctl(['delete', deviceId], signal);
+  delete(warrant: BootWarrant): Promise<void> {
+    return this.#onLeased(warrant, 'delete');
   }
 
   /** Its name is on record before it exists, so a crash at any point leaves something that can be found. */
@@ -95,15 +93,30 @@ export class IosFleet implements Fleet {
     await holdsWithin(TIMEOUT_MS, isMade, warrant.signal);
   }
 
-  async #simctl(args: string[], signal: AbortSignal | undefined, tolerated?: RegExp): Promise<void> {
-    const result = await simctl(this.#host, args, { timeoutMs: TIMEOUT_MS, signal });
-    if (result.status === 0 || tolerated?.test(result.stderr)) return;
-    throw new DeviceLeaseError(
-      'TOOL_FAILED',
-      `simctl could not ${args[0]} ${args[1]}: ${complaintOf(result)}`,
-      args[0] === 'create'
-        ? 'Check pool.deviceType and pool.runtime against xcrun simctl list.'
-        : 'Try again.',
+  /** As one of the lease's processes, so that it cannot reach the simulator's next holder. */
+  async #onLeased(warrant: BootWarrant, verb: string): Promise<void> {
+    const args = [verb, warrant.device.deviceId];
+    validate(
+      args,
+      await warrant.runTool(findXcrun(this.#host), ['simctl', ...args], { timeoutMs: TIMEOUT_MS }),
     );
   }
+}
+
+/** For a throw-away simulator, which has no next holder. */
+export async function discard(host: Host, { deviceId }: DeviceInfo, signal: AbortSignal): Promise<void> {
+  for (const args of [
+    ['shutdown', deviceId],
+    ['delete', deviceId],
+  ])
+    validate(args, await simctl(host, args, { timeoutMs: TIMEOUT_MS, signal }));
+}
+
+function validate([verb, subject]: string[], result: ToolResult): void {
+  if (result.status === 0 || (verb === 'shutdown' && /current state: Shutdown/.test(result.stderr))) return;
+  throw new DeviceLeaseError(
+    'TOOL_FAILED',
+    `simctl could not ${verb} ${subject}: ${complaintOf(result)}`,
+    verb === 'create' ? 'Check pool.deviceType and pool.runtime against xcrun simctl list.' : 'Try again.',
+  );
 }

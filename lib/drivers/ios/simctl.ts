@@ -1,6 +1,6 @@
 import { type FoundDevice, onHost } from '../../base/device.js';
 import { DeviceLeaseError } from '../../base/errors.js';
-import type { Host } from '../driver.js';
+import type { Host } from '../host.js';
 import { complaintOf, requireTool, runTool, type ToolOptions, type ToolResult } from '../tool.js';
 import { parseSimulatorList } from './device-list.js';
 

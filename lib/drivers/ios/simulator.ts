@@ -1,6 +1,6 @@
 import { type DeviceInfo, describeDevice } from '../../base/device.js';
 import { DeviceLeaseError } from '../../base/errors.js';
-import type { Host } from '../driver.js';
+import type { Host } from '../host.js';
 import { complaintOf, type ToolResult } from '../tool.js';
 import type { DeviceToolOptions, Warrant } from '../warrant.js';
 import { findXcrun, listSimulators } from './simctl.js';

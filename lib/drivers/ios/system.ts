@@ -1,8 +1,9 @@
 import { statSync } from 'node:fs';
 import { DeviceLeaseError, unsupported } from '../../base/errors.js';
 import { FOREVER_MS } from '../../base/time.js';
-import type { Appearance, Streaming, System } from '../apps.js';
-import type { Host } from '../driver.js';
+import type { Streaming } from '../apps.js';
+import type { Host } from '../host.js';
+import type { Appearance, System } from '../system.js';
 import type { Warrant } from '../warrant.js';
 import { Simulator } from './simulator.js';
 

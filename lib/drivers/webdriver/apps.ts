@@ -1,11 +1,15 @@
 import { DeviceLeaseError, hasCode, unsupported } from '../../base/errors.js';
-import type { Apps, CurrentApp, Orientation, System } from '../apps.js';
-import type { Host } from '../driver.js';
+import type { Apps, CurrentApp } from '../apps.js';
+import type { Host } from '../host.js';
+import type { Orientation, System } from '../system.js';
 import type { Warrant } from '../warrant.js';
 import { Session } from './session.js';
 
 const ABSENT = 0;
 const ARTIFACTS = 'On BrowserStack, get it afterwards with device-lease artifacts.';
+
+const IPHONE_CLIPBOARD =
+  'A real iPhone hides it unless WebDriverAgent is in front. Type the text with device-tap.';
 
 const lacks = (what: string, hint = 'Use a local device for that.'): Promise<never> =>
   Promise.reject(unsupported(`a hosted device has no ${what}`, hint));
@@ -79,6 +83,7 @@ export class WebDriverApps implements Apps, System {
       '/appium/device/get_clipboard',
       {},
     ]);
+    if (!content && this.#isRealIphone) return lacks('clipboard that shows anything', IPHONE_CLIPBOARD);
     return Buffer.from(content ?? '', 'base64').toString();
   }
 
@@ -88,6 +93,12 @@ export class WebDriverApps implements Apps, System {
       '/appium/device/set_clipboard',
       { content },
     ]);
+    if (text && this.#isRealIphone) await this.readClipboard();
+  }
+
+  /** There the clipboard reads as empty, and takes nothing, without a word of failure. */
+  get #isRealIphone(): boolean {
+    return !this.#isAndroid && this.#warrant.device.hosted?.provider === 'browserstack';
   }
 
   isKeyboardShown(): Promise<boolean> {

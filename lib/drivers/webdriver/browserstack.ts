@@ -7,7 +7,7 @@ import { pipeline } from 'node:stream/promises';
 import { distance } from 'fastest-levenshtein';
 import type { Platform } from '../../base/device.js';
 import { DeviceLeaseError, usageError } from '../../base/errors.js';
-import type { Host } from '../driver.js';
+import type { Host } from '../host.js';
 import { browserStackUrls, credentialsFor, rejectedCredentials } from './account.js';
 import { type Call, exchange, type Reply } from './http.js';
 

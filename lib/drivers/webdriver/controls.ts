@@ -9,8 +9,8 @@ import {
   type Key,
   LONG_PRESS_MS,
 } from '../controls.js';
-import type { Host } from '../driver.js';
 import { parseLiveDump } from '../dumps/index.js';
+import type { Host } from '../host.js';
 import { iosAlertButtons } from '../ios/alerts.js';
 import { pngIn } from '../png.js';
 import type { Warrant } from '../warrant.js';

@@ -1,9 +1,11 @@
 import type { Cleanup, DeviceInfo } from '../../base/device.js';
 import { unsupported } from '../../base/errors.js';
-import type { Apps, System } from '../apps.js';
+import type { Apps } from '../apps.js';
 import type { Controls } from '../controls.js';
-import type { Driver, Host } from '../driver.js';
+import type { Driver } from '../driver.js';
 import type { Fleet } from '../fleet.js';
+import type { Host } from '../host.js';
+import type { System } from '../system.js';
 import type { Warrant } from '../warrant.js';
 import type { Session } from './session.js';
 

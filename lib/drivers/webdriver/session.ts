@@ -1,7 +1,7 @@
 /** One W3C WebDriver session. */
 import type { DeviceInfo, Hosted } from '../../base/device.js';
 import { DeviceLeaseError, errnoOf, hasCode, unsupported } from '../../base/errors.js';
-import type { Host } from '../driver.js';
+import type { Host } from '../host.js';
 import { credentialsAt, rejectedCredentials } from './account.js';
 import { type Call, exchange, type Reply } from './http.js';
 

@@ -69,7 +69,10 @@ export class Conversation {
         await server.devices();
         return this.#finish(okay(await server.query(`host:${service.text}`)));
       case 'query': {
-        const entry = await this.#entry({ mayBeUnconfirmed: true });
+        // A reconnection is for a device that does not answer, but an emulator's console still says whose it is.
+        const entry = await this.#entry({
+          mayBeUnconfirmed: service.text !== 'reconnect' || (await this.#target.mayReconnect()),
+        });
         return this.#finish(okay(await server.query(hostRequest(entry, service.text))));
       }
       case 'list':
@@ -144,7 +147,8 @@ export class Conversation {
   async #connect(service: string): Promise<void> {
     const entry = await this.#entry();
     if (service.startsWith('reverse:forward')) await this.#hold.addCleanup({ kind: 'reverses' });
-    await this.#hold.confirmInput();
+    if (this.#client.destroyed) return;
+    await this.#hold.confirmStream(new Promise((resolve) => this.#client.once('close', resolve)));
     if (this.#client.destroyed) return;
     relay(this.#client, this.#target.server, entry, Buffer.from(service, 'latin1'), this.#hold.heartbeat);
   }

@@ -1,17 +1,16 @@
 import type { DeviceInfo } from '../../base/device.js';
 import { hasCode } from '../../base/errors.js';
+import { ownsConsole } from '../../drivers/android/console.js';
 import type { AdbEntry } from '../../drivers/android/device-list.js';
 import { isAtAddress, locateAmong } from '../../drivers/android/locate.js';
 import { AdbServer } from '../../drivers/android/server.js';
 import type { Hold } from '../../lease/hold.js';
 import type { Site } from '../../lease/site.js';
-import { recordAddress } from '../../lease/whereabouts.js';
+import { BUSY_DEVICE_MS, recordAddress } from '../../lease/whereabouts.js';
 import type { Selector } from './requests.js';
 
 /** No emulator can be replaced, and the server restarted to reuse its transport id, in less time. */
 const IDENTITY_MS = 1000;
-/** A loaded emulator is slow, and a script that is told it is offline fails. Only its holder waits for this. */
-const BUSY_DEVICE_MS = 15_000;
 
 export interface Whereabouts {
   /** The leased device's line in the server's list. Absent while it is away. */
@@ -53,7 +52,7 @@ export class GateTarget {
 
     const at = Date.now();
     const usual = entries.find(({ serial, state }) => serial === this.device.deviceId && state === 'device');
-    if (usual && (await isAtAddress(this.server, this.device, usual, BUSY_DEVICE_MS))) {
+    if (usual && (await isAtAddress(this.server, this.device, usual, { timeoutMs: BUSY_DEVICE_MS }))) {
       this.#confirmed = { entry: usual, at };
       return this.#adopt(usual, true);
     }
@@ -71,6 +70,10 @@ export class GateTarget {
     return entry
       ? this.#adopt(entry, this.device.key === `phone:${entry.serial}` && entry.state !== 'device')
       : { isConfirmed: false };
+  }
+
+  async mayReconnect(): Promise<boolean> {
+    return this.device.kind !== 'emulator' || ownsConsole(this.#site, this.device);
   }
 
   #adopt(entry: AdbEntry, isConfirmed: boolean): Whereabouts {

@@ -47,7 +47,9 @@ function deviceDestinations(args: readonly string[]): Occurrence[] {
 
 function describesTarget({ value }: Occurrence, target: Target): boolean {
   const { id, name, OS = 'latest' } = fieldsOf(value);
-  return id ? isAddressOf(target, id) : name === target.name && [target.os, 'latest'].includes(OS);
+  // simctl's list leaves out a runtime's patch version.
+  const version = OS.split('.', 2).join('.');
+  return id ? isAddressOf(target, id) : name === target.name && [target.os, 'latest'].includes(version);
 }
 
 export const xcodebuildRule: Rule = {

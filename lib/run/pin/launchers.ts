@@ -97,10 +97,12 @@ function ruleFor(launcher: Launcher): Rule {
       const banned = findFlags(args, forbidden).map((each) =>
         PROMPTS.includes(each.flag) ? { ...each, length: 1 } : each,
       );
+      // adb writes a phone's model with underscores.
+      const names: unknown[] = [target.name, target.name.replace(/\W/g, '_')];
       const isExact = choices.every(
         (each) =>
           [flag, ...synonyms].includes(each.flag) &&
-          (isAddressOf(target, each.value) || (launcher.keepsName && each.value === target.name)),
+          (isAddressOf(target, each.value) || (launcher.keepsName && names.includes(each.value))),
       );
       if (choices.length > 0 && isExact && banned.length === 0) return { args };
       const other = choices.find(

@@ -10,6 +10,9 @@ import { isAddressOf, type Rule, type Target, type Verdict } from './rule.js';
 import { findProgramWord, programName } from './runners.js';
 import { simctlRule } from './simctl.js';
 
+/** The variables that point a command at the leased device. */
+const POINTERS = ['ANDROID_SERIAL', 'ADB_SERVER_SOCKET'];
+
 const RULES = [adbRule, simctlRule, gradleRule, xcodebuildRule, ...launcherRules];
 
 export interface Recognised {
@@ -73,7 +76,7 @@ export function pinCommand(
   }
 
   const strays = head.flatMap((word, at) =>
-    word === '-u' && head[at + 1] === 'ADB_SERVER_SOCKET'
+    /^(-u|--unset)$/.test(word) && POINTERS.includes(head[at + 1] ?? '')
       ? head.slice(at, at + 2)
       : isStraySetting(word, target)
         ? word
@@ -91,8 +94,20 @@ export function pinCommand(
   }
   const isChanged = verdict.args !== undefined && verdict.args.join('\0') !== args.join('\0');
   const command = isChanged ? [...shielded(head), ...(verdict.args ?? [])] : words;
+  const forgetful = touches && target.platform === 'android' && forgetfulRunner(head);
+  if (forgetful && !command.some((word) => isAddressOf(target, word.split('=').at(-1)))) {
+    const advice = 'Keep the environment, or set it again before the program: ANDROID_SERIAL=MOBILE_DEVICE';
+    throw refusal(
+      program,
+      target,
+      { refusal: `${forgetful} drops the variables that point it at the device`, advice },
+      head,
+    );
+  }
+  // The rest of the line is the user's own, and may hold a password.
+  const added = command.filter((word) => word === target.deviceId || !words.includes(word));
   const notes = [
-    ...(isChanged ? [`pinned to the leased device: ${quoteCommand(command)}`] : []),
+    ...(isChanged ? [`pinned to the leased device: ${quoteCommand([program, ...added])}`] : []),
     ...Object.entries(verdict.env ?? {}).map(
       ([name, value]) => `pinned to the leased device: ${name}=${value}`,
     ),
@@ -102,8 +117,17 @@ export function pinCommand(
 }
 
 function isStraySetting(word: string, target: Target): boolean {
-  const [, name, value] = /^(ANDROID_SERIAL|ADB_SERVER_SOCKET)=(.*)$/s.exec(word) ?? [];
-  return name !== undefined && !isAddressOf(target, value);
+  const [name = '', value] = word.replace(/^(-u|--unset=)/, '').split(/=(.*)/s);
+  return word !== name && POINTERS.includes(name) && !isAddressOf(target, value);
+}
+
+/** The runner that starts its program without our variables, if there is one. */
+function forgetfulRunner(head: string[]): string | undefined {
+  const follows = (program: string, flag: RegExp): boolean =>
+    head.some((word, at) => programName(word) === program && flag.test(head[at + 1] ?? ''));
+  if (follows('env', /^(-i?|--ignore-environment)$/)) return 'env -i';
+  const keeps = head.some((word) => /^(-\w*E\w*|--preserve-env.*)$/.test(word));
+  return head.map(programName).includes('sudo') && !keeps ? 'sudo without -E' : undefined;
 }
 
 /** `npm exec` keeps every flag for itself, unless `--` comes first. */

@@ -35,7 +35,7 @@ const RUNNERS = new Map<string, Runner>(
     fvm: {},
     bundle: { verbs: ['exec'] },
     xcrun: { flagsWithValue: ['--sdk', '-sdk', '--toolchain', '-toolchain'] },
-    env: { flagsWithValue: ['-u', '-C'] },
+    env: { flagsWithValue: ['-u', '--unset', '-C'] },
     timeout: { flagsWithValue: ['-s', '-k'] },
     nice: { flagsWithValue: ['-n'] },
     sudo: { flagsWithValue: ['-u'] },

@@ -1,4 +1,6 @@
 /** The program that the xcrun shim asks about a simctl call. It prints the arguments to run with, quoted. */
+
+import { Secrets } from '../../base/secrets.js';
 import { printable, quoteCommand } from '../../base/text.js';
 import { refusal } from './pin.js';
 import type { Target, Verdict } from './rule.js';
@@ -21,7 +23,9 @@ function judge(): Verdict {
 }
 
 if (verdict.refusal) {
-  const { message, hint, exitStatus } = refusal('simctl', target, verdict, head);
+  const { message, hint, exitStatus } = new Secrets(process.env).redactError(
+    refusal('simctl', target, verdict, head),
+  );
   process.stderr.write(`device-lease: ${printable(message)}\n${printable(hint)}\n`);
   process.exitCode = exitStatus;
 } else process.stdout.write(quoteCommand([...head.slice(1), ...(verdict.args ?? [])]));

@@ -26,6 +26,8 @@ export class Automation {
   dumps = 0;
   /** How many came while the slot was taken. */
   collisions = 0;
+  /** The openatx server stays up, and fails every call. */
+  isOpenatxBroken = false;
   readonly #phone: Phone;
   #isTaken = false;
 
@@ -75,9 +77,9 @@ export class Automation {
         method: string;
         params: string[];
       };
-      const outcome = methods[method]
-        ? { result: methods[method](params) }
-        : { error: { code: -32601, message: 'method not found' } };
+      let outcome: object = { error: { code: -32601, message: 'method not found' } };
+      if (this.isOpenatxBroken) outcome = { error: { code: -32001, message: 'UiAutomation not connected' } };
+      else if (methods[method]) outcome = { result: methods[method](params) };
       response.end(JSON.stringify({ jsonrpc: '2.0', id, ...outcome }));
     });
     phone.ports.servers.set('tcp:9008', (stream: Duplex) => void server.emit('connection', stream));

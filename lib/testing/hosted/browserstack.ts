@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { buffer } from 'node:stream/consumers';
+import { sleep } from '../../base/time.js';
 import { type Body, VirtualSession, W3cError } from './session.js';
 
 const CATALOGUE = [
@@ -13,6 +14,9 @@ const CATALOGUE = [
 ].map(([os, device, os_version]) => ({ os, device, os_version, realMobile: true }));
 const OPTIONS =
   'projectName buildName sessionName deviceOrientation geoLocation gpsLocation timezone networkProfile customNetwork resignApp idleTimeout appiumVersion midSessionInstallApps';
+
+const SHORTEST_QUEUE = 5;
+const QUEUE_MS = 15 * 60_000;
 
 /** A status and a body, which is sent as it is if it is text. Status 0 cuts the connection. */
 export type Answer = [status: number, body: unknown];
@@ -28,6 +32,8 @@ export class VirtualBrowserStack {
   parallels = 2;
   /** Sessions that somebody else on the plan has. */
   elsewhere = 0;
+  /** Creations that wait for a parallel. */
+  queued = 0;
   /** How long after a session's end its links appear. */
   artifactLagMs = 0;
   /** Answers in its place, where it returns something. */
@@ -74,14 +80,14 @@ export class VirtualBrowserStack {
       request.headers.authorization === `Basic ${Buffer.from(`${user}:${key}`).toString('base64')}`
         ? (this.intercept(line) ??
           (isHub
-            ? this.#hub(line.replace('/wd/hub', ''), body)
+            ? await this.#hub(line.replace('/wd/hub', ''), body)
             : this.#api(line.replace('/app-automate', ''), body)))
         : [401, isHub ? 'Authorization required' : 'HTTP Basic: Access denied.\n'];
     if (status === 0) response.destroy();
     else response.writeHead(status).end(typeof answer === 'string' ? answer : JSON.stringify(answer));
   }
 
-  #hub(line: string, body: Body): Answer {
+  async #hub(line: string, body: Body): Promise<Answer> {
     if (line === 'POST /session') return this.#create(body.capabilities.alwaysMatch);
     const [, method, id = '', path] = /^(\w+) \/session\/([^/]+)(.*)$/.exec(line) ?? [];
     const session = this.sessions.get(id);
@@ -95,7 +101,7 @@ export class VirtualBrowserStack {
     }
   }
 
-  #create(capabilities: Body): Answer {
+  async #create(capabilities: Body): Promise<Answer> {
     const unknown = Object.keys(capabilities['bstack:options'] ?? {}).filter(
       (name) => !OPTIONS.split(' ').includes(name),
     );
@@ -112,8 +118,15 @@ export class VirtualBrowserStack {
     if (!isListed) return refusal('Could not find device');
     if (!this.uploads.some((each) => each.app_url === app || each.custom_id === app))
       return refusal('[BROWSERSTACK_INVALID_APP_CAP] The app_url specified is invalid.');
-    if (this.running.length + this.elsewhere >= this.parallels)
+    const isFull = (): boolean => this.running.length + this.elsewhere >= this.parallels;
+    if (isFull() && this.queued >= Math.max(SHORTEST_QUEUE, this.parallels))
       return refusal('[BROWSERSTACK_QUEUE_SIZE_EXCEEDED] All parallel tests are currently in use');
+    this.queued++;
+    const deadline = Date.now() + QUEUE_MS;
+    while (isFull() && this.#server.listening && Date.now() < deadline) await sleep(50);
+    this.queued--;
+    if (isFull())
+      return refusal('[BROWSERSTACK_ALL_PARALLELS_IN_USE] All parallel tests are currently in use');
     const sessionId = String(this.sessions.size + 1).padStart(40, 'a');
     this.sessions.set(sessionId, new VirtualSession(capabilities));
     return [200, { value: { sessionId, capabilities } }];

@@ -110,7 +110,8 @@ export class VirtualSession {
       },
       isKeyboardShown: () => Boolean(screen.focus && screen.isKeyboardShown),
       hideKeyboard: () => void Object.assign(screen, { isKeyboardShown: false }),
-      getClipboard: () => this.clipboard,
+      // A real iPhone shows it only to the app in front.
+      getClipboard: () => (this.#isAndroid ? this.clipboard : ''),
       setClipboard: () => void Object.assign(this, { clipboard: args.content }),
     };
     if (!commands[name] || this.lacks.has(name)) throw new W3cError(500, 'unsupported operation');

@@ -115,7 +115,7 @@ export const recordVideo: SimctlVerb = async (simulator, operands, run) => {
   return 0;
 };
 
-/** Converts what `listapps` prints, and the JSON of a virtual Info.plist. */
+/** Converts what `listapps` prints, and extracts from the JSON of a virtual Info.plist. */
 export const standInPlutil: StandIn = async (run) => {
   const path = run.args.at(-1) ?? '';
   if (path !== '-' && !existsSync(path)) {
@@ -128,6 +128,13 @@ export const standInPlutil: StandIn = async (run) => {
     path === '-'
       ? (await readText(run.stdin())).replace(/"(?:[^"\\]|\\.)*"|\w+|[=;]/g, quoted)
       : readFileSync(path, 'utf8');
-  run.out(JSON.stringify(JSON.parse(text.replace(/,(\s*\})/g, '$1'))));
-  return 0;
+  const list = JSON.parse(text.replace(/,(\s*\})/g, '$1'));
+  const [verb, key = ''] = run.args;
+  const value = verb === '-extract' ? list[key] : JSON.stringify(list);
+  if (value === undefined)
+    run.err(
+      `${path}: Could not extract value, error: No value at that key path or invalid key path: ${key}\n`,
+    );
+  else run.out(`${value}\n`);
+  return value === undefined ? 1 : 0;
 };

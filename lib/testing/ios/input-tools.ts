@@ -101,7 +101,13 @@ export function standInAxe(simulators: VirtualSimulator[]): StandIn {
       'describe-ui': () => (y === undefined ? tree(simulator) : [elementAt(screen, { x, y }) ?? []].flat()),
       tap: () => screen.tap(point('-')),
       touch: () => screen.swipe(point('-'), point('-'), number('--delay') * 1000),
-      swipe: () => screen.swipe(point('--start-'), point('--end-'), number('--duration') * 1000),
+      swipe() {
+        const [from, to] = [point('--start-'), point('--end-')];
+        if (Math.min(from.x, from.y, to.x, to.y) < 0)
+          throw new Error('Coordinates must be non-negative values.');
+        if (from.x === to.x && from.y === to.y) throw new Error('Start and end points must be different.');
+        screen.swipe(from, to, number('--duration') * 1000);
+      },
       type: async () => typeText(screen, (await readText(run.stdin())).replace(/\n$/, '')),
       key: () => screen.press(KEYS[args[0] ?? ''] ?? `usage ${args[0]}`),
       'key-combo': () =>

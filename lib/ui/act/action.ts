@@ -1,9 +1,9 @@
 /** Actions as data: what the client performs, and a recording holds one of on each line. */
 import { usageError } from '../../base/errors.js';
+import type { Secrets } from '../../base/secrets.js';
 import { boolean, duration, exactText, object, oneOf, type Reader } from '../../base/shape.js';
 import type { Duration } from '../../base/time.js';
 import { type AlertChoice, KEYS, type Key } from '../../drivers/controls.js';
-import type { Secrets } from '../secrets.js';
 import { parseTarget } from './target.js';
 
 export const DIRECTIONS = ['up', 'down', 'left', 'right'] as const;

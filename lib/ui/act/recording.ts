@@ -2,7 +2,7 @@
 import { closeSync, fstatSync, openSync, readSync, writeFileSync } from 'node:fs';
 import { DeviceLeaseError, messageOf, usageError } from '../../base/errors.js';
 import { readUserFile } from '../../base/files.js';
-import type { Secrets } from '../secrets.js';
+import type { Secrets } from '../../base/secrets.js';
 import { type Action, readAction } from './action.js';
 
 export const RECORDING_VERSION = 1;

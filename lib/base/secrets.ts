@@ -1,13 +1,13 @@
-import { DeviceLeaseError, usageError } from '../base/errors.js';
-import type { Environment } from '../base/programs.js';
-import type { Dump } from '../drivers/controls.js';
+import { DeviceLeaseError, usageError } from './errors.js';
+import type { Environment } from './programs.js';
 
 const PREFIX = 'MOBILE_SECRET_';
 const PLACEHOLDER = /%([a-z_][\w-]*)%/gi;
 /** Blotting out a shorter value wherever it occurs would give it away. It is hidden as a whole word. */
 const SHORTEST_ANYWHERE = 4;
 
-export const MASK = '•••';
+/** These are hidden too, but cannot be typed. */
+const ACCESS_KEYS = ['BROWSERSTACK_ACCESS_KEY', 'WEBDRIVER_ACCESS_KEY'];
 
 const variableFor = (name: string): string => PREFIX + name.toUpperCase().replaceAll('-', '_');
 
@@ -24,10 +24,10 @@ export class Secrets {
       ),
       ...Object.entries(given),
     ];
-    for (const [name = '', value] of entries) {
+    for (const [name = '', value] of entries) if (value) this.#values.set(variableFor(name), value);
+    for (const [name = '', value] of [...ACCESS_KEYS.map((key) => [key, env[key]]), ...entries]) {
       if (!value) continue;
-      this.#values.set(variableFor(name), value);
-      // Also as a URL or a JSON log line would spell it.
+      // Also as a URL, a JSON log line or a quoted command would spell it.
       const spellings = [
         value,
         ...value
@@ -36,6 +36,7 @@ export class Secrets {
           .filter((line) => line.length >= SHORTEST_ANYWHERE),
         new URLSearchParams({ v: value }).toString().slice(2).replaceAll('+', '%20'),
         JSON.stringify(value).slice(1, -1),
+        value.replaceAll("'", `'\\''`),
         new URLSearchParams({ v: value }).toString().slice(2),
       ];
       for (const spelling of spellings)
@@ -62,6 +63,10 @@ export class Secrets {
     return { text: expanded, isSecret: expanded !== text || this.redact(text) !== text };
   }
 
+  get isEmpty(): boolean {
+    return this.#pattern === undefined;
+  }
+
   redact(text: string): string {
     if (!this.#pattern) return text;
     return text.replace(
@@ -74,19 +79,5 @@ export class Secrets {
     const [message, hint] = [this.redact(error.message), this.redact(error.hint)];
     if (message === error.message && hint === error.hint) return error;
     return new DeviceLeaseError(error.code, message, hint, { retryable: error.retryable });
-  }
-
-  /** A copy that is fit to show and to save. */
-  redactDump(dump: Dump): Dump {
-    const nodes = dump.nodes.map((node) => {
-      if (!this.#pattern && !node.password) return node;
-      const [id = '', text = '', desc = '', value = ''] = [node.id, node.text, node.desc, node.value].map(
-        (each) => this.redact(each),
-      );
-      const hint = node.hint && this.redact(node.hint);
-      if (!node.password || !value) return { ...node, id, text, desc, hint, value };
-      return { ...node, id, text: '', desc: desc === value ? '' : desc, hint, value: MASK };
-    });
-    return { ...dump, nodes };
   }
 }

@@ -1,9 +1,9 @@
 /** Finds the device commands in a line of shell that would run without a lease. */
 import { type Command, parse, type Word } from 'unbash';
-import type { Platform } from '../../base/device.js';
-import { quote } from '../../base/text.js';
-import { recognise } from './pin.js';
-import { findProgramWord, programName } from './runners.js';
+import type { Platform } from '../base/device.js';
+import { quote } from '../base/text.js';
+import { recognise } from './pin/pin.js';
+import { findProgramWord, programName } from './pin/runners.js';
 
 const SHELLS = ['sh', 'bash', 'zsh', 'dash'];
 const MAX_SHELL_NESTING = 5;

@@ -1,0 +1,13 @@
+import type { Environment } from '../base/programs.js';
+import type { Config } from '../config/config.js';
+
+/** The surroundings in which tools are found and run. */
+export interface Host {
+  env: Environment;
+  cwd: string;
+  config: Config;
+  /** Set when other hosts share the registry. */
+  name?: string;
+  /** Progress and warnings, for a person to read. */
+  notify(message: string): void;
+}
