@@ -1,4 +1,4 @@
-// npm runs this on every install from a checkout or a git URL. For a global install from git it leaves out
+// npm runs this on every install from a checkout or a git URL. A fresh clone, or a global install from git, lacks
 // the dev dependencies, so the build tools may have to be fetched first.
 import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';

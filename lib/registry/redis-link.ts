@@ -111,7 +111,7 @@ export class RedisLink {
     const reason = (messageOf(error) || (error as NodeJS.ErrnoException).code || 'no connection').split(
       '\n',
     )[0] as string;
-    const isLogin = /^(WRONGPASS|NOAUTH|NOPERM)|AUTH|user executing the script/.test(reason);
+    const isLogin = /^(WRONGPASS|NOAUTH|NOPERM)|AUTH|ACL failure|user executing the script/.test(reason);
     return new DeviceLeaseError(
       'REGISTRY_FAILED',
       `the registry ${this.location} ${isLogin ? 'refused the login or a command' : 'failed'}: ${reason.replace(/, with args beginning.*/, '')}`,

@@ -86,6 +86,6 @@ test('the commands run when installed from a packed clone', needs('git'), async 
 
 test('the commands run when installed from a git URL', needs('git'), async (t) => {
   const { folder, clone } = await freshClone(t);
-  await sh(folder, `npm install -g --prefix global --install-links git+file://${clone}; rm -rf clone`);
+  await sh(folder, `npm install -g --prefix global "$(npm pack --silent git+file://${clone})"; rm -rf clone`);
   await assertWorks(t, join(folder, 'global'));
 });

@@ -2,7 +2,7 @@
 //
 // acts:    what reached each device, in its order of arrival: { device, job, at, isOrphan, alongside: [job] }
 // marks:   what the jobs' processes appended to a file for each device, in its order: { device, job }
-// jobs:    one for each attempt at a lease: { id, startedAt, wasFrozen, takenAt, steps: [{ name, status, stderr, … }] }
+// jobs:    one for each attempt at a lease: { id, startedAt, freezes: [{ from, to }], takenAt, steps: [{ name, status, … }] }
 //          `takenAt` is by when the soak itself had forced its release or deleted its worktree
 // events:  the registry's history: { type, label, name, at }, in the order of its commits
 // outages: when the adb server was down: { from, to }
@@ -62,7 +62,7 @@ const eventOf = (events, id, types) =>
 function* outcomes({ acts, jobs, events, outages }) {
   const meetsOutage = (step) =>
     outages.some(({ from, to }) => step.startedAt < to + IN_FLIGHT_MS && step.endedAt > from);
-  for (const { id, steps, wasFrozen, takenAt } of jobs) {
+  for (const { id, steps, freezes, takenAt } of jobs) {
     const [grant, loss] = [eventOf(events, id, ['granted']), eventOf(events, id, LOSSES)];
     const own = acts.filter(({ job }) => job === id);
     if (own.length > 0 && !grant) yield `act without a grant: job ${id}`;
@@ -86,7 +86,7 @@ function* outcomes({ acts, jobs, events, outages }) {
         yield `success after a loss: job ${id} exited 0, though its lease was ${loss?.type ?? 'taken'}`;
     }
     const unexplained = steps.find(
-      (step) => step.status && step.status !== 120 && !loss && !wasFrozen && !meetsOutage(step),
+      (step) => step.status && step.status !== 120 && !loss && freezes.length === 0 && !meetsOutage(step),
     );
     if (unexplained)
       yield `failure without a fault: job ${id} exited ${unexplained.status}: ${unexplained.stderr.slice(-300)}`;
@@ -106,12 +106,16 @@ export function waitsIn({ jobs, events }) {
 function* waits({ jobs, events, clients }) {
   const waiting = waitsIn({ jobs, events });
   const served = waiting.filter(({ id }) => eventOf(events, id, ['granted']));
-  for (const { id, steps, startedAt, until, wasFrozen } of waiting) {
+  for (const { id, steps, startedAt, until, freezes } of waiting) {
     if (steps.some(({ status, isHung }) => status === 120 || isHung))
       yield `starved: job ${id} never got a device`;
-    // Processes that start together may join the queue in any order, but not a whole round later. A freeze may cost another.
-    const overtakers = served.filter((other) => other.startedAt > startedAt && other.until < until).length;
-    if (overtakers > clients * (wasFrozen ? 2 : 1))
+    // Processes that start together may join the queue in any order, but not a whole round later. A frozen one is
+    // rightly passed over, and may need another round to find the devices again.
+    const wasFrozenAt = (at) => freezes.some(({ from, to }) => from <= at && at <= to);
+    const overtakers = served.filter(
+      (other) => other.startedAt > startedAt && other.until < until && !wasFrozenAt(other.until),
+    ).length;
+    if (overtakers > clients * (freezes.length > 0 ? 2 : 1))
       yield `starved: job ${id} was overtaken ${overtakers} times`;
   }
   const freeSince = new Map();

@@ -20,6 +20,7 @@ test('the checker finds each kind of violation', () => {
   const job = (id, status, more = {}) => ({
     id,
     startedAt: id,
+    freezes: [],
     steps: [{ name: 'session', status, stderr: '', startedAt: 0, finishedAt: 1, ...more }],
   });
   const event = (type, id, at) => ({ type, label: String(id), name: 'A', at });
@@ -52,6 +53,13 @@ test('the checker finds each kind of violation', () => {
     [
       'starved',
       { jobs: [1, 2, 3].map((id) => job(id, null, { endedAt: 9 })), events: [...turn(2, 5), ...turn(3, 6)] },
+    ],
+    [
+      'starved',
+      {
+        jobs: [{ ...job(1, null), freezes: [{ from: 2, to: 4 }] }, ...[2, 3, 4].map((id) => job(id, null))],
+        events: [...turn(2, 5), ...turn(3, 6), ...turn(4, 7), ...turn(1, 8)],
+      },
     ],
     ['starved', { jobs: [job(2, null)], events: [...turn(1, 5), ...turn(2, 60_000)] }],
     ['crash', { jobs: [job(1, null, { stderr: 'This is a bug in device-lease.' })] }],

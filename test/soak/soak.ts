@@ -75,7 +75,7 @@ export async function soak(
 
   async function runJob(id, cwd) {
     const random = seeded(seed * 1e6 + id);
-    const job = { id, startedAt: Date.now(), wasFrozen: false, steps: [] };
+    const job = { id, startedAt: Date.now(), freezes: [], steps: [] };
     jobs.push(job);
     const step = async (name, command) => {
       const strikes = random.chance(hasFence ? 0.015 : 0.05);
@@ -132,17 +132,20 @@ export async function soak(
   }
 
   let isOver = false;
-  const frozenSince = new Map();
+  const frozen = new Map();
   const watching = (async () => {
     for (; !isOver; await sleep(200)) {
       await readEvents();
       for (const [pid, job] of live) {
         if (!processTable.get(pid)?.frozen) continue;
-        job.wasFrozen = true;
+        if (!frozen.has(pid)) {
+          frozen.set(pid, { from: Date.now() });
+          job.freezes.push(frozen.get(pid));
+        }
+        const freeze = Object.assign(frozen.get(pid), { to: Date.now() });
         // Some stay frozen past the lock's staleness, an offer's lapse and a short TTL.
-        if (!frozenSince.has(pid)) frozenSince.set(pid, Date.now());
-        if (Date.now() - frozenSince.get(pid) < [300, 2500, 4000][pid % 3]) continue;
-        frozenSince.delete(pid);
+        if (freeze.to - freeze.from < [300, 2500, 4000][pid % 3]) continue;
+        frozen.delete(pid);
         signalProcess(pid, 'SIGCONT');
       }
     }
