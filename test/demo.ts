@@ -7,7 +7,11 @@ const r = await rig(
   { phones: [{ name: 'Pixel_8' }, { name: 'Pixel_9', api: 35, width: 720, height: 1280 }] },
 );
 
-const indent = (text) => text.replaceAll(`${r.lab.folder}/`, '~/').replace(/^(?=.)/gm, '    ');
+const home = `${r.lab.folder}/`;
+// A table was padded for the long paths, so its header loses as much as they do.
+const shorten = (text) =>
+  text.replaceAll(home, '~/').replace(new RegExp(`(?<=\\b(OWNER|HOLDER)) {${home.length - 2}}`, 'g'), '');
+const indent = (text) => shorten(text).replace(/^(?=.)/gm, '    ');
 const say = (text) => console.log(`\n# ${text}`);
 
 async function type(worktree, line, expectedStatus = 0) {

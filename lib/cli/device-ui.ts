@@ -1,6 +1,7 @@
 import type { InferredOptionTypes } from 'yargs';
 import { usageError } from '../base/errors.js';
 import { readUserFile } from '../base/files.js';
+import { parseDuration } from '../base/time.js';
 import { connect } from '../client/connect.js';
 import type { Device } from '../client/device.js';
 import { MAX_DUMP_BYTES } from '../drivers/dumps/fault.js';
@@ -25,6 +26,7 @@ async function looking<T>(
   call: { flags: InferredOptionTypes<typeof LOOK_FLAGS> } & Pick<Call<never>, 'notify'>,
   work: (device: Device, options: { timeout?: string; signal: AbortSignal }) => Promise<T>,
 ): Promise<T> {
+  if (call.flags.timeout !== undefined) parseDuration(call.flags.timeout, '--timeout');
   const device = await connect(leaseOptions(call));
   return interruptibly((signal) => work(device, { timeout: call.flags.timeout, signal }));
 }

@@ -13,8 +13,7 @@ export async function main(program: Program): Promise<void> {
   // A call may wait on nothing but timers that the library keeps from holding its host alive.
   const keepRunning = setInterval(() => {}, 2 ** 30);
   const word = program.commands.length > 1 ? firstWord(program, args) : undefined;
-  const command =
-    program.commands.find(({ name }) => name === word) ?? program.commands.find(({ name }) => !name);
+  const command = program.commands.find(({ name }) => name === (word ?? ''));
   try {
     if (!command && word !== undefined) return await answerOtherWord(program, word, args);
     const { flags, words } = parseCommand(program, command, args);
@@ -43,14 +42,13 @@ async function answerOtherWord(program: Program, word: string, args: string[]): 
         program.commands.find(({ name }) => name === args[1]),
       ),
     );
-  const meant = suggest(
-    word,
-    program.commands.map(({ name }) => name),
-  );
-  throw usageError(
-    `unknown command ${word}`,
-    meant ? `Did you mean ${meant}?` : `See ${program.name} --help.`,
-  );
+  const names = program.commands.map(({ name }) => name).filter(Boolean);
+  const meant = suggest(word, names);
+  const bare = program.commands.find(({ name }) => !name);
+  const choices = bare
+    ? `Alone, ${program.name} will ${bare.summary.replace(/^./, (first) => first.toLowerCase())}. Its commands are ${names.join(', ')}.`
+    : `See ${program.name} --help.`;
+  throw usageError(`unknown command ${word}`, meant ? `Did you mean ${meant}?` : choices);
 }
 
 function reportFailure(

@@ -109,9 +109,12 @@ function validateCount(title: string, operands: string, words: string[]): void {
   if (missing) throw usageError(`${missing.replace('...', '')} is missing`, usage);
   const most = operands.includes('...') ? words.length : (operands.match(/[<[]/g)?.length ?? 0);
   if (words.length > most) {
-    throw usageError(
-      `unexpected argument ${JSON.stringify(words[most])}`,
-      most > 0 ? `Quote text that has spaces. ${usage}` : usage,
-    );
+    const isPoint = operands === '[target]' && /^[\d.]+%?,? [\d.]+%?$/.test(words.join(' '));
+    const advice = isPoint
+      ? `A point is one word: ${words.join(' ').replace(/,? /, ',')}. `
+      : most > 0
+        ? 'Quote text that has spaces. '
+        : '';
+    throw usageError(`unexpected argument ${JSON.stringify(words[most])}`, advice + usage);
   }
 }

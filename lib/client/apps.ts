@@ -15,7 +15,7 @@ import {
 import { driverFor } from '../drivers/index.js';
 import type { Warrant } from '../drivers/warrant.js';
 import type { DownloadOptions } from './download.js';
-import { type CallOptions, validateText } from './options.js';
+import { type CallOptions, callback, validateText } from './options.js';
 import { type Access, warranted } from './warrant.js';
 
 export interface InstallOptions extends DownloadOptions {
@@ -135,7 +135,9 @@ export class AppCalls {
     return this.#with('look', options, (apps) => apps.current());
   }
 
-  logs({ app, onLine, follow, signal }: LogOptions): Promise<AppResult> {
+  async logs(options: LogOptions): Promise<AppResult> {
+    const onLine = callback(options?.onLine, 'onLine');
+    const { app, follow, signal } = options;
     const stop = follow ? { stop: signal ?? new AbortController().signal } : undefined;
     return this.#onApp('look', app, { signal: follow ? undefined : signal }, async (apps, id) => {
       if (!stop?.stop.aborted) await apps.logs(id, (line) => onLine(this.#access.secrets.redact(line)), stop);

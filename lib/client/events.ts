@@ -1,11 +1,15 @@
+import { resolve } from 'node:path';
 import { usageError } from '../base/errors.js';
 import { isoTime } from '../base/time.js';
+import type { Site } from '../lease/site.js';
 import { preview } from '../lease/transact.js';
 import type { LeaseEvent } from '../registry/state.js';
 import { type CommonOptions, guarded, openSite } from './options.js';
 
 export interface HistoryEvent extends Pick<LeaseEvent, 'type' | 'platform' | 'deviceId' | 'name' | 'owner'> {
   at: string;
+  /** In a shared registry: the machine that the device is on. */
+  host: string | null;
   label: string | null;
   /** Who forced a release. */
   by: string | null;
@@ -22,26 +26,47 @@ export interface EventOptions extends CommonOptions {
 /** Who had what, and how it ended, oldest first. `owner`, `platform` and `device` filter it. */
 export function events(options: EventOptions = {}): Promise<HistoryEvent[]> {
   return guarded(async () => {
-    const { limit, owner, platform } = options;
+    const { limit, platform } = options;
     const device = options.device?.toLowerCase();
     if (limit !== undefined && !(Number.isInteger(limit) && limit > 0)) {
       throw usageError('the limit is not a positive whole number', 'Give it as in --limit 20.');
     }
     const site = openSite(options);
+    const owners = options.owner ? meantBy(options.owner, site) : undefined;
     const { state } = await preview(site.registry);
     return state.events
       .filter(
-        (event) =>
-          (!owner || event.owner === owner || event.owner === `${site.name}:${owner}`) &&
-          (!platform || event.platform === platform),
+        (event) => (!owners || owners.includes(event.owner)) && (!platform || event.platform === platform),
       )
       .filter(
-        ({ deviceId, name }) => !device || deviceId.toLowerCase() === device || name.toLowerCase() === device,
+        ({ deviceId, name, host }) =>
+          !device ||
+          [deviceId, name].some((each) =>
+            [each, `${host}/${each}`].some((known) => known.toLowerCase() === device),
+          ),
       )
       .sort((a, b) => a.at - b.at)
       .slice(-(limit ?? state.events.length))
-      .map(({ at, type, platform, deviceId, name, owner, label = null, by = null, heldMs = null }) => {
-        return { at: isoTime(at), type, platform, deviceId, name, owner, label, by, heldMs };
-      });
+      .map(
+        ({
+          at,
+          type,
+          platform,
+          deviceId,
+          name,
+          host = null,
+          owner,
+          label = null,
+          by = null,
+          heldMs = null,
+        }) => {
+          return { at: isoTime(at), type, platform, deviceId, name, host, owner, label, by, heldMs };
+        },
+      );
   });
+}
+
+/** An owner is a name or a worktree's path, which a shell completes as `../login/`. */
+function meantBy(owner: string, { cwd, name }: Site): string[] {
+  return [owner, resolve(cwd, owner)].flatMap((each) => [each, `${name}:${each}`]);
 }

@@ -1,4 +1,4 @@
-import { type FoundDevice, isForeign, isPooled, type Platform } from '../base/device.js';
+import { type DeviceInfo, type FoundDevice, isForeign, isPooled, type Platform } from '../base/device.js';
 import { hasCode } from '../base/errors.js';
 import { isoTime } from '../base/time.js';
 import { isNeverLent } from '../lease/fit.js';
@@ -16,7 +16,7 @@ import {
   type LeaseDescription,
   leaseDescription,
 } from './lease-info.js';
-import { type CommonOptions, guarded, openSite } from './options.js';
+import { type CommonOptions, callback, guarded, openSite } from './options.js';
 import { resolvePlatform } from './selection.js';
 
 export interface ListedDevice extends DeviceDescription {
@@ -51,13 +51,14 @@ export function list(options: CommonOptions = {}): Promise<Listing> {
 /** Calls back with the listing, and again whenever it differs, until `signal` aborts. */
 export function watchList(onListing: (listing: Listing) => void, options: CommonOptions = {}): Promise<void> {
   return guarded(async () => {
+    const tell = callback(onListing, "watchList's first argument");
     const site = openSite(options);
     const changes = new Changes(site.registry);
     let last = '';
     try {
       while (!options.signal?.aborted) {
         const listing = await listIn(site, options);
-        if (JSON.stringify(listing) !== last) onListing(listing);
+        if (JSON.stringify(listing) !== last) tell(listing);
         last = JSON.stringify(listing);
         await changes.next(WATCH_POLL_MS, options.signal).catch(() => {});
       }
@@ -106,7 +107,7 @@ export function buildListing(
         state: !lease && isNeverLent(device, neverLend) ? 'excluded' : stateOf(status, lease),
         running: status === 'running',
         lease: lease ? leaseDescription(lease) : null,
-        problem: problem ?? (status === 'offline' ? 'is away' : null),
+        problem: problem ?? (status === 'offline' ? whyAbsent(device, found) : null),
       };
     });
   const queue = state.queue
@@ -119,6 +120,13 @@ export function buildListing(
       since: isoTime(since),
     }));
   return { devices, queue };
+}
+
+/** A leased device that hangs is still at its address, though it cannot say who it is. */
+function whyAbsent({ deviceId, host }: DeviceInfo, found: FoundDevice[]): string {
+  return (
+    found.find(({ device }) => device.deviceId === deviceId && device.host === host)?.problem ?? 'is away'
+  );
 }
 
 function stateOf(status: FoundDevice['status'], lease: Lease | undefined): ListedDevice['state'] {

@@ -1,9 +1,10 @@
 import type { Platform } from '../base/device.js';
-import { normalizeError, usageError } from '../base/errors.js';
+import { DeviceLeaseError, messageOf, normalizeError, usageError } from '../base/errors.js';
 import type { Environment } from '../base/programs.js';
 import { Secrets } from '../base/secrets.js';
 import { exactText } from '../base/shape.js';
 import { type Site, siteFor } from '../lease/site.js';
+import { validateOptionNames } from './option-names.js';
 
 export interface CallOptions {
   signal?: AbortSignal;
@@ -31,6 +32,7 @@ export interface LeaseOptions extends CommonOptions {
 const MAX_TEXT_LENGTH = 1024;
 
 export function openSite(options: CommonOptions): Site {
+  validateOptionNames(options);
   const { env = process.env, cwd = currentFolder(), onNotice, secrets } = options;
   return siteFor(env, cwd, (message) => onNotice?.(new Secrets(env, secrets).redact(message)));
 }
@@ -42,6 +44,23 @@ export async function guarded<T>(call: () => Promise<T>): Promise<T> {
   } catch (error) {
     throw normalizeError(error);
   }
+}
+
+/** Wraps a caller's function, so that what it throws is not taken for a bug of ours. */
+export function callback<Args extends unknown[]>(
+  given: ((...args: Args) => void) | undefined,
+  name: string,
+): (...args: Args) => void {
+  if (typeof given !== 'function') throw usageError(`${name} must be a function`, 'Pass one.');
+  return (...args) => {
+    try {
+      given(...args);
+    } catch (cause) {
+      throw new DeviceLeaseError('USAGE', `${name} threw: ${messageOf(cause)}`, 'The error is in cause.', {
+        cause,
+      });
+    }
+  };
 }
 
 function currentFolder(): string {

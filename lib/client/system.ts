@@ -5,7 +5,7 @@ import { oneOf } from '../base/shape.js';
 import { type Duration, eitherSignal, parseDuration } from '../base/time.js';
 import { driverFor } from '../drivers/index.js';
 import { type Appearance, ORIENTATIONS, type Orientation, type System } from '../drivers/system.js';
-import { type CallOptions, validateText } from './options.js';
+import { type CallOptions, callback, validateText } from './options.js';
 import { type Access, warranted } from './warrant.js';
 
 const METRO_TIMEOUT_MS = 5000;
@@ -33,6 +33,7 @@ export class SystemCalls {
       throwIfAborted(signal);
       const path = validateWritable(resolve(this.#access.site.cwd, validateText(file, 'the file')));
       const limitMs = duration === undefined ? undefined : parseDuration(duration, 'the duration');
+      const tell = onStart && callback(onStart, 'onStart');
       const timeUp = new AbortController();
       let startedAt = Date.now();
       let timer: NodeJS.Timeout | undefined;
@@ -40,7 +41,7 @@ export class SystemCalls {
       const start = (): void => {
         startedAt = Date.now();
         if (limitMs !== undefined) timer = setTimeout(() => timeUp.abort(), limitMs);
-        onStart?.();
+        tell?.();
       };
       await system.record(path, { stop, onStart: start }).finally(() => clearTimeout(timer));
       if (!stop.aborted)
@@ -87,11 +88,16 @@ export class SystemCalls {
     );
   }
 
-  /** Forwards a port of the device to this machine, until the lease ends. */
-  reverse(devicePort: number, hostPort: number = devicePort, options: CallOptions = {}): Promise<void> {
-    return this.#with('action', options, (system) =>
-      system.reverse(validatePort(devicePort), validatePort(hostPort)),
-    );
+  /** Forwards a port of the device to this machine, until the lease ends. Default: the owner's port. */
+  reverse(
+    devicePort?: number,
+    hostPort: number | undefined = devicePort,
+    { signal }: CallOptions = {},
+  ): Promise<void> {
+    return warranted(this.#access, { purpose: 'action', signal }, async (warrant, { lease }) => {
+      const system = await driverFor(warrant.device, this.#access.site).system(warrant);
+      await system.reverse(validatePort(devicePort ?? lease.port), validatePort(hostPort ?? lease.port));
+    });
   }
 
   /** Reloads the apps that are connected to this worktree's Metro. */

@@ -84,7 +84,7 @@ export function tryAcquire(moment: Moment, request: Request, seen: readonly Foun
   if (own) return reacquire(moment, request, own, known);
   // Once waiting, an empty list is more likely a restart of the adb server than the end of all devices.
   if (!platform || (fitting.length === 0 && request.deadline === undefined))
-    throw suitable.length > 0 ? noTemplate(suitable) : noneFits(known, request.criteria);
+    throw suitable.length > 0 ? noTemplate(suitable) : noneFits(known, request.criteria, moment.world.host);
   refuseToWaitForSelf(moment, request, fitting);
 
   const deadline = request.deadline ?? now + request.waitMs;
@@ -200,7 +200,6 @@ function grant(moment: Moment, request: Request, found: FoundDevice): Granted {
   };
   leaveQueue(moment, request.id);
   state.leases.push(lease);
-  if (!isDisposable(device)) record.lastDevice[device.platform] = device.key;
   record.seniority = undefined;
   recordEvent(state, lease, { at: now, type: 'granted' });
   return { lease, isNew: true, status };

@@ -1,3 +1,4 @@
+import { isDisposable } from '../base/device.js';
 import type { Lease, LeaseEvent, OwnerRecord, State } from '../registry/state.js';
 
 /** Every command reads and writes the whole state, so its memory of the past is kept short. */
@@ -5,19 +6,23 @@ export const MAX_EVENTS = 200;
 export const MAX_OWNERS = 200;
 
 export function recordEvent(state: State, lease: Lease, event: Pick<LeaseEvent, 'at' | 'type' | 'by'>): void {
-  const { platform, deviceId, name } = lease.device;
+  const { platform, deviceId, name, host, key } = lease.device;
   const ending = event.type === 'granted' ? {} : { token: lease.token, heldMs: event.at - lease.acquiredAt };
   state.events.push({
     ...event,
     platform,
     deviceId,
     name,
+    host,
     owner: lease.owner,
     label: lease.label,
     provider: lease.device.hosted?.provider,
     ...ending,
   });
   state.events.splice(0, state.events.length - MAX_EVENTS);
+  // At the end too: a short session beside a long lease must not take over as the device to come back to.
+  const record = findOwner(state, lease.owner);
+  if (record && !isDisposable(lease.device)) record.lastDevice[platform] = key;
 }
 
 export function findOwner(state: State, owner: string): OwnerRecord | undefined {

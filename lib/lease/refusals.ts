@@ -1,7 +1,8 @@
 /** The requests that waiting could never satisfy. */
 import { describeDevice, type FoundDevice, mayBeSameDevice } from '../base/device.js';
 import { DeviceLeaseError } from '../base/errors.js';
-import { type Criteria, explainObjections } from './fit.js';
+import { quote } from '../base/text.js';
+import { type Criteria, explainObjections, isCalled } from './fit.js';
 import type { Moment } from './moment.js';
 import { acquiredLeases, enclosingRuns } from './tenure.js';
 
@@ -25,21 +26,38 @@ export function refuseToWaitForSelf(
   );
 }
 
-export function noneFits(known: FoundDevice[], criteria: Criteria): DeviceLeaseError {
+export function noneFits(known: FoundDevice[], criteria: Criteria, host?: string): DeviceLeaseError {
   const relevant = known.filter(({ device }) => !criteria.platform || device.platform === criteria.platform);
   const subject = `no ${criteria.platform ? `${criteria.platform} ` : ''}device`;
+  const advice = aboutName(relevant, criteria.device, host);
   return relevant.length === 0
     ? new DeviceLeaseError(
         'DEVICE_NOT_FOUND',
         `${subject} was found`,
-        'Start an emulator, or make devices with device-lease pool. device-lease doctor checks the set-up.',
+        advice ??
+          'Start an emulator, or make devices with device-lease pool. device-lease doctor checks the set-up.',
       )
     : new DeviceLeaseError(
         'DEVICE_NOT_FOUND',
         [`${subject} fits:`, ...explainObjections(relevant, criteria)].join('\n'),
-        'Change the request, or make such a device available. device-lease list shows them all.',
+        advice ?? 'Change the request, or make such a device available. device-lease list shows them all.',
         { retryable: relevant.some(({ status }) => status === 'offline') },
       );
+}
+
+function aboutName(
+  known: FoundDevice[],
+  name: string | undefined,
+  host: string | undefined,
+): string | undefined {
+  if (name === undefined || known.some(({ device }) => isCalled(device, name))) return undefined;
+  const [, named] = /^([^/]+)\//.exec(name) ?? [];
+  if (host && named && named.toLowerCase() !== host.toLowerCase())
+    return `This host is ${host}. An emulator or simulator of ${named} can be leased only there.`;
+  // Only spelling, since emulator-5556 is no slip for emulator-5554.
+  const letters = (text: string): string => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
+  const meant = known.find(({ device }) => letters(device.name) === letters(name));
+  return meant && `Did you mean --device ${quote(meant.device.name)}?`;
 }
 
 export function noTemplate(suitable: FoundDevice[]): DeviceLeaseError {

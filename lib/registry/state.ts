@@ -126,6 +126,8 @@ export interface LeaseEvent {
   platform: Platform;
   deviceId: string;
   name: string;
+  /** In a shared registry: the machine that the device is on. */
+  host?: string;
   owner: string;
   label?: string;
   by?: string;

@@ -14,7 +14,7 @@ import { confine } from './confine.js';
 import { collect, type Exit } from './launch.js';
 import { pinCommand, recognise } from './pin/pin.js';
 import { supervise } from './supervise.js';
-import { leaseVariables, substituteDevice } from './variables.js';
+import { leaseVariables, staleVariables, substituteDevice } from './variables.js';
 
 const IMPOSTOR_CHECK_MS = 3000;
 const TAKEOVER_MS = 1000;
@@ -82,12 +82,11 @@ export async function execUnderLease(
 
   const confinement = await confine({ ...site, env: callerEnv }, lease, { gate, metro, enclosing });
   const runId = uniqueName();
+  const variables = leaseVariables(lease);
   const env = {
     ...callerEnv,
-    ...(lease.device.hosted
-      ? { ANDROID_SERIAL: undefined }
-      : { MOBILE_DEVICE_HUB_URL: undefined, MOBILE_DEVICE_SESSION_ID: undefined }),
-    ...leaseVariables(lease),
+    ...Object.fromEntries(staleVariables(variables, callerEnv).map((name) => [name, undefined])),
+    ...variables,
     ...confinement.env,
     ...pinned?.env,
     MOBILE_DEVICE: lease.device.deviceId,

@@ -1,3 +1,4 @@
+import type { Environment } from '../base/programs.js';
 import type { Lease } from '../registry/state.js';
 
 /** What points a shell or a command at the leased device. */
@@ -13,6 +14,15 @@ export function leaseVariables({ device, owner, token, port }: Lease): Record<st
       ? { MOBILE_DEVICE_HUB_URL: device.hosted.hub, MOBILE_DEVICE_SESSION_ID: device.deviceId }
       : device.platform === 'android' && { ANDROID_SERIAL: device.deviceId }),
   };
+}
+
+/** Those that only some kinds of device have. One inherited from another lease would point at that one's device. */
+export function staleVariables(current: Environment, inherited: Environment): string[] {
+  return ['ANDROID_SERIAL', 'MOBILE_DEVICE_HUB_URL', 'MOBILE_DEVICE_SESSION_ID'].filter(
+    // Beside a simulator, a serial is for the Android lease of the same owner.
+    (name) =>
+      name in inherited && !(name in current) && (name !== 'ANDROID_SERIAL' || current.MOBILE_DEVICE_HUB_URL),
+  );
 }
 
 /** `$MOBILE_DEVICE` is left for the shell, which has it as a variable. */

@@ -39,6 +39,11 @@ test('wrong usage names the value and the next step', async (t) => {
     [2, /--token needs a value/, 'device-lease renew --token'],
     [2, /--force needs a device/, 'device-lease release --force'],
     [2, /unexpected argument "x"/, 'device-lease release x'],
+    [2, /A point is one word: 540,1200/, 'device-tap 540 1200'],
+    [2, /A point is one word: 50%,30%/, 'device-tap 50%, 30%'],
+    [2, /unknown command snapshot\nAlone, device-ui will print .*find, wait/, 'device-ui snapshot'],
+    [2, /Did you mean find/, 'device-ui fnd OK'],
+    [2, /--timeout is not a duration/, 'device-ui wait OK --timeout 5'],
     [125, /exec -- adb devices/, 'device-lease exec adb devices'],
     [125, /<command> is missing/, 'device-session --'],
   ];

@@ -2,11 +2,15 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { acquire, connect, DeviceLeaseError } from '../../lib/client/index.js';
-import { ONE_PHONE, ROOT, rig, sleep } from '../support/rig.js';
+import { acquire, connect, DeviceLeaseError, events, release, watchList } from '../../lib/client/index.js';
+import { needs, ONE_PHONE, ROOT, rig, sleep } from '../support/rig.js';
 
 test('a device renews until it is released, and its signal tells of a loss', async (t) => {
   const r = await rig(t, ONE_PHONE);
+  // On a cold cache, compiling the modules of a first tap blocks this process for longer than the TTL below.
+  const first = await acquire(r.client());
+  await first.tap('Email');
+  await first.release();
   const device = await acquire({ ...r.client(), ttl: '1500ms' });
   await sleep(2500);
   assert.equal((await device.act({ version: 1, action: 'tap', target: 'Remember me' })).changed, true);
@@ -75,4 +79,56 @@ test('importing does nothing, and a forgotten device neither keeps the process n
     console.log((await device.tap('Remember me')).success, (await device.exec(['true'])).status);`;
   assert.equal((await r.ok(['node', '--input-type=module', '-e', script])).stdout, 'true\ntrue 0\n');
   await r.acquire('--wait 0', { cwd: 'other' });
+});
+
+test('a misspelt option is refused before anything is leased, and one object serves every call', async (t) => {
+  const r = await rig(t, ONE_PHONE);
+  const slips = {
+    devcie: 'device',
+    deviceId: 'device',
+    noBoot: 'boot',
+    ttlMinutes: 'ttl',
+    waitSeconds: 'wait',
+    apiLevel: 'api',
+    'allow-physical': 'allowPhysical',
+  };
+  for (const [name, meant] of Object.entries(slips))
+    await assert.rejects(acquire({ ...r.client(), [name]: 1 }), {
+      code: 'USAGE',
+      hint: `Did you mean ${meant}?`,
+    });
+  await assert.rejects(acquire('android'), { code: 'USAGE', message: 'the options must be an object' });
+  const shared = { ...r.client(), device: 'Pixel_A', ttl: '1m', holder: 'owner' };
+  assert.deepEqual(await events(shared), []);
+  await acquire(shared);
+  assert.equal((await release(shared)).length, 1);
+});
+
+test("a missing or failing callback is the caller's fault, and keeps its cause", async (t) => {
+  const r = await rig(t, ONE_PHONE);
+  const device = await acquire(r.client());
+  const cause = new Error('mine');
+  const fail = () => {
+    throw cause;
+  };
+  const flow = join(r.lab.folder, 'flow.jsonl');
+  await device.tap('1,1', { record: flow });
+  for (const call of [() => device.apps.logs(), () => watchList(r.client())])
+    await assert.rejects(call, { code: 'USAGE', message: /must be a function/ });
+  for (const call of [
+    () => watchList(fail, r.client()),
+    () => device.replay(flow, { onStep: fail }),
+    () => device.system.record(join(r.lab.folder, 'a.mp4'), { onStart: fail }),
+  ])
+    await assert.rejects(call, { code: 'USAGE', message: /threw: mine/, cause });
+  await device.release();
+});
+
+test("reverse takes the owner's port by default", needs('adb'), async (t) => {
+  const r = await rig(t, ONE_PHONE);
+  const device = await acquire(r.client());
+  await device.system.reverse();
+  const port = `tcp:${device.info.port}`;
+  assert.deepEqual([...r.lab.phones[0].ports.reversed], [[port, port]]);
+  await device.release();
 });

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { needs, ONE_PHONE, rig, sleep, TWO_PHONES } from '../support/rig.js';
+import { needs, ONE_PHONE, rig, sleep, TWO_PHONES, until } from '../support/rig.js';
 
 const WHO = 'device-lease exec -- adb shell getprop ro.boot.qemu.avd_name';
 
@@ -124,4 +124,20 @@ test('an emulator that a restarted server has forgotten is announced again', nee
   assert.equal((await r.ok(WHO)).stdout, 'Pixel_A\n');
   await r.lab.restartAdb({ forgets: true });
   assert.match((await r.ok('device-lease recover --json')).json.recovery, /reconnected|nothing/);
+});
+
+test('list tells a leased device that hangs from one that is away', async (t) => {
+  const r = await rig(t, ONE_PHONE);
+  await r.acquire();
+  r.lab.phones[0].hung = true;
+  assert.match((await r.list()).devices[0].problem, /does not answer/);
+  await r.lab.unplug(r.lab.phones[0]);
+  await until('it is away', async () => (await r.list()).devices[0].problem === 'is away');
+});
+
+test('doctor warns of a neverLend entry that protects nothing', async (t) => {
+  const r = await rig(t, TWO_PHONES);
+  r.lab.configure({ neverLend: ['Pixel A', 'pixel_b'] });
+  const { stdout } = await r.ok('device-lease doctor');
+  assert.deepEqual(stdout.match(/no device is called [^,]*/g), ['no device is called Pixel A']);
 });

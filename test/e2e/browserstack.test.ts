@@ -302,3 +302,13 @@ test("a session that could not be ended is not forgotten, and another account's 
   assert.deepEqual(service.running, []);
   assert.match((await ok('device-lease doctor')).stdout, /browserstack: 2 parallels, 0 in use/);
 });
+
+test("eval leaves no variable that points at the last lease's device", async (t) => {
+  const { ok, lab } = await hosted(t);
+  await lab.addPhone({ name: 'Local' });
+  const show =
+    'echo "${ANDROID_SERIAL:+serial},${MOBILE_DEVICE_HUB_URL:+hub},${MOBILE_DEVICE_SESSION_ID:+id}"';
+  const turn = (flags) => `eval "$(device-lease acquire ${flags})"; ${show}; device-lease release >&2`;
+  const { stdout } = await ok([turn(''), turn(PIXEL), turn('')].join('; '));
+  assert.equal(stdout, 'serial,,\n,hub,id\nserial,,\n');
+});

@@ -22,6 +22,18 @@ async function host(t, name, url, config = {}, options = {}, skewMs = 0) {
 }
 
 describe('several hosts', { ...real, concurrency: 2 }, () => {
+  test('the history tells apart the devices of two hosts that have one name', async (t) => {
+    const { url } = await startRedis(t);
+    const hosts = [await host(t, 'a', url, {}, ONE_PHONE), await host(t, 'b', url, {}, ONE_PHONE)];
+    for (const r of hosts) await r.acquire();
+    const history = async (flags) => await hosts[0].ok(`device-lease events ${flags}`);
+    assert.deepEqual(
+      (await history('--json --device Pixel_A')).json.events.map(({ host }) => host),
+      ['a', 'b'],
+    );
+    assert.deepEqual((await history('--device b/Pixel_A')).stdout.match(/\w+\/emulator/g), ['b/emulator']);
+  });
+
   test('three with skewed clocks never overlap on a phone, through a restart of Redis and with a holder cut off', async (t) => {
     const redis = await startRedis(t);
     const proxy = await startProxy(t, redis.port);

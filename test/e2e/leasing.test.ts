@@ -183,3 +183,14 @@ test('a token works from a folder that has been deleted, and nothing else crashe
   await r.fails(2, /cannot be the owner/, inDeleted('device-lease acquire'));
   await r.ok(inDeleted(`device-tap 1,1 --token ${token} && device-lease release --token ${token}`));
 });
+
+test('events finds an owner by any spelling of its path', async (t) => {
+  const r = await rig(t, ONE_PHONE);
+  await r.acquire();
+  for (const [owner, count] of [
+    ['.', 1],
+    ['../main/', 1],
+    ['../other', 0],
+  ])
+    assert.equal((await r.ok(`device-lease events --json --owner ${owner}`)).json.events.length, count);
+});

@@ -205,3 +205,21 @@ test('a name matches however its spaces and accents were encoded', () => {
     /neverLend/,
   );
 });
+
+test('a short session beside a long lease does not become the device to come back to', () => {
+  const table = tableTop([avd('A'), avd('B')]);
+  const long = table.acquire('ann', { criteria: { device: 'B' } }).lease;
+  release(table, table.acquire('ann', { isSession: true }).lease);
+  release(table, long);
+  assert.equal(table.acquire('ann').lease.device.name, 'B');
+});
+
+test("a name that is only spelt otherwise, or is another host's, is explained", () => {
+  const table = Object.assign(tableTop([avd('Pixel_8')]), { host: 'mac-1' });
+  for (const [device, hint] of [
+    ['pixel 8', 'Did you mean --device Pixel_8?'],
+    ['Pixel_9', /Change the request/],
+    ['mac-2/Pixel_8', /of mac-2 can be leased only there/],
+  ])
+    assert.throws(() => table.acquire('ann', { criteria: { device } }), { code: 'DEVICE_NOT_FOUND', hint });
+});

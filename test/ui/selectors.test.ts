@@ -183,3 +183,7 @@ test('in a panel that swallows touches, the words that matched are touched', () 
   );
   assert.deepEqual(touch(page(panel), 'No'), [500, 350]);
 });
+
+test('a ref without its @ is pointed out', () => {
+  assert.match(parseScreen(page(text(1, 'Save'))).find('e1').error.hint, /write @e1/);
+});

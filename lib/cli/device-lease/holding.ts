@@ -8,6 +8,7 @@ import { connect } from '../../client/connect.js';
 import type { LeaseInfo } from '../../client/lease-info.js';
 import { release } from '../../client/release.js';
 import { connectFor } from '../../client/wrapping.js';
+import { staleVariables } from '../../run/variables.js';
 import { defineCommand } from '../command.js';
 import {
   ACQUIRE_FLAGS,
@@ -43,18 +44,17 @@ export const acquireCommand = defineCommand({
     call.notify(describeTenure(device.info));
     if ((process.env.MOBILE_DEVICE_TOKEN || device.token) !== device.token)
       call.notify(
-        "this shell's MOBILE_DEVICE_TOKEN is another lease's, and is used until you eval this output or unset it",
+        "unless you eval this output, this shell goes on using another lease's MOBILE_DEVICE_TOKEN",
       );
     if (call.flags.json) return void printJson(device.info);
     const { MOBILE_DEVICE_OWNER, ...variables } = device.variables;
     // An owner that came from the folder must not follow the shell into another worktree.
     const exported = call.flags.owner === undefined ? variables : { ...variables, MOBILE_DEVICE_OWNER };
-    write(
-      1,
-      Object.entries(exported)
-        .map(([name, value = '']) => `export ${name}=${quote(value)}\n`)
-        .join(''),
-    );
+    const lines = [
+      ...staleVariables(variables, process.env).map((name) => `unset ${name}\n`),
+      ...Object.entries(exported).map(([name, value = '']) => `export ${name}=${quote(value)}\n`),
+    ];
+    write(1, lines.join(''));
   },
 });
 

@@ -75,10 +75,10 @@ export const eventsCommand = defineCommand({
   async run(call) {
     const { device, limit, json } = call.flags;
     const history = await events({ ...commonOptions(call), device, limit: wholeNumber(limit, '--limit') });
-    const rows = history.map(({ at, type, deviceId, name, owner, label, by, heldMs }) => [
+    const rows = history.map(({ at, type, deviceId, name, host, owner, label, by, heldMs }) => [
       at,
       type,
-      deviceId,
+      host ? `${host}/${deviceId}` : deviceId,
       name,
       owner,
       [label, by && `by ${by}`, heldMs !== null && `after ${formatDuration(heldMs)}`]

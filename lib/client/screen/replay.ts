@@ -3,6 +3,7 @@ import { plural } from '../../base/text.js';
 import type { Action } from '../../ui/act/action.js';
 import type { ActionResult } from '../../ui/act/perform.js';
 import type { RecordedStep } from '../../ui/act/recording.js';
+import { callback } from '../options.js';
 import type { ActOptions } from './options.js';
 
 export interface ReplayOptions extends Omit<ActOptions, 'record' | 'recheck'> {
@@ -25,6 +26,7 @@ export async function replay(
   act: (action: Action) => Promise<ActionResult>,
   { onStep }: ReplayOptions,
 ): Promise<ReplayResult> {
+  const tell = onStep && callback(onStep, 'onStep');
   const steps: ReplayedStep[] = [];
   for (const { action, line } of recorded) {
     const place = { step: steps.length + 1, line };
@@ -35,7 +37,7 @@ export async function replay(
     });
     const step = { ...place, ...result };
     steps.push(step);
-    onStep?.(step);
+    tell?.(step);
     const message = `${where}: ${result.message}`;
     if (result.error) return { success: false, message, error: { ...result.error, message }, steps };
   }

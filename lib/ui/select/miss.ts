@@ -68,6 +68,7 @@ export function explain(screen: Screen, source: string, failed: Failed, after = 
 }
 
 function termAtFault(screen: Screen, source: string): string | undefined {
+  if (/^e\d+$/.test(source)) return `For the ref, write @${source}.`;
   for (const { role, near, index } of parseSelector(source).queries) {
     const meant = role && suggest(role, ROLES);
     if (meant && meant !== role.toLowerCase()) return `Did you mean role=${meant}?`;
