@@ -5,8 +5,8 @@ import { signalProcess } from '../../lib/processes/stop.js';
 
 const installed = (name) => findProgram(name, { env: process.env, cwd: '/' }).path;
 
-/** The same tap by other tools, for those of them that are on PATH. Each is `[name, command]`. */
-export async function rivalTaps(r, t, serial) {
+/** The same tap by other tools, for those of them that are on PATH. Each is `[name, command]`, and `stop` ends their daemons. */
+export async function rivalTaps(r, serial) {
   const { env, folder, adb } = r.lab;
   const state = join(folder, 'agent-device');
   Object.assign(env, {
@@ -17,24 +17,32 @@ export async function rivalTaps(r, t, serial) {
   mkdirSync(join(env.ANDROID_HOME, 'platform-tools'), { recursive: true });
   symlinkSync(adb.program, join(env.ANDROID_HOME, 'platform-tools/adb'));
   const rivals = [];
+  const stops = [];
 
   if (installed('agent-device')) {
     const where = ['--platform', 'android', '--serial', serial];
     const opened = await r.run(['agent-device', 'open', ...where]);
     const daemon = join(state, 'daemon.json');
     const pid = existsSync(daemon) && JSON.parse(readFileSync(daemon, 'utf8')).pid;
-    t.after(() => pid && signalProcess(pid, 'SIGKILL'));
+    stops.push(() => pid && signalProcess(pid, 'SIGKILL'));
     if (opened.status === 0) rivals.push(['agent-device', ['agent-device', 'press', '200', '300']]);
     else console.log(`agent-device did not start: ${opened.stderr}`);
   }
   if (installed('mobilecli')) {
     const args = ['io', 'tap', '--device', r.lab.phones[0].options.name, '200,300'];
-    const binary = join(
-      dirname(realpathSync(installed('mobilecli'))),
-      `bin/mobilecli-${process.platform}-${process.arch.replace('x64', 'amd64')}`,
-    );
+    const name = `mobilecli-${process.platform}-${process.arch.replace('x64', 'amd64')}`;
+    const home = dirname(realpathSync(installed('mobilecli')));
+    // From 1.0 on, the binary is a package of its own, and its first command starts a daemon.
+    const binary = [
+      `bin/${name}`,
+      `../@mobilenext/${name}/${name}`,
+      `node_modules/@mobilenext/${name}/${name}`,
+    ]
+      .map((path) => join(home, path))
+      .find(existsSync);
+    stops.push(() => r.run(['mobilecli', 'daemon', 'stop']));
     rivals.push(['mobilecli', ['mobilecli', ...args]]);
-    if (existsSync(binary)) rivals.push(['its bare binary', [binary, ...args]]);
+    if (binary) rivals.push(['its bare binary', [binary, ...args]]);
   }
-  return rivals;
+  return { rivals, stop: () => Promise.all(stops.map((stop) => stop())) };
 }

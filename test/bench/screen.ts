@@ -9,13 +9,16 @@ export const tapPoint = {
   name: 'device-tap 200,300 over a three-line wrapper around the same adb call',
   target: '2.0×, then 1.3×',
   lab: ONE_PHONE,
-  async run(r, t, { isAlone = false } = {}) {
+  async run(r, _t, { isAlone = false } = {}) {
     if (!r.lab.adb.program) return 'not measured: needs the real adb';
     const { deviceId } = await r.acquire();
     const wrapped = [threeLineWrapper(r), 'adb', '-s', deviceId, 'shell', 'input', 'tap', '200', '300'];
-    const tools = [['ours', ['device-tap', '200,300']], ...(isAlone ? [] : await rivalTaps(r, t, deviceId))];
+    const { rivals = [], stop } = isAlone ? {} : await rivalTaps(r, deviceId);
+    const tools = [['ours', ['device-tap', '200,300']], ...rivals];
     const commands = [wrapped, ...tools.map(([, command]) => command)];
-    const [base, ...times] = await interleaved(commands.map((command) => () => timed(r, command)));
+    const [base, ...times] = await interleaved(commands.map((command) => () => timed(r, command))).finally(
+      stop,
+    );
     const taps = r.lab.phones[0].log.filter(({ words }) => words.join(' ') === 'input tap 200 300').length;
     if (taps !== 43 * commands.length) throw new Error(`only ${taps} taps arrived`);
     return tools.map(([name], index) => `${name} ${ratio(times[index], base)}`).join(', ');
