@@ -46,7 +46,7 @@ const ON_DEMAND = {
     exports.equal = unless((a, b) => a == b, 'equal');
     exports.strictEqual = unless(Object.is, 'strictEqual');
     exports.notStrictEqual = unless((a, b) => !Object.is(a, b), 'notStrictEqual');`,
-  module: "exports.createRequire = (url) => require('node:module').createRequire(url);",
+  module: "exports.createRequire = (url) => (id) => require('node:module').createRequire(url)(id);",
 };
 
 export const leanStartUp = {
