@@ -63,7 +63,7 @@ export function callback<Args extends unknown[]>(
   };
 }
 
-function currentFolder(): string {
+export function currentFolder(): string {
   try {
     return process.cwd();
   } catch {

@@ -6,7 +6,7 @@ import { platformOf } from '../run/pin/pin.js';
 import { acquire } from './acquire.js';
 import { connect } from './connect.js';
 import type { Device } from './device.js';
-import type { CommonOptions, LeaseOptions } from './options.js';
+import { type CommonOptions, currentFolder, type LeaseOptions } from './options.js';
 import type { AcquireOptions } from './request.js';
 
 export function connectFor(command: string[], options: LeaseOptions): Promise<Device> {
@@ -24,7 +24,10 @@ export function acquireFor(
 ): Promise<Device> {
   const { pin, ...wishes } = options;
   // Better now than after half an hour in the queue.
-  validateProgram(command[0] as string, { env: options.env ?? process.env, cwd: options.cwd ?? '.' });
+  validateProgram(command[0] as string, {
+    env: options.env ?? process.env,
+    cwd: options.cwd ?? currentFolder(),
+  });
   if (pin !== false && !wishes.device) wishes.platform ??= platformOf(command);
   return acquire(wishes);
 }

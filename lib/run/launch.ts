@@ -56,7 +56,7 @@ export async function launchHeld(launch: Launch): Promise<HeldCommand> {
   });
   const exited = new Promise<Exit>((resolve, reject) => {
     child.on('error', (error) =>
-      reject(notRunnable(`${command[0]} could not be started: ${messageOf(error)}`)),
+      reject(missingFolder(cwd) ?? notRunnable(`${command[0]} could not be started: ${messageOf(error)}`)),
     );
     child.on('exit', (status, signal) =>
       resolve(signal ? { status: 128 + constants.signals[signal], signal } : { status: status ?? 0 }),
@@ -103,6 +103,8 @@ function shellFor(env: Environment): [string, ...string[]] {
 }
 
 export function validateProgram(name: string, where: { env: Environment; cwd: string }): void {
+  const noFolder = missingFolder(where.cwd);
+  if (noFolder) throw noFolder;
   const { path, denied } = findProgram(name, where);
   if (path) return;
   if (denied) throw notRunnable(`${denied} is not an executable file`);
@@ -114,6 +116,16 @@ export function validateProgram(name: string, where: { env: Environment; cwd: st
       : name.includes('=')
         ? `To set a variable, put env before it: -- env ${name} …`
         : 'Check its name and PATH.',
+  );
+}
+
+/** `spawn` blames the program for this. */
+function missingFolder(cwd: string): DeviceLeaseError | undefined {
+  if (existsSync(`${cwd}/`)) return undefined;
+  return new DeviceLeaseError(
+    'COMMAND_NOT_RUNNABLE',
+    `there is no folder ${cwd} to run the command in`,
+    'Was its worktree deleted? Change to a folder that exists.',
   );
 }
 

@@ -30,6 +30,15 @@ test('streams are byte-exact, and the status passes through', async (t) => {
   await r.fails(126, /not an executable file/, 'touch plain; device-lease exec -- ./plain');
 });
 
+test('a deleted folder is named as the cause, and no lease is queued for from it', async (t) => {
+  const r = await leased(t);
+  const inDeleted = (line) => `mkdir gone && cd gone && rmdir ../gone && ${line}`;
+  const cause = /there is no folder \S+\/gone to run the command in/;
+  await r.fails(126, cause, inDeleted(`device-lease exec --token ${r.lease.token} -- true`));
+  await r.fails(126, cause, inDeleted(`device-lease exec --token ${r.lease.token} -- ./build.sh`));
+  await r.fails(126, cause, inDeleted('device-session --owner other -- true'));
+});
+
 test('the command gets its variables, its words as typed and the device for the placeholder', async (t) => {
   const r = await leased(t);
   const { deviceId, token, owner } = r.lease;
