@@ -222,6 +222,8 @@ export async function soak(
     leftovers: strays(lab),
     clients,
   };
+  // Some loop for ever, and a failed soak must not leave them to burden the next.
+  for (const line of journal.leftovers) signalProcess(Number.parseInt(line, 10), 'SIGKILL');
   return { journal, faults, seconds: (Date.now() - startedAt) / 1000 };
 }
 
