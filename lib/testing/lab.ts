@@ -13,7 +13,7 @@ import { standInAxe, standInIdb } from './ios/input-tools.js';
 import { type SimulatorOptions, VirtualSimulator } from './ios/simulator.js';
 import { standInXcrun } from './ios/xcrun.js';
 import { freePort, somePort } from './listener.js';
-import { StandIns } from './stand-ins.js';
+import { holdsStandIns, StandIns } from './stand-ins.js';
 
 export interface LabOptions {
   phones?: PhoneOptions[];
@@ -144,7 +144,9 @@ export class Lab implements AsyncDisposable {
 }
 
 export function findRealAdb(): string | undefined {
-  return findProgram('adb', { env: process.env, cwd: '/' }).path;
+  // This process may itself run in a lab.
+  const folders = process.env.PATH?.split(delimiter).filter((folder) => !holdsStandIns(folder));
+  return findProgram('adb', { env: { PATH: folders?.join(delimiter) }, cwd: '/' }).path;
 }
 
 export async function startLab({

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { dirname, join } from 'node:path';
 import { PassThrough } from 'node:stream';
@@ -8,6 +8,13 @@ import { quoteCommand } from '../base/text.js';
 import { type Listener, listen } from './listener.js';
 import { CLOSE_STDIN, EXIT, packet, readPackets, SIGNAL, START, STDERR, STDIN, STDOUT } from './packets.js';
 import type { Invocation, StandIn } from './program.js';
+
+const SOCKET = 'stand-ins.sock';
+
+/** Whether a folder on PATH is some lab's. */
+export function holdsStandIns(folder: string): boolean {
+  return existsSync(join(folder, '..', SOCKET));
+}
 
 /** Real executables whose behaviour is a function in this process. Run them asynchronously, or they deadlock. */
 export class StandIns {
@@ -18,7 +25,7 @@ export class StandIns {
   #listener: Listener | undefined;
 
   constructor(folder: string) {
-    this.#socketPath = join(folder, 'stand-ins.sock');
+    this.#socketPath = join(folder, SOCKET);
   }
 
   async start(): Promise<void> {

@@ -27,7 +27,8 @@ for (const page of PAGES) {
 }
 
 test('the JavaScript in the guides runs', async (t) => {
-  const { ok } = await rig(t);
+  // A lab that the code starts must not take this one's adb for the real one.
+  const { ok } = await rig(t, { adb: 'stand-in' });
   const dump = '<hierarchy><node text="Item 3" bounds="[0,0][9,9]"/></hierarchy>';
   for (const code of PAGES.flatMap((page) => blocks(page, 'js'))) {
     const script = code.replace(/'device-lease\/(\w+)'/g, (_, name) =>

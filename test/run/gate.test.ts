@@ -243,6 +243,21 @@ test('a reconnection does not reach a silent emulator that has taken the serial'
   );
 });
 
+for (const adb of [undefined, 'stand-in']) {
+  test(`${adb ? 'the stand-in' : "this machine's"} adb sees only the leased phone`, async (t) => {
+    const r = await rig(t, { phones: [{ name: 'Mine' }, { name: 'Other' }], adb });
+    const [mine, other] = r.lab.phones;
+    await r.acquire('--device Mine');
+    const { stdout } = await r.ok("device-lease exec -- sh -c 'adb devices'");
+    assert.equal(stdout, `List of devices attached\n${mine.serial}\tdevice\n\n`);
+    await r.fails(
+      1,
+      /not the leased device/,
+      `device-lease exec -- sh -c 'adb -s ${other.serial} shell true'`,
+    );
+  });
+}
+
 test('wrappers nest, and our own commands see past the gate', async (t) => {
   const r = await gated(t);
   const who = 'adb shell getprop ro.boot.qemu.avd_name';

@@ -2,7 +2,7 @@
 import type { Socket } from 'node:net';
 import { errnoOf, messageOf } from '../../base/errors.js';
 import { quote } from '../../base/text.js';
-import { AdbServer, send } from '../../drivers/android/server.js';
+import { AdbServer, clientAddress, send } from '../../drivers/android/server.js';
 import { CLOSE_STDIN, EXIT, packet, readPackets, STDIN, STDOUT } from '../packets.js';
 import type { Invocation } from '../program.js';
 
@@ -11,7 +11,9 @@ export async function standInAdb(run: Invocation): Promise<number> {
   const flags: Record<string, string | undefined> = {};
   while (/^-[stL]$/.test(words[0] ?? '')) flags[words.shift() as string] = words.shift();
   const [verb = '', ...operands] = words;
-  const server = new AdbServer({ env: run.env, cwd: run.cwd, config: {}, notify: () => {} }, flags['-L']);
+  // The default address would go round a wrapper's gate, as only our own commands may.
+  const address = flags['-L'] ?? clientAddress(run.env);
+  const server = new AdbServer({ env: run.env, cwd: run.cwd, config: {}, notify: () => {} }, address);
   const serial = flags['-s'] ?? run.env.ANDROID_SERIAL;
   const selection = flags['-t'] ? `-id:${flags['-t']}` : serial ? `:${serial}` : '-any';
   const open = (service: string, talk: (socket: Socket) => Promise<number>): Promise<number> =>
