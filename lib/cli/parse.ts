@@ -108,13 +108,14 @@ function validateCount(title: string, operands: string, words: string[]): void {
   const missing = required[words.length];
   if (missing) throw usageError(`${missing.replace('...', '')} is missing`, usage);
   const most = operands.includes('...') ? words.length : (operands.match(/[<[]/g)?.length ?? 0);
-  if (words.length > most) {
-    const isPoint = operands === '[target]' && /^[\d.]+%?,? [\d.]+%?$/.test(words.join(' '));
-    const advice = isPoint
-      ? `A point is one word: ${words.join(' ').replace(/,? /, ',')}. `
-      : most > 0
-        ? 'Quote text that has spaces. '
-        : '';
-    throw usageError(`unexpected argument ${JSON.stringify(words[most])}`, advice + usage);
-  }
+  if (words.length <= most) return;
+  throw usageError(
+    `unexpected argument ${JSON.stringify(words[most])}`,
+    most > 0 ? `${howToJoin(operands, words.join(' '))} ${usage}` : usage,
+  );
+}
+
+function howToJoin(operands: string, typed: string): string {
+  const isPoint = operands === '[target]' && /^[\d.]+%?,? [\d.]+%?$/.test(typed);
+  return isPoint ? `A point is one word: ${typed.replace(/,? /, ',')}.` : 'Quote text that has spaces.';
 }

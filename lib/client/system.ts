@@ -5,6 +5,7 @@ import { oneOf } from '../base/shape.js';
 import { type Duration, eitherSignal, parseDuration } from '../base/time.js';
 import { driverFor } from '../drivers/index.js';
 import { type Appearance, ORIENTATIONS, type Orientation, type System } from '../drivers/system.js';
+import type { Lease } from '../registry/state.js';
 import { type CallOptions, callback, validateText } from './options.js';
 import { type Access, warranted } from './warrant.js';
 
@@ -92,12 +93,11 @@ export class SystemCalls {
   reverse(
     devicePort?: number,
     hostPort: number | undefined = devicePort,
-    { signal }: CallOptions = {},
+    options: CallOptions = {},
   ): Promise<void> {
-    return warranted(this.#access, { purpose: 'action', signal }, async (warrant, { lease }) => {
-      const system = await driverFor(warrant.device, this.#access.site).system(warrant);
-      await system.reverse(validatePort(devicePort ?? lease.port), validatePort(hostPort ?? lease.port));
-    });
+    return this.#with('action', options, (system, { port }) =>
+      system.reverse(validatePort(devicePort ?? port), validatePort(hostPort ?? port)),
+    );
   }
 
   /** Reloads the apps that are connected to this worktree's Metro. */
@@ -124,10 +124,10 @@ export class SystemCalls {
   #with<T>(
     purpose: 'look' | 'action',
     { signal }: CallOptions,
-    work: (system: System) => Promise<T>,
+    work: (system: System, lease: Lease) => Promise<T>,
   ): Promise<T> {
-    return warranted(this.#access, { purpose, signal }, async (warrant) =>
-      work(await driverFor(warrant.device, this.#access.site).system(warrant)),
+    return warranted(this.#access, { purpose, signal }, async (warrant, { lease }) =>
+      work(await driverFor(warrant.device, this.#access.site).system(warrant), lease),
     );
   }
 }

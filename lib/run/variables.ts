@@ -18,11 +18,11 @@ export function leaseVariables({ device, owner, token, port }: Lease): Record<st
 
 /** Those that only some kinds of device have. One inherited from another lease would point at that one's device. */
 export function staleVariables(current: Environment, inherited: Environment): string[] {
-  return ['ANDROID_SERIAL', 'MOBILE_DEVICE_HUB_URL', 'MOBILE_DEVICE_SESSION_ID'].filter(
-    // Beside a simulator, a serial is for the Android lease of the same owner.
-    (name) =>
-      name in inherited && !(name in current) && (name !== 'ANDROID_SERIAL' || current.MOBILE_DEVICE_HUB_URL),
-  );
+  // A simulator keeps the serial, which is for the Android lease of the same owner.
+  const foreign = current.MOBILE_DEVICE_HUB_URL
+    ? ['ANDROID_SERIAL']
+    : ['MOBILE_DEVICE_HUB_URL', 'MOBILE_DEVICE_SESSION_ID'];
+  return foreign.filter((name) => name in inherited);
 }
 
 /** `$MOBILE_DEVICE` is left for the shell, which has it as a variable. */

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { mkdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { ONE_PHONE, rig, sleep, TWO_PHONES, until } from '../support/rig.js';
+import { inDeleted, ONE_PHONE, rig, sleep, TWO_PHONES, until } from '../support/rig.js';
 
 const isPng = (path) => readFileSync(path).subarray(1, 4).toString() === 'PNG';
 
@@ -179,7 +179,6 @@ test('the configuration gives defaults and keeps devices back', async (t) => {
 test('a token works from a folder that has been deleted, and nothing else crashes there', async (t) => {
   const r = await rig(t, TWO_PHONES);
   const { token } = await r.acquire('--owner me');
-  const inDeleted = (line) => `mkdir gone; cd gone; rmdir ../gone; ${line}`;
   await r.fails(2, /cannot be the owner/, inDeleted('device-lease acquire'));
   await r.ok(inDeleted(`device-tap 1,1 --token ${token} && device-lease release --token ${token}`));
 });

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
 import { test } from 'node:test';
-import { isAlive, ONE_PHONE, rig, sleep, until } from '../support/rig.js';
+import { inDeleted, isAlive, ONE_PHONE, rig, sleep, until } from '../support/rig.js';
 
 async function leased(t, flags) {
   const r = await rig(t, ONE_PHONE);
@@ -32,7 +32,6 @@ test('streams are byte-exact, and the status passes through', async (t) => {
 
 test('a deleted folder is named as the cause, and no lease is queued for from it', async (t) => {
   const r = await leased(t);
-  const inDeleted = (line) => `mkdir gone && cd gone && rmdir ../gone && ${line}`;
   const cause = /there is no folder \S+\/gone to run the command in/;
   await r.fails(126, cause, inDeleted(`device-lease exec --token ${r.lease.token} -- true`));
   await r.fails(126, cause, inDeleted(`device-lease exec --token ${r.lease.token} -- ./build.sh`));

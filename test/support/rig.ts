@@ -18,6 +18,9 @@ export const ONE_PHONE = { phones: [{ name: 'Pixel_A' }] };
 
 export const isAlive = (pid) => processTable.get(pid) !== undefined;
 
+/** A line for sh that runs in a folder that is gone. */
+export const inDeleted = (line) => `mkdir gone && cd gone && rmdir ../gone && ${line}`;
+
 /** Test options that skip, and say why, where a real program is missing. */
 export function needs(...programs) {
   const missing = programs.filter((name) => !findProgram(name, { env: process.env, cwd: '/' }).path);
