@@ -40,6 +40,7 @@ interface Agent {
 
 const GUARD = 'the hook';
 const RELEASE = 'the release at session end';
+const OUR_TOOLS = 'mcp__device-lease__.*';
 const RESTART = 'Start it again, and trust the folder and the MCP server when it asks.';
 
 const folderNamed =
@@ -55,11 +56,14 @@ function nestedHooks(
   atEnd = {},
 ): SetUpPart[] {
   return [
-    jsonHook(GUARD, path, event, program, (command) => ({ matcher, hooks: [{ type: 'command', command }] })),
-    jsonHook(RELEASE, path, 'SessionEnd', program, (command) => ({
-      hooks: [{ type: 'command', command, ...atEnd }],
-    })),
+    jsonHook(GUARD, path, event, program, groupFor(matcher), /^(?!mcp__[^|]*$)/),
+    jsonHook('the hook at session start', path, 'SessionStart', program, groupFor()),
+    jsonHook(RELEASE, path, 'SessionEnd', program, groupFor(undefined, atEnd)),
   ];
+}
+
+function groupFor(matcher?: string, settings = {}): (command: string) => { hooks: object[] } {
+  return (command) => ({ ...(matcher && { matcher }), hooks: [{ type: 'command', command, ...settings }] });
 }
 
 function remarkFor({ program }: SetUpPlace): string {
@@ -122,11 +126,14 @@ export const AGENTS: Record<AgentName, Agent> = {
         usersText(place, shared) &&
         drafts.open(own) !== drafts.open(shared);
       const { rule, formerRule } = ruleBeside(place, own);
+      const settings = join(folder, 'settings.json');
       return {
         server: jsonServer(servers, program),
-        hooks: nestedHooks(place, join(folder, 'settings.json'), 'PreToolUse', 'Bash|Monitor', {
-          timeout: 10,
-        }),
+        hooks: [
+          ...nestedHooks(place, settings, 'PreToolUse', 'Bash|Monitor', { timeout: 10 }),
+          // One server serves all of a session's sub-agents, and only a hook is told which of them calls.
+          jsonHook('the hook for our tools', settings, 'PreToolUse', program, groupFor(OUR_TOOLS), /mcp__/),
+        ],
         rule: wouldHide
           ? [ruleIn(place, shared), markedBlock('an import of AGENTS.md', own, '@AGENTS.md')]
           : rule,
@@ -159,7 +166,7 @@ export const AGENTS: Record<AgentName, Agent> = {
       };
     },
     steps: ({ isHome }) => [
-      `Start it again, and trust ${isHome ? '' : 'the project, and then '}both hooks in /hooks. Until then it skips them.`,
+      `Start it again, and trust ${isHome ? '' : 'the project, and then '}our hooks in /hooks. Until then it skips them.`,
       'In its sandbox, shell commands cannot reach devices. Use the MCP tools, or allow our commands with a prefix_rule.',
       'For a secret besides MOBILE_SECRET_PASSWORD, add its name to env_vars in config.toml.',
     ],

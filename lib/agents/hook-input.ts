@@ -39,6 +39,7 @@ export function readHookInput(text: string): HookInput {
     toolInput.working_directory,
   ].filter((folder): folder is string => typeof folder === 'string' && folder !== '');
   const cwd = folders.length > 0 ? resolve(...folders) : undefined;
+  if (event === 'SessionStart') return { cwd };
   if (event === 'SessionEnd' || event === 'sessionEnd')
     return { cwd, isCursor, hasEnded: input?.reason !== 'clear' && input?.reason !== 'resume' };
   const command = toolInput.command ?? toolInput.cmd ?? input?.command;

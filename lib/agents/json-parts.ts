@@ -34,11 +34,12 @@ export function jsonServer(path: string, program: string[]): SetUpPart {
 }
 
 /** The entries that run our hook. Each is a whole group, unless other hooks are in it. */
-function findHooks(text: string, event: string): Path[] {
+function findHooks(text: string, event: string, matchers: RegExp): Path[] {
   const root = readJson(text);
   const itemsOf = (list: Path): Path[] => nodeAt(root, list)?.children?.map((_, at) => [...list, at]) ?? [];
   const isOurs = (hook: Path): boolean => OUR_HOOK.test(String(nodeAt(root, [...hook, 'command'])?.value));
   return itemsOf(['hooks', event]).flatMap((entry) => {
+    if (!matchers.test(String(nodeAt(root, [...entry, 'matcher'])?.value ?? ''))) return [];
     const members = itemsOf([...entry, 'hooks']);
     const ours = members.filter(isOurs);
     if (members.length > 1) return ours;
@@ -46,21 +47,25 @@ function findHooks(text: string, event: string): Path[] {
   });
 }
 
-/** `entryFor` gives what goes in the event's list for a command: a hook, or a group that holds one. */
+/**
+ * `entryFor` gives what goes in the event's list for a command: a hook, or a group that holds one. Where an event has two
+ * of our hooks, `matchers` tells which groups are this one.
+ */
 export function jsonHook(
   name: string,
   path: string,
   event: string,
   program: string[],
   entryFor: (command: string) => { command: string } | { hooks: object[] },
+  matchers = /^/,
 ): SetUpPart {
   const entryOf = (words: string[]): ReturnType<typeof entryFor> => entryFor(`${words.join(' ')} hook`);
   const unedited = Object.values(PROGRAMS)
     .map(entryOf)
     .flatMap((entry) => [entry, ...('hooks' in entry ? entry.hooks : [])]);
-  const isIn = (text: string): boolean => findHooks(text, event).length > 0;
+  const isIn = (text: string): boolean => findHooks(text, event, matchers).length > 0;
   const without = (text: string, notes: RemovalNotes): string => {
-    const found = findHooks(text, event).find((at) => {
+    const found = findHooks(text, event, matchers).find((at) => {
       const value = plainValueAt(text, at);
       return unedited.some((each) => isDeepStrictEqual(value, each));
     });

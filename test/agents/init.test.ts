@@ -81,6 +81,7 @@ test('an empty project gets all four agents, in their own formats', async (t) =>
       mcpServers: { 'device-lease': { command: 'device-lease', args: ['mcp'] } },
       hooks: {
         BeforeTool: [{ matcher: 'run_shell_command', hooks: [{ type: 'command', command }] }],
+        SessionStart: [{ hooks: [{ type: 'command', command }] }],
         SessionEnd: [{ hooks: [{ type: 'command', command }] }],
       },
     });
