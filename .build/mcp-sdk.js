@@ -1,2 +1,2 @@
-export { McpServer } from '@modelcontextprotocol/server';
+export { McpServer, parseJSONRPCMessage } from '@modelcontextprotocol/server';
 export { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio';

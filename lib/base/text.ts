@@ -45,6 +45,14 @@ export function joinLines(lines: Lines): string {
   return [lines].flat().map(printable).join('\n');
 }
 
+/** For logs and stack traces, which are laid out with tabs. */
+export function joinLinesWithTabs(lines: Lines): string {
+  return [lines]
+    .flat()
+    .map((line) => line.split('\t').map(printable).join('\t'))
+    .join('\n');
+}
+
 /** The known word that a mistyped one most likely meant. */
 export function suggest(word: string, known: readonly string[]): string | undefined {
   const typed = word.toLowerCase();

@@ -2,7 +2,7 @@
 
 import type { Caller } from '../access/call.js';
 import type { Exit } from '../access/launch.js';
-import { type Lines, printable } from '../base/text.js';
+import { joinLinesWithTabs, type Lines } from '../base/text.js';
 import { dispatch } from '../verbs/dispatch.js';
 import type { Verb } from '../verbs/verb.js';
 import { statusOf } from '../verbs/words/answer.js';
@@ -50,8 +50,6 @@ function itemPrinter(
   { text, json, redraws, raw }: NonNullable<Verb['stream']>,
   isJson: boolean,
 ): (item: never) => void {
-  // Logs are laid out with tabs.
-  const keepingTabs = (line: string): string => `${line.split('\t').map(printable).join('\t')}\n`;
   let separator = '';
   return (item) => {
     if (raw) return void write(...raw(item));
@@ -59,6 +57,12 @@ function itemPrinter(
     if (redraws) write(1, process.stdout.isTTY ? CLEAR_SCREEN : separator);
     separator = '\n';
     const lines: Lines = text?.(item) ?? [];
-    write(1, [lines].flat().map(keepingTabs).join(''));
+    write(
+      1,
+      [lines]
+        .flat()
+        .map((line) => `${joinLinesWithTabs(line)}\n`)
+        .join(''),
+    );
   };
 }

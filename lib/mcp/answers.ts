@@ -2,7 +2,7 @@
 
 import type { CallToolResult } from '@modelcontextprotocol/server';
 import type { DeviceLeaseError, Refusal } from '../base/errors.js';
-import { joinLines, plural } from '../base/text.js';
+import { joinLinesWithTabs, plural } from '../base/text.js';
 import { inWords } from '../verbs/words/answer.js';
 import type { OfferedVerb } from './offers.js';
 import { inToolTerms } from './wording.js';
@@ -24,8 +24,8 @@ export function toolAnswerOf(
 ): ToolAnswer {
   const { refusal, text, note = [] } = inWords(offer.verb, result, given);
   if (refusal) return refusalOf(refusal, offer);
-  if (text instanceof Uint8Array) return { texts: [joinLines(note)], png: text };
-  return { texts: [joinLines(text), joinLines(note)] };
+  if (text instanceof Uint8Array) return { texts: [joinLinesWithTabs(note)], png: text };
+  return { texts: [joinLinesWithTabs(text), joinLinesWithTabs(note)] };
 }
 
 export function refusalOf(

@@ -4,16 +4,17 @@ import type { Caller } from '../access/call.js';
 import type { LeaseHandle } from '../access/lease-handle.js';
 import { hasCode, messageOf, normalizeError } from '../base/errors.js';
 import type { Environment } from '../base/programs.js';
-import { joinLines } from '../base/text.js';
-import { formatDuration } from '../base/time.js';
+import { joinLinesWithTabs } from '../base/text.js';
+import { formatDuration, stopwatch } from '../base/time.js';
 import { leaseName } from '../lease/selection.js';
 import type { ServerOptions } from '../verbs/agents/serving.js';
 import { LOOKS_AFTER } from '../verbs/agents/tools.js';
 import { dispatch } from '../verbs/dispatch.js';
 import { milliseconds } from '../verbs/values.js';
 import { refusalOf, type ToolAnswer, toolAnswerOf } from './answers.js';
+import { chooseOffer, givenTo } from './arguments.js';
 import { LIMITS } from './limits.js';
-import { chooseOffer, givenTo, type OfferedVerb } from './offers.js';
+import type { OfferedVerb } from './offers.js';
 import { Turns } from './turns.js';
 
 /** Most hosts give up at 60 s, and some never say so. */
@@ -70,6 +71,7 @@ export class Calls {
         title: offers.length > 1 ? name : tool,
         key: JSON.stringify([name, Object.entries(given).sort()]),
         interrupts: tool === 'release',
+        isWait: ['wait', 'acquire'].includes(tool) || 'timeout' in given || 'until' in given,
         run: (signal: AbortSignal, leftMs: number) => this.#run(offer, given, own, signal, leftMs),
       };
       return await own.turns.take(task, asker.signal);
@@ -108,7 +110,9 @@ export class Calls {
     const onQueued = (message: string): void => report(message);
     let answer: ToolAnswer;
     try {
-      const { given, remark } = withinTime(offer, asked, Math.max(1, Math.round(leftMs * WAITING_SHARE)));
+      const elapsedMs = stopwatch();
+      const mostMs = Math.max(1, Math.round(leftMs * WAITING_SHARE));
+      const given = withinTime(offer, asked, mostMs);
       const cwd = await this.#folder();
       const caller = { env: this.#env, cwd, signal, onNotice, onQueued, staysWarm: true, limits: LIMITS };
       const listening = stepListener(offer, (text) => report(text, steps));
@@ -117,7 +121,9 @@ export class Calls {
         await this.#dispatch(offer, { ...given, ...listening }, lane, caller),
         given,
       );
-      if (answer.isError && remark) answer.texts.push(remark);
+      // A failure that came sooner, as at a list's end, would only come again.
+      if (answer.isError && given !== asked && elapsedMs() >= mostMs)
+        answer.texts.push(`One call waits ${formatDuration(mostMs)} at most. Call again to go on.`);
       if (!answer.isError && LOOKS_AFTER.includes(offer.name))
         answer.texts.push(await screenAfter(given, lane, caller));
     } catch (error) {
@@ -165,7 +171,7 @@ function stepListener({ verb: { stream, acts } }: OfferedVerb, onText: (text: st
   return {
     [stream.field](item: never) {
       const text = stream.text?.(item);
-      if (text) onText(joinLines(text));
+      if (text) onText(joinLinesWithTabs(text));
     },
   };
 }
@@ -183,16 +189,11 @@ function screenAfter(given: Given, lane: LeaseCalls, caller: Caller): Promise<st
 }
 
 /** A wait ends by itself, since a host may stop listening without telling us. */
-function withinTime(
-  { name, fields }: OfferedVerb,
-  given: Given,
-  mostMs: number,
-): { given: Given; remark?: string } {
+function withinTime({ name, fields }: OfferedVerb, given: Given, mostMs: number): Given {
   const field = ['wait', 'timeout'].find((key) => key in fields);
   // Of the defaults, only these are longer than a call.
   const isLong = field === 'wait' || (name === 'scroll' && given.until !== undefined);
   if (!field || (given[field] === undefined ? !isLong : milliseconds(given[field], field) <= mostMs))
-    return { given };
-  const remark = `One call waits ${formatDuration(mostMs)} at most. Call again to go on.`;
-  return { given: { ...given, [field]: mostMs }, remark };
+    return given;
+  return { ...given, [field]: mostMs };
 }

@@ -1,10 +1,9 @@
-/** Tools, as they follow from the verbs: their schemas, and the way from a call's arguments to a verb's input. */
+/** Tools and their schemas, as they follow from the verbs. */
 import type { Tool } from '@modelcontextprotocol/server';
-import { usageError } from '../base/errors.js';
-import { type Schema, wrongValue } from '../base/readers.js';
-import { PRESETS, TOOLS } from '../verbs/agents/tools.js';
+import type { Schema } from '../base/readers.js';
+import { TOOLS } from '../verbs/agents/tools.js';
 import { loadVerb, type VerbName } from '../verbs/catalogue.js';
-import { type Field, type Fields, readInput, WHICH_LEASE } from '../verbs/fields.js';
+import { type Field, type Fields, WHICH_LEASE } from '../verbs/fields.js';
 import type { Verb } from '../verbs/verb.js';
 import { fieldsOf } from '../verbs/verb.js';
 import { MEANINGS, SUMMARIES } from './texts.js';
@@ -42,7 +41,7 @@ export async function loadOffers(fixed: string[]): Promise<Map<string, OfferedVe
   return offers;
 }
 
-function defaultOf(offers: OfferedVerb[]): OfferedVerb | undefined {
+export function defaultOf(offers: OfferedVerb[]): OfferedVerb | undefined {
   return offers.length === 1 ? offers[0] : offers.find(({ name, tool }) => name === tool);
 }
 
@@ -108,31 +107,4 @@ function schemaOf(key: string, offers: OfferedVerb[]): Schema {
     type: [first.type].flat()[0],
     description: description.join('. ') || undefined,
   };
-}
-
-export function chooseOffer(offers: OfferedVerb[], args: Record<string, unknown>): OfferedVerb {
-  const names = offers.map(({ name }) => name);
-  if (args.do === undefined || args.do === null || offers.length === 1) {
-    const usual = defaultOf(offers);
-    if (usual) return usual;
-    throw usageError('do is missing', `Give one of ${names.join(', ')}.`);
-  }
-  const word = typeof args.do === 'string' ? args.do.trim().toLowerCase() : undefined;
-  const chosen = offers.find(({ name }) => name.toLowerCase() === word);
-  if (chosen) return chosen;
-  throw wrongValue('do', `one of ${names.join(', ')}`, args.do);
-}
-
-/** Refuses any field that is not offered, though the verb may have it. */
-export function givenTo(
-  { name, tool, fields }: OfferedVerb,
-  args: Record<string, unknown>,
-): Record<string, unknown> {
-  const hasChoice = Object.keys(TOOLS[tool] ?? {}).length > 1;
-  const entries = Object.entries(args).filter(
-    ([key, value]) => value !== null && !(hasChoice && key === 'do'),
-  );
-  const given = Object.fromEntries(entries);
-  readInput(fields, given);
-  return { ...PRESETS[name], ...given };
 }

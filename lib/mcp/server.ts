@@ -1,4 +1,5 @@
 /** The protocol. Stdout carries nothing else. */
+import { pipeline } from 'node:stream';
 import { fileURLToPath } from 'node:url';
 import { McpServer, type ServerContext } from '@modelcontextprotocol/server';
 import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio';
@@ -9,6 +10,7 @@ import { ownVersion } from '../base/programs.js';
 import type { ServerOptions } from '../verbs/agents/serving.js';
 import { refusalOf, toResult } from './answers.js';
 import { Calls } from './calls.js';
+import { soundMessages } from './messages.js';
 import { describeTool, loadOffers } from './offers.js';
 import { INSTRUCTIONS } from './texts.js';
 
@@ -52,7 +54,11 @@ export async function serve(terms: ServerOptions, { env, cwd, signal, notify }: 
     return mcp;
   };
 
-  const transport = new StdioServerTransport();
+  const messages = soundMessages(
+    (answer) => void transport.send(answer).catch(ignoring('refusing a message')),
+  );
+  pipeline(process.stdin, messages, (error) => error && ignoring('reading requests')(error));
+  const transport = new StdioServerTransport(messages, process.stdout, { maxBufferSize: Infinity });
   const connection = serveStdio(open, { transport, onerror: (error) => notify(messageOf(error)) });
   await new Promise<void>((resolve) => {
     const { onclose } = transport;
@@ -64,6 +70,7 @@ export async function serve(terms: ServerOptions, { env, cwd, signal, notify }: 
     if (signal.aborted) resolve();
   });
   await connection.close();
+  process.stdin.destroy();
   await calls.stop();
 }
 

@@ -8,13 +8,17 @@ import type { ToolAnswer } from './answers.js';
 
 /** Running work keeps its lease, so it is stopped once nobody has asked for it for this long. */
 const UNATTENDED_MS = 5 * 60_000;
+/** A wait that was sent together with a release still gets this long to find that it is over. */
+const LAST_CHANCE_MS = 1000;
 
 export interface Task {
   title: string;
   /** The same for the same call. */
   key: string;
-  /** It stops the work that earlier calls have left running. */
+  /** It stops the work that earlier calls have left running, and the waits that are ahead of it. */
   interrupts?: boolean;
+  /** It may spend its whole time waiting for something that never comes. */
+  isWait?: boolean;
   /** Never rejects. `leftMs` is what remains of the call's time. */
   run(signal: AbortSignal, leftMs: number): Promise<ToolAnswer>;
 }
@@ -37,6 +41,8 @@ export class Turns {
   #last: Promise<unknown> = Promise.resolve();
   /** The work that is under way, or whose answer nobody has had yet. */
   #job: Job | undefined;
+  /** The calls that interrupt, and whose turn has not come. */
+  readonly #urgent = new Set<Task>();
 
   constructor(limitMs: number, unattendedMs: number = UNATTENDED_MS) {
     this.#limitMs = limitMs;
@@ -49,11 +55,14 @@ export class Turns {
     const timer = setTimeout(() => timeUp.abort(), this.#limitMs);
     const over = eitherSignal(timeUp.signal, cancelled);
     const before = this.#last;
-    const answer = unlessAborted(before, over).then(() =>
-      over.aborted
+    if (task.interrupts) this.#urgent.add(task);
+    this.#cutWaitShort();
+    const answer = unlessAborted(before, over).then(() => {
+      this.#urgent.delete(task);
+      return over.aborted
         ? notBegun('earlier calls took all its time')
-        : this.#serve(task, over, cancelled, deadline),
-    );
+        : this.#serve(task, over, cancelled, deadline);
+    });
     this.#last = answer.then(() => before);
     return answer.finally(() => clearTimeout(timer));
   }
@@ -88,6 +97,7 @@ export class Turns {
       const stop = new AbortController();
       this.#job = { task, stop, done: task.run(stop.signal, deadline.remainingMs) };
     }
+    this.#cutWaitShort();
     if (this.#job.isAbandoned)
       news.push(`this is how the earlier ${task.title} ended. Call again to do it anew:`);
     const answer = await this.#attend(this.#job, over, cancelled);
@@ -110,6 +120,15 @@ export class Turns {
     job.unattended = setTimeout(abandon, this.#unattendedMs).unref();
     const next = 'Make the same call again to wait for its result; it is not done twice. release stops it.';
     return { texts: [`${job.task.title} is still running`, next], isError: true };
+  }
+
+  #cutWaitShort(): void {
+    const job = this.#job;
+    const [urgent] = this.#urgent;
+    if (!urgent || !job?.task.isWait) return;
+    setTimeout(() => {
+      if (this.#urgent.has(urgent)) job.stop.abort(stopped(`for ${urgent.title}`));
+    }, LAST_CHANCE_MS).unref();
   }
 
   #forget(job: Job): void {

@@ -86,3 +86,18 @@ test('a call that is cancelled in the line never runs, and lets nobody past', as
     ['first done', 'third done', 0],
   );
 });
+
+test('a release stops the waits ahead of it, and lets an action finish', async () => {
+  const turns = new Turns(60_000);
+  const [first, tap, second] = [task('wait', { isWait: true }), task('tap'), task('more', { isWait: true })];
+  const line = [first, tap, second, quick('release', { interrupts: true }), quick('later', { isWait: true })];
+  const answers = line.map((each) => said(turns.take(each, NEVER)));
+  assert.equal(await answers[0], 'it was stopped for release');
+  tap.finish();
+  assert.deepEqual(await Promise.all(answers.slice(1)), [
+    'tap done',
+    'it was stopped for release',
+    'release done',
+    'later done',
+  ]);
+});
