@@ -31,6 +31,7 @@ const LAYERS = [
 
 /** What pure code may take from outside itself, by file. */
 const PURE = {
+  'lib/base/agent-variables.ts': /./,
   'lib/base/device.ts': /./,
   'lib/base/same-device.ts': /./,
   'lib/base/timings.ts': /./,

@@ -3,6 +3,7 @@
 export const READ = {
   'MOBILE_DEVICE_OWNER MOBILE_DEVICE_TOKEN MOBILE_DEVICE_PLATFORM MOBILE_DEVICE_AS MOBILE_DEVICE_BACKEND':
     'defaults for `--owner`, `--token`, `--platform`, `--as` and `--backend`',
+  MOBILE_DEVICE_AGENT: "the agent's session to act as, or `none`. Default: the one that the command runs in",
   MOBILE_DEVICE_SOCKET: "in a container or a sandbox: [the lease's socket](containers.md)",
   MOBILE_DEVICE_PROFILE: 'the default for [`--profile`](configuration.md#profiles)',
   MOBILE_DEVICE_EVENT_LINK: 'the default for [`event --link`](apps.md#events)',

@@ -5,7 +5,7 @@ import { validateHostedOptions } from '../drivers/hosted/providers.js';
 import type { Context } from '../lease/context.js';
 import type { Criteria } from '../lease/rules/fit.js';
 import type { Request } from '../lease/rules/request.js';
-import { resolveName, resolveOwner, resolvePlatform } from '../lease/selection.js';
+import { resolveNamedOwner, resolveOwner, resolvePlatform } from '../lease/selection.js';
 import { type AcquireInput, validTtl } from './options.js';
 import { newTokens, plainRequest } from './request.js';
 
@@ -29,12 +29,12 @@ export function buildRequest(context: Context, acquireInput: AcquireInput): Requ
       : undefined;
   validateTogether(acquireInput, isMixed, group !== undefined);
   const plain = plainRequest(context);
-  const { owner, worktree } = resolveOwner(context, { owner: acquireInput.owner });
-  const as = resolveName(context, { as: acquireInput.as });
+  const { worktree } = resolveOwner(context, { owner: acquireInput.owner });
+  const owner = resolveNamedOwner(context, { owner: acquireInput.owner, as: acquireInput.as });
   const criteria = buildCriteria(context, acquireInput);
   return {
     ...plain,
-    ...{ owner: { id: owner, name: as }, worktree, group, priority },
+    ...{ owner, worktree, group, priority },
     takeOver: takeOver ? reason?.trim() : undefined,
     label: acquireInput.label || undefined,
     criteria: isMixed ? { ...criteria, platform: undefined } : criteria,

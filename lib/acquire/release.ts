@@ -5,8 +5,9 @@ import { DeviceLeaseError, usageError } from '../base/errors.js';
 import { drain, drainAbandoned, undrained } from '../lease/drain.js';
 import { isCalled } from '../lease/rules/fit.js';
 import { everyDeviceLease, groupOf } from '../lease/rules/leases.js';
-import { acquiredLeases, releaseLease } from '../lease/rules/lifecycle.js';
-import { everyLeaseOf, type LeaseSelector, narrow, selectLeases } from '../lease/rules/select.js';
+import { releaseLease } from '../lease/rules/lifecycle.js';
+import { acquiredLeases } from '../lease/rules/reach.js';
+import { everyLeaseOf, type LeaseSelector, narrow, ownerIn, selectLeases } from '../lease/rules/select.js';
 import type { Transaction } from '../lease/rules/transaction.js';
 import { resolveOwner, resolveSelector } from '../lease/selection.js';
 import { preview, transact } from '../lease/transact.js';
@@ -76,10 +77,7 @@ export async function releaseLeases(
 /** An owner without a lease has nothing to release, which is no fault. */
 function ownLeases(transaction: Transaction, selector: LeaseSelector): DeviceLease[] {
   if ('token' in selector) return selectLeases(transaction, selector);
-  return narrow(
-    acquiredLeases(transaction.state, { id: selector.owner, name: selector.as }, selector.platform),
-    selector.device,
-  );
+  return narrow(acquiredLeases(transaction.state, ownerIn(selector), selector.platform), selector.device);
 }
 
 function anybodysLease({ state }: Transaction, device = '', platform?: Platform): Releasable[] {

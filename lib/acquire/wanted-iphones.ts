@@ -1,8 +1,8 @@
 import { isIphone } from '../base/device.js';
 import type { WantsIphones } from '../drivers/driver.js';
 import { isCalled } from '../lease/rules/fit.js';
-import { acquiredLeases } from '../lease/rules/lifecycle.js';
 import { isSession } from '../lease/rules/owners.js';
+import { acquiredLeases } from '../lease/rules/reach.js';
 import type { Request } from '../lease/rules/request.js';
 import { preview } from '../lease/transact.js';
 import type { Registry } from '../registry/registry.js';

@@ -4,7 +4,7 @@ import { startJob } from '../access/background.js';
 import type { Call } from '../access/call.js';
 import { ignoring } from '../base/debug.js';
 import { describeDevice } from '../base/device.js';
-import { acquiredLeases } from '../lease/rules/lifecycle.js';
+import { acquiredLeases } from '../lease/rules/reach.js';
 import { releaseUnattended } from '../lease/rules/session-end.js';
 import { resolveNamedOwner } from '../lease/selection.js';
 import { preview, transact } from '../lease/transact.js';

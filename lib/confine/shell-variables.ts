@@ -21,7 +21,7 @@ export async function shellVariables(context: Context, owner: Owner): Promise<En
   makeToolFolder(context, tools);
   // Another user could have guessed its name.
   const isOwn = lstatSync(tools, { throwIfNoEntry: false })?.uid === process.getuid?.();
-  const shims = { owner: owner.id, as: owner.name };
+  const shims = { owner: owner.id, as: owner.name, agent: owner.agent };
   return confiningVariables(gate ?? known, context.env, {
     forClients: (env) => ({
       ...toolVariables(isOwn ? tools : known.folder, env.MOBILE_DEVICE_GATE, env),

@@ -8,6 +8,8 @@ export interface Host {
   env: Environment;
   cwd: string;
   config: Config;
+  /** The command that a keeper does this work for. */
+  callerPid?: number;
   /** Set when other hosts share the registry. */
   name?: string;
   /** Whether another lease than the one with this key is on this boot of a phone. */

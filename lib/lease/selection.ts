@@ -7,6 +7,7 @@ import { exactText, oneOf, reader, wrongValue } from '../base/readers.js';
 import { worktreeOf } from '../base/worktree.js';
 import type { Host } from '../drivers/host.js';
 import type { Owner } from '../registry/state.js';
+import { callingAgent } from './agents/calling-agent.js';
 import type { LeaseSelector } from './rules/select.js';
 
 export interface SelectionOptions {
@@ -71,9 +72,13 @@ export function resolveName({ env }: Host, options: SelectionOptions): string | 
   );
 }
 
-/** With the name of `--as`, if there is one. */
+/** Who is calling: the worktree, with the name of `--as` and the agent's session, if there are any. */
 export function resolveNamedOwner(host: Host, options: SelectionOptions): Owner {
-  return { id: resolveOwner(host, options).owner, name: resolveName(host, options) };
+  return {
+    id: resolveOwner(host, options).owner,
+    name: resolveName(host, options),
+    agent: callingAgent(host.env, host.callerPid),
+  };
 }
 
 export function resolveSelector(host: Host, options: SelectionOptions): LeaseSelector {
@@ -82,11 +87,12 @@ export function resolveSelector(host: Host, options: SelectionOptions): LeaseSel
   const as = resolveName(host, options);
   const token = host.env.MOBILE_DEVICE_TOKEN?.trim();
   const owner = (): string => resolveOwner(host, options).owner;
-  if (!token) return { owner: owner(), as, platform: resolvePlatform(host, options), device };
+  const agent = (): string | undefined => callingAgent(host.env, host.callerPid);
+  if (!token) return { owner: owner(), as, agent: agent(), platform: resolvePlatform(host, options), device };
   // A platform inherited from another lease must not contradict a token. A sub-agent inherits its parent's token, so a name does.
   return {
     ...{ token, platform, device },
     owner: options.owner === undefined ? undefined : owner(),
-    instead: as === undefined ? undefined : { owner: owner(), as },
+    instead: as === undefined ? undefined : { owner: owner(), as, agent: agent() },
   };
 }

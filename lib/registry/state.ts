@@ -33,6 +33,8 @@ export interface State {
 export interface Owner {
   id: string;
   name?: string;
+  /** The coding agent's session that it is, as in `claude:4121`. Absent for a person. */
+  agent?: string;
 }
 
 /** What a lease lasts for, besides its time. */

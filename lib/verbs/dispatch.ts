@@ -117,7 +117,9 @@ function openCall(caller: Caller, fault: AbortController): VerbCall {
     isCommand: caller.handOverSignals !== undefined,
     readStep: async (step) => (await import('./words/step.js')).readStep(step, call),
     get context() {
-      context ??= leaseHandle ? { ...leaseHandle.context, notify } : contextFor(env, cwd, notify);
+      context ??= leaseHandle
+        ? { ...leaseHandle.context, notify }
+        : { ...contextFor(env, cwd, notify), callerPid: caller.pid };
       return context;
     },
   };

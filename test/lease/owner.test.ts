@@ -10,7 +10,7 @@ import { needs, ONE_PHONE, rig, TWO_PHONES } from '../support/rig.js';
 test('a folder is one owner in whatever letter case it is given', (t) => {
   const root = mkdtempSync(join(tmpdir(), 'owner-'));
   t.after(() => rmSync(root, { recursive: true }));
-  for (const name of ['Shop', 'shop']) mkdirSync(join(root, name, '.git'), { recursive: true });
+  for (const name of ['Shop', 'shop']) mkdirSync(join(root, name, '.git/refs'), { recursive: true });
   // On a Mac's disk both spellings exist, and only the system's own call says which is the real one.
   const { native } = realpathSync;
   t.mock.method(realpathSync, 'native', (path) => native(path).replace(/shop$/, 'Shop'));

@@ -47,7 +47,7 @@ export async function rig(t, options = {}) {
 
   function worktree(name) {
     const folder = join(lab.folder, name);
-    mkdirSync(join(folder, '.git'), { recursive: true });
+    mkdirSync(join(folder, '.git/refs'), { recursive: true });
     return folder;
   }
 

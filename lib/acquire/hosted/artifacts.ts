@@ -4,7 +4,7 @@ import type { Artifacts } from '../../drivers/hosted/provider.js';
 import { loadProvider, PROVIDER_NAMES, servicesOf } from '../../drivers/hosted/providers.js';
 import type { Context } from '../../lease/context.js';
 import { everyDeviceLease } from '../../lease/rules/leases.js';
-import { sameOwner } from '../../lease/rules/owners.js';
+import { sameOwner, withoutAgent } from '../../lease/rules/owners.js';
 import type { LeaseSelector } from '../../lease/rules/select.js';
 import { preview } from '../../lease/transact.js';
 
@@ -30,7 +30,7 @@ export async function findArtifacts(
         deviceId &&
         ('token' in selector
           ? token === selector.token
-          : sameOwner(owner, { id: selector.owner, name: selector.as })),
+          : sameOwner(withoutAgent(owner), { id: selector.owner, name: selector.as })),
   );
   const sessionId = options.sessionId ?? latest?.deviceId;
   if (!sessionId)

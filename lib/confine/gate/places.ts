@@ -54,7 +54,9 @@ function hashOf(text: string): bigint {
 }
 
 export function gateFolder(env: Environment, { owner, slot }: GateName): string {
-  const name = hashOf(JSON.stringify([slot, owner.id, owner.name])).toString(36);
+  const name = hashOf(
+    JSON.stringify([slot, owner.id, owner.name, ...(owner.agent ? [owner.agent] : [])]),
+  ).toString(36);
   return join(registryFolder(env), `gates-${process.getuid?.()}`, name);
 }
 

@@ -13,20 +13,20 @@ import type { ShellShims } from './shims.js';
 /** Throws, and says to acquire one, if the call `needs` a lease that the owner does not hold. */
 export function leasesOfShell(
   context: Context,
-  { owner, as }: ShellShims,
+  { owner, as, agent }: ShellShims,
   needs: Platform | 'either' | undefined,
 ): Promise<DeviceLease[]> {
   return transact(context.registry, (transaction) => {
     const leases = PLATFORMS.flatMap((platform) => {
       try {
-        return selectLeases(transaction, { owner, as, platform });
+        return selectLeases(transaction, { owner, as, agent, platform });
       } catch (error) {
         if (platform !== needs && error instanceof DeviceLeaseError && error.code === 'LEASE_NOT_HELD')
           return [];
         throw error;
       }
     });
-    return leases.length === 0 && needs ? selectLeases(transaction, { owner, as }) : leases;
+    return leases.length === 0 && needs ? selectLeases(transaction, { owner, as, agent }) : leases;
   });
 }
 

@@ -26,6 +26,8 @@ export interface ShellShims {
   owner: string;
   /** As MOBILE_DEVICE_AS would give it. */
   as?: string;
+  /** As MOBILE_DEVICE_AGENT would give it. */
+  agent?: string;
 }
 
 export type ShimSettings = WrapperShims | ShellShims;

@@ -2,13 +2,9 @@
 import type { DeviceLease, GateName, Lease, ToolHome } from '../../registry/state.js';
 import { deviceLeases, findLease } from './leases.js';
 import { isSession, sameOwner } from './owners.js';
+import { acquiredLeases, mayReach } from './reach.js';
 import { ownHomes } from './tool-homes.js';
 import type { Transaction } from './transaction.js';
-
-/** The lease that an owner's shells reach. */
-function isForShells({ ended, holder, devices }: Lease): boolean {
-  return !ended && !isSession(holder.kind) && devices.some(({ device }) => device.server !== undefined);
-}
 
 function homesAt(transaction: Transaction, { owner, slot }: GateName): [ToolHome, Lease][] {
   return ownHomes(transaction).flatMap((home): [ToolHome, Lease][] => {
@@ -19,8 +15,10 @@ function homesAt(transaction: Transaction, { owner, slot }: GateName): [ToolHome
 
 export function tokenBehind(transaction: Transaction, gate: GateName): string | undefined {
   if (gate.slot > 0) return homesAt(transaction, gate).find(([, lease]) => !lease.ended)?.[0].token;
-  return transaction.state.leases.find((lease) => isForShells(lease) && sameOwner(lease.owner, gate.owner))
-    ?.token;
+  const lease = acquiredLeases(transaction.state, gate.owner).find(
+    ({ device }) => device.server !== undefined,
+  );
+  return lease?.group?.token ?? lease?.token;
 }
 
 /** The ended leases whose commands were given this gate, and are still running. */
@@ -28,11 +26,11 @@ export function earlierLeasesAt(transaction: Transaction, gate: GateName): Devic
   const { state, machine } = transaction;
   const wrapped = homesAt(transaction, gate).map(([, lease]) => lease);
   // A lease under which only bare commands ran has no tool home, and may still have left a Gradle build.
-  const wasForShells = ({ owner, holder, runs }: Lease): boolean =>
+  const wasForShells = (lease: Lease): boolean =>
     gate.slot === 0 &&
-    sameOwner(owner, gate.owner) &&
-    !isSession(holder.kind) &&
-    runs.some(({ purpose }) => purpose === 'build');
+    mayReach(lease, gate.owner) &&
+    !isSession(lease.holder.kind) &&
+    lease.runs.some(({ purpose }) => purpose === 'build');
   return state.leases
     .filter((lease) => lease.ended && (wrapped.includes(lease) || wasForShells(lease)))
     .filter(({ runs }) => runs.some(({ tree, scope }) => tree && scope === machine.scope))

@@ -17,7 +17,7 @@ import { byPreference, type Criteria, mightFit, mismatch, objection } from './fi
 import { addToHistory, recordEvent } from './history.js';
 import { reconcile, withAbsentDevices, withoutFreshInstances } from './inventory.js';
 import { deviceLeases, leaseOn, storedLease } from './leases.js';
-import { acquiredLeases, leasesAround } from './lifecycle.js';
+import { leasesAround } from './lifecycle.js';
 import { forbiddenPids } from './other-users.js';
 import { findOwner, isSession, touchOwner } from './owners.js';
 import { portFor, sparePort } from './ports.js';
@@ -26,6 +26,7 @@ import { isDead, joinQueue, keepSeniority, leaveQueue, offeredKeys, priorityOf }
 import { leftForSeniors, noteAsking } from './queue/slow-answers.js';
 import { extraWaitMs, takeOver } from './queue/take-over.js';
 import { wantsOf } from './queue/wanted-devices.js';
+import { acquiredLeases } from './reach.js';
 import { reacquire } from './reacquire.js';
 import { noneFits, noTemplate, refuseTooMany, refuseToWaitForSelf } from './refusals.js';
 import type { Blocker, Busy, Granted, Request } from './request.js';

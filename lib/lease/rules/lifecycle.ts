@@ -1,6 +1,5 @@
 /** The rules for a lease that exists: finding it, renewing it, running under it and ending it. */
 
-import type { Platform } from '../../base/device.js';
 import { DeviceLeaseError } from '../../base/errors.js';
 import { isoTime } from '../../base/time.js';
 import { STOPPING_MS, UNSEEN_RUN_MS } from '../../base/timings.js';
@@ -19,7 +18,7 @@ import type {
 import { endLease, isSupervised } from './expire.js';
 import { noteGradleFolder } from './gradle-builds.js';
 import { deviceLeases, findLease, type LeaseToken, storedLease } from './leases.js';
-import { isSession, sameOwner } from './owners.js';
+import { acquiredLeases } from './reach.js';
 import { isForgotten } from './registry-reset.js';
 import type { Transaction } from './transaction.js';
 
@@ -38,13 +37,6 @@ const ENDINGS: Record<EndReason, string> = {
   'device-lost': 'ended with its hosted session',
   'worktree-deleted': 'ended with its deleted worktree',
 };
-
-export function acquiredLeases(state: State, owner: Owner, platform?: Platform): DeviceLease[] {
-  return state.leases
-    .filter((lease) => !lease.ended && !isSession(lease.holder.kind) && sameOwner(lease.owner, owner))
-    .flatMap(deviceLeases)
-    .filter(({ device }) => !platform || device.platform === platform);
-}
 
 /** What a caller keeps for as long as it waits: its owner's acquired leases, and those of the wrappers around it. */
 export function leasesAround(

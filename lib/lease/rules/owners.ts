@@ -5,12 +5,17 @@ import type { Holder, Owner, OwnerRecord, State } from '../../registry/state.js'
 export const MAX_OWNERS = 200;
 
 export function sameOwner(a: Owner, b: Owner): boolean {
-  return a.id === b.id && a.name === b.name;
+  return a.id === b.id && a.name === b.name && a.agent === b.agent;
+}
+
+/** The owner as a person in its worktree would be. What the worktree's sessions share, such as its Metro, is that one's. */
+export function withoutAgent({ id, name }: Owner): Owner {
+  return { id, name };
 }
 
 /** Only for people to read. Two owners may have the same description. */
-export function describeOwner({ id, name }: Owner): string {
-  return name === undefined ? id : `${id} as ${name}`;
+export function describeOwner({ id, name, agent }: Owner): string {
+  return `${id}${name === undefined ? '' : ` as ${name}`}${agent === undefined ? '' : ` [${agent}]`}`;
 }
 
 /** Whether such a lease is for its process alone. Any other is an acquired lease, which its owner's commands find. */

@@ -12,9 +12,10 @@ import type { DeviceLease } from '../../registry/state.js';
 import { mismatch } from './fit.js';
 import { whyAbsent } from './inventory.js';
 import { storedDevice, storedLease } from './leases.js';
-import { acquiredLeases, renewLease } from './lifecycle.js';
+import { renewLease } from './lifecycle.js';
 import { describeOwner } from './owners.js';
 import { leaveQueue } from './queue/queue.js';
+import { acquiredLeases } from './reach.js';
 import type { Granted, Request } from './request.js';
 import type { Transaction } from './transaction.js';
 

@@ -10,7 +10,8 @@ import {
 import { DeviceLeaseError } from '../../base/errors.js';
 import { quote } from '../../base/text.js';
 import { type Criteria, explainObjections, isCalled } from './fit.js';
-import { acquiredLeases, leasesAround } from './lifecycle.js';
+import { leasesAround } from './lifecycle.js';
+import { acquiredLeases } from './reach.js';
 import type { Request } from './request.js';
 import type { Transaction } from './transaction.js';
 

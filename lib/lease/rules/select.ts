@@ -1,18 +1,27 @@
 /** Which leases a caller means. */
 import { describeDevice, type Platform } from '../../base/device.js';
 import { DeviceLeaseError, usageError } from '../../base/errors.js';
-import type { DeviceLease, State } from '../../registry/state.js';
+import type { DeviceLease, Owner, State } from '../../registry/state.js';
 import { isCalled } from './fit.js';
 import { deviceLeases, everyDeviceLease, findLease } from './leases.js';
-import { acquiredLeases, activeLeases, describeEnding, endingOf } from './lifecycle.js';
+import { activeLeases, describeEnding, endingOf } from './lifecycle.js';
 import { describeOwner, isSession, sameOwner } from './owners.js';
+import { acquiredLeases } from './reach.js';
 import type { Transaction } from './transaction.js';
 
+/** An owner, in the words of the options. */
+export interface OwnerSelector {
+  owner: string;
+  as?: string;
+  agent?: string;
+}
+
+export function ownerIn({ owner, as, agent }: OwnerSelector): Owner {
+  return { id: owner, name: as, agent };
+}
+
 /** With a token, `owner` is a check, and `instead` is who is meant unless the token's lease has that name. */
-export type LeaseSelector = (
-  | { token: string; owner?: string; instead?: { owner: string; as: string } }
-  | { owner: string; as?: string }
-) & {
+export type LeaseSelector = ({ token: string; owner?: string; instead?: OwnerSelector } | OwnerSelector) & {
   platform?: Platform;
   /** A name, an id, or a number in the group. */
   device?: string;
@@ -90,8 +99,8 @@ function leasesOf(state: State, selector: LeaseSelector): DeviceLease[] {
   );
 }
 
-function ownersLeases(state: State, who: { owner: string; as?: string }, platform?: Platform): DeviceLease[] {
-  const owner = { id: who.owner, name: who.as };
+function ownersLeases(state: State, who: OwnerSelector, platform?: Platform): DeviceLease[] {
+  const owner = ownerIn(who);
   const leases = acquiredLeases(state, owner, platform);
   if (leases.length > 0) return leases;
   const session = everyDeviceLease(state).find(

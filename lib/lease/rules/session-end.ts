@@ -2,7 +2,8 @@
 import type { DeviceLease, Lease, Owner } from '../../registry/state.js';
 import { isSupervised } from './expire.js';
 import { storedLease } from './leases.js';
-import { acquiredLeases, releaseLease } from './lifecycle.js';
+import { releaseLease } from './lifecycle.js';
+import { acquiredLeases } from './reach.js';
 import type { Transaction } from './transaction.js';
 
 function reasonToKeep(transaction: Transaction, lease: Lease): string | undefined {
