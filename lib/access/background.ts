@@ -10,7 +10,7 @@ import { configPath } from '../config/config.js';
 import { type Detached, type DetachedOptions, startDetached } from '../processes/detached.js';
 import { registryFolder } from '../registry/open.js';
 
-export type JobName = 'reaper' | 'drainer' | 'idle-sweep' | 'keeper' | 'tunnel-keeper';
+export type JobName = 'reaper' | 'drainer' | 'idle-sweep' | 'keeper' | 'tunnel-keeper' | 'sandbox-relay';
 
 export interface JobOptions extends Pick<DetachedOptions, 'env' | 'channel' | 'record'> {
   /** Any user can read these in the process list. A token or a configuration goes through `sendOrder`. */

@@ -11,6 +11,7 @@ const JOBS: Record<JobName, () => Promise<Job>> = {
   'idle-sweep': async () => (await import('../acquire/pool/idle-sweep.js')).shutDownIdleDevices,
   keeper: async () => (await import('../keeper/keeper.js')).keep,
   'tunnel-keeper': async () => (await import('../acquire/hosted/tunnel-keeper.js')).keepTunnel,
+  'sandbox-relay': async () => (await import('../keeper/sandbox-relay.js')).relayFromSandbox,
 };
 
 markAsOwnCommand();

@@ -68,8 +68,8 @@ const readConfig = object({
   }),
   /** Where the helper may stay resident, and for how long unused. */
   helper: object({ resident: oneOf(['emulators', 'always', 'never']), idle: duration }),
-  /** How long a keeper stays with no lease and no client. */
-  keeper: object({ idle: duration }),
+  /** How long a keeper stays with no lease and no client, and the port at which agents' sandboxes reach their keepers. */
+  keeper: object({ idle: duration, sandboxPort: wholeNumber(1024, 65_535) }),
   /** The links through which `device-app event` reaches an app. A platform's own comes before `link`. */
   events: object({ link: text, android: text, ios: text }),
   /** The serials, UDIDs and names of devices that must not be lent. */

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { isSandboxRoute } from '../access/sockets/sandbox-route.js';
 import { attempt } from '../base/debug.js';
 import type { Environment } from '../base/programs.js';
 import { worktreeOf } from '../base/worktree.js';
@@ -34,6 +35,7 @@ export function checkShell(cwd: string, env: Environment): Finding {
   if (!gate) return warning(`confined to ${address}, a gate that no longer exists`, ENV_HINT);
   const { id, name } = gate.owner;
   const message = `confined to the lease of ${id}${name ? ` as ${name}` : ''}, through ${address}`;
+  if (isSandboxRoute(env)) return { check: 'shell', status: 'ok', message };
   const own = socket
     ? ownerBehindSocket(resolve(cwd, socket)).id
     : env.MOBILE_DEVICE_OWNER || worktreeOf(cwd);

@@ -1,17 +1,16 @@
 /**
- * Serves one lease on a Unix socket, to a container or a sandbox: adb's requests, and those of our commands. Nothing that
- * comes through it is trusted.
+ * Serves one lease, or one session's leases, on a Unix socket, to a container or a sandbox: adb's requests, and those of
+ * our commands. Nothing that comes through it is trusted.
  */
 import type { Socket } from 'node:net';
 import { BadFrame, REQUEST_BYTE, sendFrame } from '../access/sockets/frames.js';
 import { DeviceLeaseError, normalizeError, usageError } from '../base/errors.js';
-import type { ServedLease } from '../confine/gate/lease-sockets.js';
 import { ConnectionClosed, readBytes } from '../drivers/android/adb/wire.js';
 import { SERVE_AGAIN, type SocketAnswer } from '../verbs/socket/messages.js';
 import { inTime, REQUEST_MS } from './callers.js';
 import { listenPrivately, type PrivateSocket } from './private-socket.js';
 import { passToGate } from './socket-adb.js';
-import { answerRequest } from './socket-requests.js';
+import { answerRequest, type SocketScope } from './socket-requests.js';
 
 /** Each may hold files and memory. */
 const MAX_COMMANDS = 16;
@@ -20,7 +19,8 @@ const LINGER_MS = 1000;
 
 /** `openGate` connects to the lease's adb gate. Closing the socket also cuts adb's connections. */
 export async function serveLease(
-  { path, token }: ServedLease,
+  path: string,
+  scope: SocketScope,
   openGate: () => Promise<Socket>,
 ): Promise<PrivateSocket> {
   const clients = new Set<Socket>();
@@ -28,12 +28,15 @@ export async function serveLease(
   const serveCommand = async (client: Socket): Promise<void> => {
     try {
       if (++commands > MAX_COMMANDS) throw tooMany();
-      await answerRequest(client, token);
+      await answerRequest(client, scope);
     } catch (cause) {
       if (cause instanceof ConnectionClosed) return;
       const error = cause instanceof BadFrame ? badRequest(cause) : normalizeError(cause);
       // The caller has no token to change, and may not acquire.
-      const refusal = { ...error.toJSON(), ...(error.topic === 'token' && { hint: SERVE_AGAIN }) };
+      const refusal = {
+        ...error.toJSON(),
+        ...('token' in scope && error.topic === 'token' && { hint: SERVE_AGAIN }),
+      };
       void sendFrame(client, 'answer', { error: refusal } satisfies SocketAnswer);
     } finally {
       commands--;

@@ -2,6 +2,8 @@
 import { mkdirSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { join } from 'node:path';
+import type { LeaseHandle } from '../access/lease-handle.js';
+import { holdingInfo } from '../access/lease-info.js';
 import { CHUNK_BYTES, filesUnder, placeIn, receiveFiles, sendFiles } from '../access/sockets/files.js';
 import { BadFrame, type FrameKind, receiveFrame, sendFrame } from '../access/sockets/frames.js';
 import { describeDevice } from '../base/device.js';
@@ -12,13 +14,24 @@ import { anyObject } from '../base/readers.js';
 import { Deadline } from '../base/time.js';
 import { contextFor } from '../lease/context.js';
 import { activeLeases } from '../lease/rules/lifecycle.js';
+import { acquiredLeases, isFolder } from '../lease/rules/reach.js';
 import { selectLease } from '../lease/rules/select.js';
+import { resolveSelector } from '../lease/selection.js';
 import { transact } from '../lease/transact.js';
+import type { Owner } from '../registry/state.js';
 import { loadVerb, VERB_NAMES, type VerbName } from '../verbs/catalogue.js';
 import { dispatch } from '../verbs/dispatch.js';
 import { flagOf, readInput, WHICH_LEASE } from '../verbs/fields.js';
 import { PASSED_VARIABLES, type SocketAnswer, type SocketRequest } from '../verbs/socket/messages.js';
-import { notThroughSocket, READS, SOCKET_LIMITS, validateOffered, WRITES } from '../verbs/socket/offers.js';
+import {
+  notThroughSocket,
+  READS,
+  SESSION_VERBS,
+  SOCKET_LIMITS,
+  validateOffered,
+  validateSessionVerb,
+  WRITES,
+} from '../verbs/socket/offers.js';
 import { inTime, receiveRequest, signalOfCaller } from './callers.js';
 
 /** Each secret is searched for in many spellings, in all that a command prints. */
@@ -33,8 +46,11 @@ const VERSION = ownVersion();
 
 type Given = Record<string, unknown>;
 
+/** A socket serves one lease, or whichever an agent's session holds at the time. */
+export type SocketScope = { token: string } | { owner: Owner };
+
 /** Throws what the caller is to be told. */
-export async function answerRequest(client: Socket, token: string): Promise<void> {
+export async function answerRequest(client: Socket, scope: SocketScope): Promise<void> {
   const { version, name, isStreamed, isCheck, ...request } = {
     ...(await receiveRequest<SocketRequest>(client)),
   };
@@ -45,30 +61,55 @@ export async function answerRequest(client: Socket, token: string): Promise<void
       `Install ${VERSION} here.`,
     );
   const given = anyObject(request.input, 'the input');
-  const env = environmentWith(anyObject(request.env, 'the variables'));
-  if (name !== undefined) validateRequest(name, given);
+  const env = { ...environmentWith(anyObject(request.env, 'the variables')), ...variablesOf(scope) };
+  if (name !== undefined) validateRequest(name, given, scope);
   await inScratchFolder(async (scratch) => {
     const [sent, made] = [join(scratch, 'sent'), join(scratch, 'made')];
     mkdirSync(made);
     const input = name ? withPathsIn(name, given, sent, made) : given;
     void sendFrame(client, 'accepted');
     await receiveUpload(client, sent, name !== undefined && name in READS);
+    const token = 'token' in scope ? scope : {};
+    // No verb that leases names a file. In the session's worktree, its lease ends when that folder is deleted.
+    const cwd = name && name in SESSION_VERBS && 'owner' in scope ? folderOf(scope.owner) : made;
     const result = name
-      ? await runVerb(client, name, { ...input, token }, { env, cwd: made, isStreamed })
-      : await (isCheck ? devicesOf(token, env) : platformOf(token, given, env));
+      ? await runVerb(client, name, { ...input, ...token }, { env, cwd, isStreamed })
+      : await (isCheck ? devicesOf(scope, env) : platformOf(scope, given, env));
     // A caller that stops reading must not keep its place and its files for ever.
     client.setTimeout(UNREAD_MS, () => client.destroy());
-    // A picture travels as a file.
-    const answer: SocketAnswer = {
-      result: name === 'screenshot' ? { ...(result as object), png: undefined } : result,
-    };
+    const answer: SocketAnswer = { result: asSent(name, result) };
     await sendFrame(client, 'answer', answer);
     await sendFiles(client, filesUnder(made, ''));
   });
 }
 
-function validateRequest(name: VerbName, given: Given): void {
+function asSent(name: VerbName | undefined, result: unknown): unknown {
+  // A picture travels as a file.
+  if (name === 'screenshot') return { ...(result as object), png: undefined };
+  return name === 'acquire' ? holdingInfo(result as LeaseHandle) : result;
+}
+
+/** The keeper's own variables are those of whichever command started it, so all that choose a lease are replaced. */
+function variablesOf(scope: SocketScope): Environment {
+  if ('token' in scope) return {};
+  const { id, name, agent } = scope.owner;
+  return {
+    ...{ MOBILE_DEVICE_OWNER: id, MOBILE_DEVICE_AS: name, MOBILE_DEVICE_AGENT: agent },
+    ...{
+      MOBILE_DEVICE_TOKEN: undefined,
+      MOBILE_DEVICE_PLATFORM: undefined,
+      MOBILE_DEVICE_PROFILE: undefined,
+    },
+  };
+}
+
+function folderOf(owner: Owner): string {
+  return isFolder(owner) ? owner.id.slice(owner.id.indexOf('/')) : '/';
+}
+
+function validateRequest(name: VerbName, given: Given, scope: SocketScope): void {
   if (!VERB_NAMES.includes(name)) throw new BadFrame('it names no command');
+  if ('owner' in scope && name in SESSION_VERBS) return validateSessionVerb(name, given);
   validateOffered(name, given, ['platform', 'device', READS[name] ?? WRITES[name] ?? 'record']);
   if ((name === 'flow' && 'file' in given) || (name === 'replay' && !Array.isArray(given.replay)))
     throw notThroughSocket('a file of the host');
@@ -137,15 +178,20 @@ async function runVerb(
 }
 
 /** The caller needs this to choose what to take from an archive. */
-function platformOf(token: string, given: Given, env: Environment): Promise<{ platform: string }> {
+function platformOf(scope: SocketScope, given: Given, env: Environment): Promise<{ platform: string }> {
   const which = readInput({ platform: WHICH_LEASE.platform, device: WHICH_LEASE.device }, given);
-  return transact(contextFor(env, '/').registry, (transaction) => ({
-    platform: selectLease(transaction, { ...which, token }).device.platform,
+  const context = contextFor(env, '/');
+  const selector = 'token' in scope ? { ...which, ...scope } : resolveSelector(context, which);
+  return transact(context.registry, (transaction) => ({
+    platform: selectLease(transaction, selector).device.platform,
   }));
 }
 
-function devicesOf(token: string, env: Environment): Promise<string[]> {
+function devicesOf(scope: SocketScope, env: Environment): Promise<string[]> {
   return transact(contextFor(env, '/').registry, ({ state }) =>
-    activeLeases(state, token, 'LEASE_NOT_HELD').map(({ device }) => describeDevice(device)),
+    ('token' in scope
+      ? activeLeases(state, scope.token, 'LEASE_NOT_HELD')
+      : acquiredLeases(state, scope.owner)
+    ).map(({ device }) => describeDevice(device)),
   );
 }

@@ -1,4 +1,4 @@
-/** The keeper's Unix sockets: one for the user's own commands, and one for each `acquire --socket`. */
+/** The keeper's Unix sockets: one for the user's own commands, one for an agent's sandbox, and one for each `acquire --socket`. */
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { connect, type Socket } from 'node:net';
@@ -46,6 +46,10 @@ export class KeeperSockets {
     const commands =
       !isSandboxed() && (await serveCommands(path, onUse).catch(ignoring('listening for commands')));
     if (commands) this.#keep(commands);
+    if (owner.agent !== undefined)
+      await (await import('./sandbox-access.js'))
+        .serveSandbox(this.#gate, this.#context.config)
+        .then((socket) => this.#keep(socket), ignoring('listening for a sandbox'));
     await this.refresh();
   }
 
@@ -109,7 +113,7 @@ export class KeeperSockets {
 
   async #serve(record: ServedLease): Promise<void> {
     const { serveLease } = await import('./lease-socket.js');
-    const socket = await serveLease(record, () => this.#openGate(record.token));
+    const socket = await serveLease(record.path, { token: record.token }, () => this.#openGate(record.token));
     this.#leases.set(record.path, { ...socket, ...record });
     this.#keep(socket);
   }

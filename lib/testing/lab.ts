@@ -59,6 +59,7 @@ export class Lab implements AsyncDisposable {
   #browserStack: VirtualBrowserStack | undefined;
   #appium: VirtualAppium | undefined;
   readonly #firstPort = somePort();
+  readonly #sandboxPort = somePort();
 
   /** @internal */
   constructor(adbPort: number, realAdb: string | undefined, iosTool: LabOptions['iosTool'] = 'axe') {
@@ -101,11 +102,15 @@ export class Lab implements AsyncDisposable {
       );
   }
 
-  /** Writes the configuration. Emulators are kept to ports of the lab's own. */
+  /** Writes the configuration. Emulators and keepers are kept to ports of the lab's own. */
   configure(config: Config): void {
     writeFileSync(
       join(this.folder, 'config.json'),
-      JSON.stringify({ ...config, pool: { firstPort: this.#firstPort, ...config.pool } }),
+      JSON.stringify({
+        ...config,
+        pool: { firstPort: this.#firstPort, ...config.pool },
+        keeper: { sandboxPort: this.#sandboxPort, ...config.keeper },
+      }),
     );
   }
 

@@ -20,6 +20,11 @@ for _word do
   _flag=
 done
 
+# In a sandbox with no way to the gate, adb itself would say only that it cannot connect.
+if [ -n "$MOBILE_DEVICE_NO_ROUTE" ]; then
+  case $_verb in '' | help | version) ;; *) printf '%s\n' "$MOBILE_DEVICE_NO_ROUTE" >&2 && exit 122 ;; esac
+fi
+
 if [ -n "$_host$_port$_socket" ]; then
   # Attaching a device to the server acts on nobody's device, and the gate cannot do it.
   case $_verb in connect | pair) exec "$_real" "$@" ;; esac

@@ -5,6 +5,7 @@
 
 import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { isSandboxRoute } from '../../access/sockets/sandbox-route.js';
 import { debugWith } from '../../base/debug.js';
 import { isIphone } from '../../base/device.js';
 import { normalizeError } from '../../base/errors.js';
@@ -80,7 +81,10 @@ async function stepInShell(found: Recognised, shell: ShellShims): Promise<string
       ? simctlArguments(found, devices.filter(isSimulator), devices[0] as PinnedDevice)
       : words.slice(1);
   const target = targetAmong([words[0] as string, ...args], devices, { env, cwd, gated: true });
-  return lineUnderLease([real, ...args], target, leases);
+  if (target.platform !== 'android' || !isSandboxRoute(env))
+    return lineUnderLease([real, ...args], target, leases);
+  // No wrapper can run in a sandbox, where the gate is the only way to a device, and verifies the lease itself.
+  return `set -- ${quoteCommand(pinAmong(words, devices, { env, cwd, gated: true }).command.slice(1))}`;
 }
 
 async function spareOthers({ program, args }: Recognised, own: PinnedDevice[]): Promise<string> {

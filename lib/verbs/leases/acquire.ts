@@ -25,6 +25,11 @@ function unconfinable({ notify }: Call): (error: unknown) => Environment {
   };
 }
 
+/** From an agent's sandbox the keeper takes the lease, and only its description comes back. The shell needs no new variables. */
+function heldOutside(result: object): ReturnType<typeof holdingInfo> | undefined {
+  return (result as { heldOutside?: ReturnType<typeof holdingInfo> }).heldOutside;
+}
+
 export const acquire = hostVerb({
   summary: 'Lease a device to this worktree, or renew the lease that it has',
   examples: [
@@ -76,8 +81,9 @@ export const acquire = hostVerb({
     if (leaseHandle.isNew && (await giveBack(leaseHandle)))
       leaseHandle.context.notify(`released ${describeDevices(leaseHandle)} again`);
   },
-  json: holdingInfo,
+  json: (leaseHandle) => heldOutside(leaseHandle) ?? holdingInfo(leaseHandle),
   text(leaseHandle, { owner }) {
+    if (heldOutside(leaseHandle)) return [];
     const { context } = leaseHandle;
     const { MOBILE_DEVICE_OWNER, ...variables } = variablesFor(leasesOf(leaseHandle));
     // An owner that came from the folder must not follow the shell into another worktree.

@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import { isSandboxRoute } from '../../access/sockets/sandbox-route.js';
 import { undoingVariables } from '../../base/confined-env.js';
 import type { Environment } from '../../base/programs.js';
 import { boolean, oneOf } from '../../base/readers.js';
@@ -23,6 +24,8 @@ export const env = hostVerb({
   acts: true,
   async run({ off, shell: _, ...who }, call): Promise<Environment> {
     if (off) return { ...withoutLeaseVariables(call.env), ...undoingVariables(call.env) };
+    // The agent's shell file has set them, and nothing can be written from there.
+    if (isSandboxRoute(call.env)) return {};
     const socket = call.env.MOBILE_DEVICE_SOCKET;
     const owner = socket
       ? ownerBehindSocket(resolve(call.cwd, socket))

@@ -11,6 +11,7 @@ import {
   sendFiles,
 } from '../../access/sockets/files.js';
 import { BadFrame, jsonIn, receiveFrame, type SocketFrame, sendFrame } from '../../access/sockets/frames.js';
+import { connectFromSandbox, isSandboxRoute } from '../../access/sockets/sandbox-route.js';
 import { ignoring } from '../../base/debug.js';
 import {
   DeviceLeaseError,
@@ -47,7 +48,8 @@ export async function askThroughSocket(exchange: SocketExchange, call: SocketCal
   const { name, input, isCheck, onItem, files = [] } = exchange;
   validateSize(files);
   const path = socketPathOf(call);
-  const socket = await connectTo(path);
+  const isSandbox = isSandboxRoute(call.env);
+  const socket = await (isSandbox ? connectFromSandbox(call.env) : connectTo(path));
   const patience = setTimeout(() => socket.destroy(), ACCEPT_MS);
   let hasBegun = false;
   const stop = (): unknown =>
@@ -90,7 +92,7 @@ export async function askThroughSocket(exchange: SocketExchange, call: SocketCal
     throw new DeviceLeaseError(
       'TOOL_FAILED',
       `the keeper behind ${path} ${hasBegun ? 'ended in the middle of this command' : 'does not answer'}`,
-      `${hasBegun ? 'It may have been done in part. Look before you retry.' : 'Nothing was done.'} ${SERVE_AGAIN}`,
+      `${hasBegun ? 'It may have been done in part. Look before you retry.' : 'Nothing was done.'} ${isSandbox ? 'Try again.' : SERVE_AGAIN}`,
     );
   } finally {
     clearTimeout(patience);

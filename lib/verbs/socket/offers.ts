@@ -29,6 +29,27 @@ const BESIDES: typeof IN_FLOWS = {
   flow: ['allowCrash'],
 };
 
+/** An agent's sandbox may also lease for its own session, with no more options than the agent's tools have. */
+export const SESSION_VERBS: { [Name in VerbName]?: string[] } = {
+  acquire: [...(TOOLS.acquire?.acquireWhileServing ?? []), 'holder'],
+  release: ['platform'],
+  status: ['platform'],
+  list: ['platform'],
+};
+
+export function validateSessionVerb(name: VerbName, input: Record<string, unknown>): void {
+  const extra = Object.keys(input).find(
+    (key) => input[key] !== undefined && !SESSION_VERBS[name]?.includes(key),
+  );
+  if (extra)
+    throw notThroughSocket(`--${flagOf(extra)}`, 'Leave it out, or run the command outside the sandbox.');
+  if (name === 'acquire' && input.holder !== 'owner')
+    throw notThroughSocket(
+      "a lease of a program's own",
+      'Run device-lease acquire, and let the program use that lease.',
+    );
+}
+
 export function notThroughSocket(
   what: string,
   hint = 'Do that on the host, outside the container or sandbox.',

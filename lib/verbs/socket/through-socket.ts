@@ -3,6 +3,7 @@ import { createReadStream, existsSync, readFileSync } from 'node:fs';
 import { basename, extname, join, resolve } from 'node:path';
 import type { Call } from '../../access/call.js';
 import { filesUnder } from '../../access/sockets/files.js';
+import { isSandboxRoute } from '../../access/sockets/sandbox-route.js';
 import { withFiles } from '../../apps/builds/sources.js';
 import { destinationOf, saveWhole, sizeToPut } from '../../apps/files.js';
 import { expandLink } from '../../apps/links.js';
@@ -11,11 +12,18 @@ import { inScratchFolder, readUserFile, validateWritable, writeUserFile } from '
 import { MAX_FLOW_BYTES } from '../../flows/read.js';
 import { openRecording, parseRecordedLine } from '../../flows/recording.js';
 import { stepLines } from '../../flows/step.js';
-import type { VerbName } from '../catalogue.js';
+import { commandOf, type VerbName } from '../catalogue.js';
 import { pastTime } from '../values.js';
 import type { Verb } from '../verb.js';
 import { askThroughSocket, type SocketExchange } from './exchange.js';
-import { notThroughSocket, READS, validateOffered, WRITES } from './offers.js';
+import {
+  notThroughSocket,
+  READS,
+  SESSION_VERBS,
+  validateOffered,
+  validateSessionVerb,
+  WRITES,
+} from './offers.js';
 
 type Given = Record<string, unknown>;
 type Ask = (exchange: Omit<SocketExchange, 'name'>) => Promise<Given>;
@@ -32,6 +40,14 @@ export async function runThroughSocket(
   const { [streamField]: onItem, ...input } = Object.fromEntries(
     Object.entries(given).filter(([, value]) => value !== null),
   );
+  if (isSandboxRoute(call.env)) {
+    if (verb.isWrapper)
+      throw notThroughSocket(
+        commandOf(name) ?? name,
+        "In this sandbox adb reaches only the session's device, so acquire one, and run the command with no wrapper.",
+      );
+    if (name in SESSION_VERBS) return runForSession(name, input, call);
+  }
   const fileField = READS[name] ?? WRITES[name];
   // A download is made on this side, so it may go to a private address.
   const others = [
@@ -52,6 +68,17 @@ export async function runThroughSocket(
   if (input.record !== undefined && verb.needs !== 'device') throw notThroughSocket('--record');
   const run = input.record === undefined ? WITH_FILES[name] : recorded;
   return run ? run(input, ask, call) : ask({ input });
+}
+
+async function runForSession(name: VerbName, input: Given, call: Call): Promise<unknown> {
+  if (name === 'acquire' && !call.isCommand)
+    throw notThroughSocket(
+      "the client's acquire",
+      'Run device-lease acquire, and let the program use that lease.',
+    );
+  validateSessionVerb(name, input);
+  const result = await askThroughSocket({ name, input }, call);
+  return name === 'acquire' ? { heldOutside: result } : result;
 }
 
 const recorded: WithFiles = async (input, ask, { cwd }) => {
