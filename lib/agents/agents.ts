@@ -3,12 +3,18 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { attempt } from '../base/debug.js';
+import type { Environment } from '../base/programs.js';
 import type { Draft } from './drafts.js';
 import { jsonHook, jsonServer, withVersion } from './json-parts.js';
 import { withoutCode } from './markdown-code.js';
 import { markedBlock, skillFile, withoutBlock } from './markdown-parts.js';
 import { type SetUpPart, UnreadableFile } from './part.js';
 import { type SetUpPlace, shortName } from './place.js';
+import { claudeObstacle } from './shell/claude.js';
+import { codexObstacle } from './shell/codex.js';
+import { codexShellPart } from './shell/codex-part.js';
+import { geminiObstacle, geminiShellParts } from './shell/gemini.js';
+import type { ShellObstacle } from './shell/obstacle.js';
 import { RULE } from './texts.js';
 import { tomlServer } from './toml-part.js';
 
@@ -22,6 +28,10 @@ export interface SetUp {
   /** Other files that the rule may have gone to, when the project was different. */
   formerRule: SetUpPart[];
   skill: SetUpPart;
+  /** What makes its shell read our file, besides the hooks. */
+  shell?: SetUpPart[];
+  /** The same in a file where it must no longer be. Setting up takes it out too. */
+  formerShell?: SetUpPart[];
 }
 
 interface Agent {
@@ -34,6 +44,8 @@ interface Agent {
   setUp(place: SetUpPlace, folder: string): SetUp;
   /** What it cannot read in a JSON file, although we can. */
   dislikes?(draft: Draft): string | false;
+  /** Why its commands in this folder would not get the session's variables. */
+  shellObstacle?(cwd: string, env: Environment): ShellObstacle | undefined;
   /** What is left for the user to do. */
   steps(place: SetUpPlace): string[];
 }
@@ -106,6 +118,7 @@ export const AGENTS: Record<AgentName, Agent> = {
     title: 'Claude Code',
     signs: ['.claude', 'CLAUDE.md', '.mcp.json'],
     programs: ['claude'],
+    shellObstacle: claudeObstacle,
     dislikes: ({ text = '{}' }) =>
       !attempt('reading plain JSON', () => JSON.parse(text)) && 'comments or trailing commas',
     folder: folderNamed('.claude', 'CLAUDE_CONFIG_DIR'),
@@ -151,6 +164,7 @@ export const AGENTS: Record<AgentName, Agent> = {
     title: 'Codex',
     signs: ['.codex'],
     programs: ['codex'],
+    shellObstacle: codexObstacle,
     folder: folderNamed('.codex', 'CODEX_HOME'),
     setUp(place, folder) {
       const usual = join(place.isHome ? folder : place.root, 'AGENTS.md');
@@ -158,6 +172,7 @@ export const AGENTS: Record<AgentName, Agent> = {
       const isOverridden = usersText(place, override) !== '';
       return {
         server: tomlServer(join(folder, 'config.toml'), place.program),
+        shell: [codexShellPart(join(folder, 'config.toml'))],
         // This agent allows a hook no more than 3 s at the end of a session.
         hooks: nestedHooks(place, join(folder, 'hooks.json'), 'PreToolUse', 'Bash', { timeout: 3 }),
         rule: [ruleIn(place, isOverridden ? override : usual)],
@@ -168,6 +183,8 @@ export const AGENTS: Record<AgentName, Agent> = {
     steps: ({ isHome }) => [
       `Start it again, and trust ${isHome ? '' : 'the project, and then '}our hooks in /hooks. Until then it skips them.`,
       'In its sandbox, shell commands cannot reach devices. Use the MCP tools, or allow our commands with a prefix_rule.',
+      'Under device-session, or with our variables set for one session, start it as codex --no-daemon.',
+      "Otherwise every session gets the first one's variables.",
       'For a secret besides MOBILE_SECRET_PASSWORD, add its name to env_vars in config.toml.',
     ],
   },
@@ -175,10 +192,15 @@ export const AGENTS: Record<AgentName, Agent> = {
     title: 'Gemini CLI',
     signs: ['.gemini', 'GEMINI.md'],
     programs: ['gemini'],
+    shellObstacle: geminiObstacle,
     dislikes: ({ bom }) => bom !== '' && 'byte-order mark',
     folder: ({ root, isHome, env }) => join((isHome && env.GEMINI_CLI_HOME) || root, '.gemini'),
     setUp: (place, folder) => ({
-      server: jsonServer(join(folder, 'settings.json'), place.program),
+      // It takes every variable with TOKEN in its name away from a server, which would then lease a second device.
+      server: jsonServer(join(folder, 'settings.json'), place.program, {
+        MOBILE_DEVICE_TOKEN: '$MOBILE_DEVICE_TOKEN',
+      }),
+      ...geminiShellParts(place, folder),
       hooks: nestedHooks(place, join(folder, 'settings.json'), 'BeforeTool', 'run_shell_command'),
       ...ruleBeside(place, join(place.isHome ? folder : place.root, 'GEMINI.md')),
       skill: skillIn(place, join(folder, '../.agents')),
@@ -221,8 +243,8 @@ export function setUpOf(name: AgentName, place: SetUpPlace): SetUp {
   return AGENTS[name].setUp(place, AGENTS[name].folder(place));
 }
 
-export function partsOf({ server, hooks, rule, skill }: SetUp): SetUpPart[] {
-  return [server, ...hooks, ...rule, skill];
+export function partsOf({ server, hooks, shell = [], rule, skill }: SetUp): SetUpPart[] {
+  return [server, ...hooks, ...shell, ...rule, skill];
 }
 
 /** We keep a file as it is saved, so the user has to mend these. */

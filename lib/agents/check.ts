@@ -1,5 +1,6 @@
 /** `doctor`'s view of what `init` sets up. It cannot see whether an agent has been told to trust it. */
 
+import { agentsInVariables, kindOfAgent } from '../base/agent-variables.js';
 import { DeviceLeaseError } from '../base/errors.js';
 import type { Environment } from '../base/programs.js';
 import type { Finding } from '../drivers/driver.js';
@@ -7,6 +8,8 @@ import { AGENT_NAMES, AGENTS, type AgentName, filesToMend, partsOf, setUpOf } fr
 import { agentsInProject } from './find.js';
 import { homeOf, placeAt, projectAround, type SetUpPlace, shortName } from './place.js';
 import { applied, isPresent, isSetUp } from './plan.js';
+import type { ShellObstacle } from './shell/obstacle.js';
+import { isShellFileCurrent, shellFilePath } from './shell/shell-file.js';
 
 export const INSTALL_HINT = 'Install device-lease so that it is on PATH, where the agents look for it.';
 
@@ -20,7 +23,7 @@ export function checkAgents(cwd: string, env: Environment): Finding[] {
       const home = placeAt(homeOf(env), env, true);
       const project = placeAt(projectAround(cwd), env, false);
       const places = project.root === home.root ? [home] : [project, home];
-      const verdict = judge(name, places);
+      const verdict = judge(name, places, cwd);
       return verdict ? { check, ...verdict } : [];
     } catch (error) {
       if (!(error instanceof DeviceLeaseError)) throw error;
@@ -29,7 +32,7 @@ export function checkAgents(cwd: string, env: Environment): Finding[] {
   });
 }
 
-function judge(name: AgentName, places: SetUpPlace[]): Verdict | undefined {
+function judge(name: AgentName, places: SetUpPlace[], cwd: string): Verdict | undefined {
   const place = places.find((each) => isSetUp(each, setUpOf(name, each)));
   const fix = `Run device-lease init ${name}${place?.isHome ? ' --user' : ''}.`;
   if (!place) {
@@ -49,5 +52,26 @@ function judge(name: AgentName, places: SetUpPlace[]): Verdict | undefined {
   if (mend) return { status: 'warning', message: 'it is set up, but cannot read that', fix: mend };
   if (!place.isInstalled)
     return { status: 'warning', message: 'it is set up, but cannot start us', fix: INSTALL_HINT };
+  const obstacle = shellObstacle(name, place, cwd);
+  if (obstacle) return { status: 'warning', ...obstacle };
   return { status: 'ok', message: `set up in ${place.root}` };
+}
+
+/** Follows the way from the agent's settings to a command's variables. In the agent's own shell, that includes the last step. */
+function shellObstacle(name: AgentName, { env }: SetUpPlace, cwd: string): ShellObstacle | undefined {
+  if (!AGENTS[name].shellObstacle) return undefined;
+  const obstacle = AGENTS[name].shellObstacle(cwd, env);
+  if (obstacle) return { ...obstacle, message: `it is set up, but ${obstacle.message}` };
+  const path = shellFilePath(env);
+  if (!isShellFileCurrent(env))
+    return {
+      message: `the file that its shell reads, ${path}, is missing or out of date`,
+      fix: 'Start the agent, or run device-lease init. If this stays, allow writing in that folder.',
+    };
+  const isItsShell = agentsInVariables(env).map(kindOfAgent).join() === name;
+  if (!isItsShell || env.MOBILE_DEVICE_AGENT_SHELL || env.MOBILE_DEVICE_RUN) return undefined;
+  return {
+    message: "it is set up, but this session's shell has not read our file",
+    fix: "Start the agent again, in the project's top folder, and trust its hooks.",
+  };
 }

@@ -8,6 +8,16 @@ export interface HookInput {
   cwd?: string;
   /** The agent is exiting. To clear a conversation or resume another is no end: the work goes on. */
   hasEnded?: boolean;
+  session?: {
+    id?: string;
+    subAgentId?: string;
+    /** Why the session starts, as in `resume`. */
+    start?: string;
+  };
+  /** The agent's name for the tool that runs the line, the id of that call, and the file in which it records its calls. */
+  tool?: string;
+  toolUseId?: string;
+  transcript?: string;
   /** It wants JSON on stdout. */
   isCursor?: boolean;
   /** Why the input cannot be read. */
@@ -15,6 +25,8 @@ export interface HookInput {
 }
 
 type Fields = Record<string, unknown>;
+
+const textIn = (value: unknown): string | undefined => (typeof value === 'string' && value) || undefined;
 
 export function readHookInput(text: string): HookInput {
   let input: Fields | null;
@@ -39,7 +51,9 @@ export function readHookInput(text: string): HookInput {
     toolInput.working_directory,
   ].filter((folder): folder is string => typeof folder === 'string' && folder !== '');
   const cwd = folders.length > 0 ? resolve(...folders) : undefined;
-  if (event === 'SessionStart') return { cwd };
+  const session = { id: textIn(input?.session_id), subAgentId: textIn(input?.agent_id) };
+  if (event === 'SessionStart')
+    return { cwd, session: { ...session, start: textIn(input?.source) ?? 'startup' } };
   if (event === 'SessionEnd' || event === 'sessionEnd')
     return { cwd, isCursor, hasEnded: input?.reason !== 'clear' && input?.reason !== 'resume' };
   const command = toolInput.command ?? toolInput.cmd ?? input?.command;
@@ -54,7 +68,11 @@ export function readHookInput(text: string): HookInput {
   if (typeof command !== 'string' && !isWords) return { isCursor, fault: "the hook's input has no command" };
   return {
     line: isWords ? quoteCommand(command) : (command as string),
-    cwd,
-    isCursor,
+    ...{ cwd, isCursor, session },
+    ...{
+      tool: textIn(tool),
+      toolUseId: textIn(input?.tool_use_id),
+      transcript: textIn(input?.transcript_path),
+    },
   };
 }

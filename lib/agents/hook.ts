@@ -1,4 +1,4 @@
-/** What an agent's hook does: it judges a line of shell, or hears that the session has ended. */
+/** What an agent's hook does: it prepares the shell for a line and judges that, or hears that a session starts or ends. */
 
 import type { Call } from '../access/call.js';
 import { messageOf } from '../base/errors.js';
@@ -22,24 +22,26 @@ export async function findUnleased(line: string, cwd: string, call: Call): Promi
   return enclosingRuns(await preview(call.context.registry), runId).length > 0 ? undefined : found;
 }
 
-/** Reads the hook's JSON from standard input. With a `reason`, the command is to be blocked. */
-export async function answerHook(call: Call): Promise<{ isCursor?: boolean; reason?: string }> {
+/** Reads the hook's JSON from standard input. With a `reason`, the command is to be blocked. A `message` is for the user. */
+export async function answerHook(
+  call: Call,
+): Promise<{ isCursor?: boolean; reason?: string; message?: string }> {
   const letThrough = (reason: string): undefined =>
     void call.notify(`${reason}, so the command is let through`);
-  const {
-    line,
-    cwd = call.cwd,
-    isCursor,
-    hasEnded,
-    fault,
-  } = readHookInput(readUserFile('-', MAX_INPUT_BYTES));
+  const input = readHookInput(readUserFile('-', MAX_INPUT_BYTES));
+  const { line, cwd = call.cwd, isCursor, hasEnded, fault } = input;
+  if (input.session?.start)
+    return { message: await (await import('./shell/hook.js')).startShell(input, call) };
   if (hasEnded) await (await import('./session-end.js')).releaseAtSessionEnd(cwd, call);
   if (fault) letThrough(fault);
+  if (line === undefined) return { isCursor };
+  const unwrapped = await findUnleased(line, cwd, call).catch((error: unknown) =>
+    letThrough(`the line cannot be read (${messageOf(error)})`),
+  );
   const found =
-    line !== undefined &&
-    (await findUnleased(line, cwd, call).catch((error: unknown) =>
-      letThrough(`the line cannot be read (${messageOf(error)})`),
-    ));
+    input.session?.id && !isCursor
+      ? await (await import('./shell/hook.js')).prepareShell({ ...input, line, cwd }, unwrapped, call)
+      : unwrapped;
   if (!found) return { isCursor };
   const lines = [
     'devices here are shared, so run this under a lease:',

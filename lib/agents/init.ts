@@ -2,13 +2,16 @@
 
 import { resolve } from 'node:path';
 import type { Call } from '../access/call.js';
+import { attempt } from '../base/debug.js';
 import { usageError } from '../base/errors.js';
 import { AGENT_NAMES, AGENTS, type AgentName, filesToMend } from './agents.js';
 import { INSTALL_HINT } from './check.js';
 import { realPathOf } from './drafts.js';
 import { findAgents } from './find.js';
+import { stepsForIgnored } from './ignored.js';
 import { homeOf, placeAt, projectAround, type SetUpPlace, shortName } from './place.js';
 import { type Change, editedParts, planChanges } from './plan.js';
+import { writeShellFile } from './shell/shell-file.js';
 
 export interface Initialized {
   root: string;
@@ -31,8 +34,9 @@ interface InitOptions {
 
 export async function setUpAgents(
   { agents: named = [], dryRun = false, remove, user = false, dir }: InitOptions,
-  { env, cwd }: Call,
+  call: Call,
 ): Promise<Initialized> {
+  const { env, cwd } = call;
   const place = placeAt(user ? homeOf(env) : dir ? resolve(cwd, dir) : projectAround(cwd), env, user);
   if (!user && place.root === realPathOf(homeOf(env)))
     throw usageError(
@@ -44,15 +48,33 @@ export async function setUpAgents(
   const changes = planChanges(place, agents, direction);
   const kept = editedParts(place, agents, direction);
   if (!dryRun) place.drafts.save(place.root);
+  const files = changes.map((each) => ({ ...each, name: shortName(place, each.path) }));
+  if (remove) return { root: place.root, agents, dryRun, files, kept, steps: [] };
+  // A session that starts with no hook, as in Codex before they are trusted, finds the file all the same.
+  if (!dryRun && agents.some((agent) => AGENTS[agent].shellObstacle))
+    attempt('writing the shell file', () => writeShellFile(env));
+  const written = files.filter(({ change }) => change !== 'delete').map(({ name }) => name);
+  const general = [
+    ...(place.isInstalled ? [] : [INSTALL_HINT]),
+    ...(user ? [] : await stepsForIgnored(written, place.root, env)),
+  ];
   const steps = [
-    ...(place.isInstalled ? [] : [{ agent: null, text: [INSTALL_HINT] }]),
+    ...(general.length > 0 ? [{ agent: null, text: general }] : []),
     ...agents.map((agent) => ({
       agent,
-      text: [...filesToMend(agent, place), ...AGENTS[agent].steps(place)],
+      text: [
+        ...filesToMend(agent, place),
+        ...AGENTS[agent].steps(place),
+        ...(dryRun ? [] : shellSteps(agent, place)),
+      ],
     })),
   ];
-  const files = changes.map((each) => ({ ...each, name: shortName(place, each.path) }));
-  return { root: place.root, agents, dryRun, files, kept, steps: remove ? [] : steps };
+  return { root: place.root, agents, dryRun, files, kept, steps };
+}
+
+function shellSteps(agent: AgentName, { root, env }: SetUpPlace): string[] {
+  const obstacle = AGENTS[agent].shellObstacle?.(root, env);
+  return obstacle ? [`Its scripts are not yet kept to its device: ${obstacle.message}.`, obstacle.fix] : [];
 }
 
 function chooseAgents(place: SetUpPlace): readonly AgentName[] {

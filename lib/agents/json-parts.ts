@@ -9,27 +9,34 @@ const PROGRAM = /(?:(?:"[^"]*\/|'[^']*\/|["']|[^\s;&|]*\/)?device-lease(?:\.cjs)
 /** However it is reached: on PATH, by its own path, or through a package runner. Another program's arguments do not count. */
 const OUR_HOOK = new RegExp(`^\\s*${RUNNER.source}${PROGRAM.source} +hook\\s*$`);
 
-function serverEntry([command, ...args]: string[]): object {
-  return { command, args: [...args, 'mcp'] };
+function serverEntry([command, ...args]: string[], env?: object): object {
+  return { command, args: [...args, 'mcp'], ...(env && { env }) };
 }
 
-function isUneditedServer(text: string): boolean {
+function isUneditedServer(text: string, env?: object): boolean {
   // Claude Code spells out these two defaults when it saves an entry.
   const defaults = { type: 'stdio', env: {} };
   const found = { ...defaults, ...(plainValueAt(text, SERVER) as object) };
   return Object.values(PROGRAMS).some((program) =>
-    isDeepStrictEqual(found, { ...defaults, ...serverEntry(program) }),
+    isDeepStrictEqual(found, { ...defaults, ...serverEntry(program, env) }),
   );
 }
 
-export function jsonServer(path: string, program: string[]): SetUpPart {
+/** An entry that was written without `env` gets it, unless the user has edited that entry. */
+export function jsonServer(path: string, program: string[], env?: object): SetUpPart {
   const isIn = (text: string): boolean => nodeAt(readJson(text), SERVER) !== undefined;
+  const lacksEnv = (text: string): boolean =>
+    isUneditedServer(text) && !nodeAt(readJson(text), [...SERVER, 'env']);
   return {
     name: 'the MCP server',
     path,
     isIn,
-    add: (text, notes) => (isIn(text) ? text : insert(text, SERVER, serverEntry(program), notes)),
-    remove: (text, notes) => (isUneditedServer(text) ? remove(text, SERVER, notes) : text),
+    add(text, notes) {
+      if (!isIn(text)) return insert(text, SERVER, serverEntry(program, env), notes);
+      return env && lacksEnv(text) ? insert(text, [...SERVER, 'env'], env, notes) : text;
+    },
+    remove: (text, notes) =>
+      isUneditedServer(text) || isUneditedServer(text, env) ? remove(text, SERVER, notes) : text,
   };
 }
 

@@ -76,9 +76,9 @@ export function planChanges(place: SetUpPlace, names: readonly AgentName[], dire
   };
   const stillUsed = direction === 'remove' ? sharedWithOthers(place, names) : new Set();
   const edited = new Map<Draft, Set<string>>();
-  const edit = (part: SetUpPart, notebook: Draft): void => {
+  const edit = (part: SetUpPart, notebook: Draft, way = direction): void => {
     const draft = drafts.open(part.path);
-    if (stillUsed.has(draft) || !editDraft(place, part, direction, notebook)) return;
+    if (stillUsed.has(draft) || !editDraft(place, part, way, notebook)) return;
     edited.set(draft, (edited.get(draft) ?? new Set<string>()).add(part.name));
   };
   const notebooks: Draft[] = [];
@@ -87,8 +87,13 @@ export function planChanges(place: SetUpPlace, names: readonly AgentName[], dire
       const setUp = setUpOf(name, place);
       const notebook = drafts.open(join(dirname(setUp.skill.path), NOTES_FILE));
       if (!stillUsed.has(drafts.open(setUp.skill.path))) notebooks.push(notebook);
-      const parts = direction === 'add' ? partsOf(setUp) : [...partsOf(setUp), ...setUp.formerRule];
+      // The shell's table follows the server's in one file, and must go first for the blank lines to come out right.
+      const parts =
+        direction === 'add'
+          ? partsOf(setUp)
+          : [...(setUp.shell ?? []), ...partsOf(setUp), ...setUp.formerRule];
       for (const part of parts) trying(() => edit(part, notebook));
+      for (const part of setUp.formerShell ?? []) trying(() => edit(part, notebook, 'remove'));
     });
   }
   if (direction === 'remove') for (const notebook of notebooks) notebook.text = undefined;

@@ -30,7 +30,7 @@ const SERVER_KEYS =
 
 type Statement = AST.TOMLTable | AST.TOMLKeyValue;
 
-function readToml(text: string): Statement[] {
+export function readToml(text: string): Statement[] {
   try {
     return parseTOML(text, { tomlVersion: '1.1' }).body[0].body;
   } catch (error) {
@@ -40,7 +40,7 @@ function readToml(text: string): Statement[] {
   }
 }
 
-function isValid(text: string): boolean {
+export function isValidToml(text: string): boolean {
   try {
     readToml(text);
     return true;
@@ -50,7 +50,7 @@ function isValid(text: string): boolean {
   }
 }
 
-function keysOf({ key }: Statement): string[] {
+export function keysOf({ key }: Statement): string[] {
   return key.keys.map((each) => (each.type === 'TOMLBare' ? each.name : each.value));
 }
 
@@ -69,12 +69,12 @@ function areUnedited(text: string, settings: AST.TOMLKeyValue[]): boolean {
   );
 }
 
-/** Whether the statement sets a key of our server. */
-function setsOurs(statement: Statement, outer: string[] = []): boolean {
+/** Whether the statement sets the key, or something inside it. */
+export function setsKey(statement: Statement, key: string[], outer: string[] = []): boolean {
   const path = [...outer, ...keysOf(statement)];
-  if (path.length >= SERVER.length) return SERVER.every((name, at) => path[at] === name);
+  if (path.length >= key.length) return key.every((name, at) => path[at] === name);
   const holder = statement.type === 'TOMLTable' ? statement : statement.value;
-  return 'body' in holder && holder.body.some((each) => setsOurs(each, path));
+  return 'body' in holder && holder.body.some((each) => setsKey(each, key, path));
 }
 
 export function tomlServer(path: string, [command, ...args]: string[]): SetUpPart {
@@ -87,7 +87,7 @@ export function tomlServer(path: string, [command, ...args]: string[]): SetUpPar
     ...VARIABLES.map((names) => `  ${list(names.split(' '))},`),
     ']',
   ];
-  const isIn = (text: string): boolean => readToml(text).some((each) => setsOurs(each));
+  const isIn = (text: string): boolean => readToml(text).some((each) => setsKey(each, SERVER));
   return {
     name: 'the MCP server',
     path,
@@ -95,11 +95,11 @@ export function tomlServer(path: string, [command, ...args]: string[]): SetUpPar
     add(text) {
       if (isIn(text)) return text;
       const added = appendBlock(text, table.join('\n'));
-      if (isValid(added)) return added;
+      if (isValidToml(added)) return added;
       throw new UnreadableFile('has mcp_servers as a value, and it must be tables, as in [mcp_servers.NAME]');
     },
     remove(text) {
-      const [found, another] = readToml(text).filter((each) => setsOurs(each));
+      const [found, another] = readToml(text).filter((each) => setsKey(each, SERVER));
       if (another || found?.type !== 'TOMLTable' || found.key.keys.length !== SERVER.length) return text;
       const settings = found.body.filter((pair) => SERVER_KEYS.test(keysOf(pair)[0] ?? ''));
       if (!areUnedited(text, settings)) return text;
@@ -110,7 +110,7 @@ export function tomlServer(path: string, [command, ...args]: string[]): SetUpPar
         text,
       );
       // The keys that the user added now belong to the table above, which may have them already.
-      return isValid(left) ? left : text;
+      return isValidToml(left) ? left : text;
     },
   };
 }

@@ -8,6 +8,7 @@ import { findChain, startsLoginShell } from '../confine/pin/runners.js';
 import { innerLines } from '../confine/pin/scripts.js';
 import {
   commandsIn,
+  type Leaf,
   leavesOf,
   type Script,
   type SimpleCommand,
@@ -32,9 +33,16 @@ interface Fix {
 /** Only a shell can run these, so the wrapper goes after them. */
 const BUILTINS = ['exec', 'command', 'noglob'];
 
+/** Whether a command keeps to the lease with no wrapper. */
+type IsConfined = (leaf: Leaf) => boolean;
+
 /** Package scripts and lanes are read from `cwd`, and nothing there is run. */
-export function findUnwrapped(line: string, cwd?: string): Unwrapped | undefined {
-  const fixes = commandsIn(line, cwd).flatMap((command) => fixFor(command, line) ?? []);
+export function findUnwrapped(
+  line: string,
+  cwd?: string,
+  isConfined: IsConfined = () => false,
+): Unwrapped | undefined {
+  const fixes = commandsIn(line, cwd).flatMap((command) => fixFor(command, line, isConfined) ?? []);
   if (fixes.length === 0) return undefined;
   let wrapped = '';
   let done = 0;
@@ -50,11 +58,11 @@ export function findUnwrapped(line: string, cwd?: string): Unwrapped | undefined
   };
 }
 
-function fixFor(command: SimpleCommand, line: string): Fix | undefined {
+function fixFor(command: SimpleCommand, line: string, isConfined: IsConfined): Fix | undefined {
   const { words, values, cwd } = command;
   const leaves = leavesOf(command);
   const [platform] = leaves.flatMap((leaf) => recognise(leaf.words, leaf.cwd)?.touches ?? []);
-  if (!platform) return undefined;
+  if (!platform || leaves.every(isConfined)) return undefined;
   const start = findChain(values).find((at) => !BUILTINS.includes(values[at] as string)) ?? 0;
   const { pos, end } = spanOf(words.slice(start));
   const outside = { pos, end: pos, text: wrapperFor(platform) };

@@ -8,7 +8,7 @@ import { makeToolFolder, toolVariables } from '../lease/tool-folders.js';
 import type { Owner } from '../registry/state.js';
 import { clientVariables } from './client-variables.js';
 import { confiningVariables } from './confining-variables.js';
-import { ensureGate, findGate, shellToolFolder } from './gate/places.js';
+import { ensureGate, findGate, type GatePlace, shellToolFolder } from './gate/places.js';
 import { startKeeper } from './gate/reach.js';
 
 /** Starts the keeper too. Without one the variables still hold, and bare commands reach no device. */
@@ -16,15 +16,21 @@ export async function shellVariables(context: Context, owner: Owner): Promise<En
   const name = { owner, slot: 0 };
   const known = await ensureGate(context.env, name);
   const gate = await startKeeper(context, name).catch((error: unknown) => tellOfNoKeeper(context, error));
+  return variablesBehind(context, gate ?? known);
+}
+
+/** The variables of a shell behind this gate, whether or not a keeper serves it yet. */
+export function variablesBehind(context: Context, gate: GatePlace): Environment {
   const { cwd, config } = context;
-  const tools = shellToolFolder(context.env, known.folder);
+  const { owner } = gate;
+  const tools = shellToolFolder(context.env, gate.folder);
   makeToolFolder(context, tools);
   // Another user could have guessed its name.
   const isOwn = lstatSync(tools, { throwIfNoEntry: false })?.uid === process.getuid?.();
   const shims = { owner: owner.id, as: owner.name, agent: owner.agent };
-  return confiningVariables(gate ?? known, context.env, {
+  return confiningVariables(gate, context.env, {
     forClients: (env) => ({
-      ...toolVariables(isOwn ? tools : known.folder, env.MOBILE_DEVICE_GATE, env),
+      ...toolVariables(isOwn ? tools : gate.folder, env.MOBILE_DEVICE_GATE, env),
       ...clientVariables(env, { cwd, gateNode: config.defaults?.gateNode ?? true, shims }),
     }),
   });

@@ -42,9 +42,12 @@ function project(t, files = {}) {
     init: (input = {}) => dispatch('init', input, { env, cwd: at('src') }),
     doctor: () =>
       checkAgents(at('src'), env).map(({ check, status, message }) => `${status} ${check}: ${message}`),
+    // Our own folder in the home serves every project, so it stays.
     snapshot: () =>
       Object.fromEntries(
-        readdirSync(top, { recursive: true }).map((name) => [name, describe(join(top, name))]),
+        readdirSync(top, { recursive: true })
+          .filter((name) => !name.startsWith('home/.local'))
+          .map((name) => [name, describe(join(top, name))]),
       ),
   };
 }
@@ -70,7 +73,7 @@ test('an empty project gets all four agents, in their own formats', async (t) =>
     assert.equal(
       namesOf(done).join(' '),
       '.agents/skills/device-lease/SKILL.md .claude/settings.json .claude/skills/device-lease/SKILL.md .codex/config.toml ' +
-        '.codex/hooks.json .cursor/hooks.json .cursor/mcp.json .gemini/settings.json .mcp.json AGENTS.md CLAUDE.md GEMINI.md',
+        '.codex/hooks.json .cursor/hooks.json .cursor/mcp.json .gemini/.env .gemini/settings.json .mcp.json AGENTS.md CLAUDE.md GEMINI.md',
     );
     const command = 'device-lease hook';
     assert.deepEqual(JSON.parse(p.read('.cursor/hooks.json')), {
@@ -78,7 +81,13 @@ test('an empty project gets all four agents, in their own formats', async (t) =>
       hooks: { beforeShellExecution: [{ command }], sessionEnd: [{ command }] },
     });
     assert.deepEqual(JSON.parse(p.read('.gemini/settings.json')), {
-      mcpServers: { 'device-lease': { command: 'device-lease', args: ['mcp'] } },
+      mcpServers: {
+        'device-lease': {
+          command: 'device-lease',
+          args: ['mcp'],
+          env: { MOBILE_DEVICE_TOKEN: '$MOBILE_DEVICE_TOKEN' },
+        },
+      },
       hooks: {
         BeforeTool: [{ matcher: 'run_shell_command', hooks: [{ type: 'command', command }] }],
         SessionStart: [{ hooks: [{ type: 'command', command }] }],

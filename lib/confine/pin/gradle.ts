@@ -41,6 +41,7 @@ export const gradleRule: PinRule = {
     args.some((word) => DEVICE_TASK.test(word) || /(^|:)(un)?install[A-Z]/.test(word))
       ? 'android'
       : undefined,
+  followsGate: true,
   checksEveryCall: true,
   pin(args, target) {
     // Without the flag, Gradle follows ANDROID_SERIAL.

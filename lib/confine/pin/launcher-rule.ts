@@ -23,6 +23,7 @@ export function ruleFor(launcher: Launcher): PinRule {
   return {
     programs,
     kind: launcher.needsSimulator && 'simulator',
+    followsGate: launcher.followsGate || !flags,
     touches(args) {
       const choices = findFlags(args, spellings);
       const operands = withoutOccurrences(args, choices).filter((word) => !word.startsWith('-'));

@@ -37,6 +37,8 @@ export interface PinRule {
   suggests?(args: string[]): Platform | undefined;
   /** On iOS: the kind of device that it is made for. */
   kind?: 'simulator' | 'phone';
+  /** Behind the gate it finds the leased Android device by itself. */
+  followsGate?: boolean;
   /** What to run in its place, for a command that no lease makes safe. */
   replacement?: string;
   /** Otherwise `pin` is asked only about arguments that touch a device. */

@@ -5,6 +5,11 @@ PATH=$_path
 _gate=${MOBILE_DEVICE_GATE%% *}
 _server=${MOBILE_DEVICE_GATE#* }
 
+# An agent's session gets no keeper until it has a lease, and adb alone would only say that it cannot connect.
+if [ -n "$MOBILE_DEVICE_AGENT_SHELL" ] && [ -z "$MOBILE_DEVICE_RUN" ] && [ ! -f "$MOBILE_DEVICE_GATE_DIR/keeper.json" ]; then
+  echo 'device-lease: this session holds no device, so adb reaches none. Run device-lease acquire first.' >&2
+fi
+
 # Reads adb's own options, which stand before the verb.
 _verb= _flag= _host= _port= _socket= _serial=$ANDROID_SERIAL
 for _word do

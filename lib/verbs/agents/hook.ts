@@ -36,9 +36,11 @@ export const hook = hostVerb({
   onFailure: { status: 0 },
   run: (_, call) => answerHook(call),
   // Never `allow`, which could skip the user's own prompt.
-  text: ({ isCursor, reason }) =>
+  text: ({ isCursor, reason, message }) =>
     isCursor
       ? JSON.stringify(reason ? { permission: 'deny', agent_message: reason, user_message: reason } : {})
-      : '',
+      : message
+        ? JSON.stringify({ systemMessage: message })
+        : '',
   status: ({ reason }) => (reason ? BLOCK : 0),
 });
