@@ -4,7 +4,7 @@
  */
 import { closeSync, writeSync } from 'node:fs';
 import type { Socket } from 'node:net';
-import { connectFromSandbox, noRouteError } from '../access/sockets/sandbox-route.js';
+import { adviceOf, connectFromSandbox, noRouteError } from '../access/sockets/sandbox-route.js';
 import { ignoring } from '../base/debug.js';
 import { normalizeError } from '../base/errors.js';
 import { listenOn } from '../confine/gate/places.js';
@@ -12,16 +12,11 @@ import { fail } from '../drivers/android/adb/wire.js';
 
 const SHELL_CHECK_MS = 1000;
 
-function describe(error: unknown): string {
-  const { message, hint } = normalizeError(error);
-  return `device-lease: ${message}\n${hint}`;
-}
-
 /** The shell waits until the output is closed. What is printed before that is what adb says in place of running. */
 export async function relayFromSandbox(shellPid: string): Promise<void> {
   const { env } = process;
   const server = await listenOn(Number(env.ANDROID_ADB_SERVER_PORT)).catch(() => {
-    writeSync(1, describe(noRouteError(env, 'it forbids ports')));
+    writeSync(1, adviceOf(noRouteError(env, 'it forbids ports')));
   });
   // A port that is taken is the keeper's own, in a sandbox that shares the machine's loopback.
   if (!server) return;
@@ -45,6 +40,6 @@ async function passOn(client: Socket): Promise<void> {
     keeper.on('error', () => client.destroy()).on('end', () => client.destroySoon());
     client.pipe(keeper).pipe(client);
   } catch (error) {
-    client.end(fail(describe(error))).resume();
+    client.end(fail(adviceOf(normalizeError(error)))).resume();
   }
 }

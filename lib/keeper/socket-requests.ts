@@ -33,6 +33,7 @@ import {
   WRITES,
 } from '../verbs/socket/offers.js';
 import { inTime, receiveRequest, signalOfCaller } from './callers.js';
+import { hasStartedSandbox } from './sandbox-session.js';
 
 /** Each secret is searched for in many spellings, in all that a command prints. */
 const MAX_VARIABLES_LENGTH = 2 ** 15;
@@ -51,7 +52,7 @@ export type SocketScope = { token: string } | { owner: Owner };
 
 /** Throws what the caller is to be told. */
 export async function answerRequest(client: Socket, scope: SocketScope): Promise<void> {
-  const { version, name, isStreamed, isCheck, ...request } = {
+  const { version, name, isStreamed, isCheck, pidNamespace, ...request } = {
     ...(await receiveRequest<SocketRequest>(client)),
   };
   if (typeof version !== 'string') throw new BadFrame('it is malformed');
@@ -74,7 +75,9 @@ export async function answerRequest(client: Socket, scope: SocketScope): Promise
     const cwd = name && name in SESSION_VERBS && 'owner' in scope ? folderOf(scope.owner) : made;
     const result = name
       ? await runVerb(client, name, { ...input, ...token }, { env, cwd, isStreamed })
-      : await (isCheck ? devicesOf(scope, env) : platformOf(scope, given, env));
+      : pidNamespace
+        ? 'owner' in scope && hasStartedSandbox(scope.owner, pidNamespace)
+        : await (isCheck ? devicesOf(scope, env) : platformOf(scope, given, env));
     // A caller that stops reading must not keep its place and its files for ever.
     client.setTimeout(UNREAD_MS, () => client.destroy());
     const answer: SocketAnswer = { result: asSent(name, result) };

@@ -69,7 +69,12 @@ export function noRouteError(
   ]);
 }
 
-function noKeeperError(): DeviceLeaseError {
+/** In the words that adb's user reads. */
+export function adviceOf({ message, hint }: DeviceLeaseError): string {
+  return `device-lease: ${message}\n${hint}`;
+}
+
+export function noKeeperError(): DeviceLeaseError {
   return new DeviceLeaseError(
     'LEASE_NOT_HELD',
     'no keeper serves this session, and none can be started from inside its sandbox',

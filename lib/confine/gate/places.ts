@@ -53,11 +53,15 @@ function hashOf(text: string): bigint {
   return hash;
 }
 
+export function gatesFolder(env: Environment): string {
+  return join(registryFolder(env), `gates-${process.getuid?.()}`);
+}
+
 export function gateFolder(env: Environment, { owner, slot }: GateName): string {
   const name = hashOf(
     JSON.stringify([slot, owner.id, owner.name, ...(owner.agent ? [owner.agent] : [])]),
   ).toString(36);
-  return join(registryFolder(env), `gates-${process.getuid?.()}`, name);
+  return join(gatesFolder(env), name);
 }
 
 /** The tool home of the shells behind a gate. It lasts until the gate's keeper ends. Its path must be short, for the sockets in it. */

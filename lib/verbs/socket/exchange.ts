@@ -30,7 +30,7 @@ const MAX_ANSWER_BYTES = 2 ** 28;
 /** A keeper says at once that it has the request. */
 const ACCEPT_MS = 15_000;
 
-export interface SocketExchange extends Pick<SocketRequest, 'name' | 'input' | 'isCheck'> {
+export interface SocketExchange extends Pick<SocketRequest, 'name' | 'input' | 'isCheck' | 'pidNamespace'> {
   files?: SentFile[];
   /** Where the files that come back are put. */
   folder?: string;
@@ -45,7 +45,7 @@ function socketPathOf({ env, cwd }: Pick<Call, 'env' | 'cwd'>): string {
 
 export async function askThroughSocket(exchange: SocketExchange, call: SocketCall): Promise<unknown> {
   const { signal } = call;
-  const { name, input, isCheck, onItem, files = [] } = exchange;
+  const { name, input, isCheck, pidNamespace, onItem, files = [] } = exchange;
   validateSize(files);
   const path = socketPathOf(call);
   const isSandbox = isSandboxRoute(call.env);
@@ -75,6 +75,7 @@ export async function askThroughSocket(exchange: SocketExchange, call: SocketCal
       env: passedVariables(call),
       isStreamed: Boolean(onItem),
       isCheck,
+      pidNamespace,
     };
     void sendFrame(socket, 'request', request);
     jsonIn(await next(), 'accepted');

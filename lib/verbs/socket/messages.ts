@@ -15,6 +15,8 @@ export interface SocketRequest {
   isStreamed?: boolean;
   /** Asks only which devices the lease has. */
   isCheck?: boolean;
+  /** Asks only whether the socket's session has started the sandbox that has this namespace. */
+  pidNamespace?: string;
 }
 
 export interface SocketAnswer {
