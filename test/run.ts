@@ -3,6 +3,8 @@ import { spawnSync } from 'node:child_process';
 import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { availableParallelism, tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { AGENT_VARIABLES } from '../lib/base/agent-variables.js';
+import { unconfined } from '../lib/base/confined-env.js';
 import { bundle } from './support/bundle.js';
 
 /** These start first, so that no core is idle while the last of them ends. */
@@ -60,4 +62,9 @@ const args = [
   `--test-timeout=${TIMEOUT_MS}`,
   ...files.map((file) => join(folder, `${rankedName(file)}.mjs`)).sort(),
 ];
-process.exit(spawnSync(process.execPath, args, { stdio: 'inherit' }).status ?? 1);
+// The suite may be run from an agent's shell, and is neither that session nor behind its gate.
+const env = {
+  ...unconfined(process.env),
+  ...Object.fromEntries(AGENT_VARIABLES.map((name) => [name, undefined])),
+};
+process.exit(spawnSync(process.execPath, args, { env, stdio: 'inherit' }).status ?? 1);

@@ -3,6 +3,7 @@
  * Nobody reads a job's output. What it leaves undone stays on record, and the next command does it or says why not.
  */
 import type { ChildProcess } from 'node:child_process';
+import { AGENT_VARIABLES } from '../base/agent-variables.js';
 import { messageOf } from '../base/errors.js';
 import { builtFile, type Environment } from '../base/programs.js';
 import { isProviderKey } from '../base/secrets.js';
@@ -35,6 +36,7 @@ export function startJob(job: JobName, { args = [], launcher = [], ...options }:
     // A job acts for no owner, and loads nothing that the caller's program preloads.
     MOBILE_DEVICE_OWNER: undefined,
     MOBILE_DEVICE_AS: undefined,
+    ...Object.fromEntries(AGENT_VARIABLES.map((name) => [name, undefined])),
     NODE_OPTIONS: undefined,
   } satisfies Environment;
   // A keeper stays for hours, and V8 would let its space for new objects grow to 32 MB.

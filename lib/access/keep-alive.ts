@@ -10,7 +10,6 @@ import { transact } from '../lease/transact.js';
 import { lookUp, processTable } from '../processes/table.js';
 import type { LeaseCall } from './call.js';
 import { type LeaseHandle, leasesOf, tokenOf } from './lease-handle.js';
-import { describeServer } from './lease-info.js';
 
 const PID_POLL_MS = 500;
 
@@ -45,8 +44,6 @@ export async function keepRenewing(
   call.notify(
     `keeping ${name} for ${formatDuration(forMs)}${watched ? `, or until pid ${whilePid} ends` : ''}`,
   );
-  const { holder } = call.leaseHandle.lease;
-  if (holder.kind === 'agent') call.notify(describeServer(holder));
   const heartbeat = new Heartbeat(call.context, call.leaseHandle.lease);
   const signal = eitherSignal(heartbeat.signal, call.signal);
   try {

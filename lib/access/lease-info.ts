@@ -23,10 +23,12 @@ export interface LeaseDescription {
   owner: string;
   /** The name given with `--as`. */
   as: string | null;
+  /** The coding agent's session whose lease it is, as in `claude:4121`. */
+  agent: string | null;
   label: string | null;
   acquiredAt: string;
   expiresAt: string;
-  /** The process that the lease ends with, if any: a session or an MCP server. */
+  /** The process that the lease ends with, if any: a session, an agent or an MCP server. */
   pid: number | null;
 }
 
@@ -67,6 +69,7 @@ export function leaseDescription(
   return {
     owner: owner.id,
     as: owner.name ?? null,
+    agent: owner.agent ?? null,
     label: label ?? null,
     acquiredAt: isoTime(acquiredAt),
     expiresAt: isoTime(expiresAt),
@@ -111,10 +114,10 @@ export function describeLease(info: LeaseInfo): string {
   return `${info.number ? `device ${info.number}: ` : ''}${describeDevice(info)} is yours${info.as ? ` as ${info.as}` : ''} until ${info.expiresAt}, and for ${formatDuration(info.ttlMs)} after each use${info.endsAt ? `, but not past ${info.endsAt}` : ''}`;
 }
 
-/** For somebody who joins or renews a lease, and may count on it to last. */
+/** For somebody who joins a lease, and may count on it to last. */
 export function describeServer({ process }: Holder): string[] {
   return [
     `an MCP server (pid ${process?.pid}) took this lease, so it ends when that server does`,
-    'For one that outlasts it, release this one and run device-lease acquire.',
+    'To keep it for longer, run device-lease keep-alive.',
   ];
 }

@@ -11,7 +11,7 @@ import { type Settings, type StateAtGrant, unusualIn, writableIn } from '../driv
 import { runUndoSteps } from '../lease/cleanups.js';
 import type { Context } from '../lease/context.js';
 import { recordKey, recordOf } from '../lease/rules/devices/records.js';
-import { describeOwner, sameOwner } from '../lease/rules/owners.js';
+import { describeOwner, sameOwner, withoutAgent } from '../lease/rules/owners.js';
 import type { Granted, Request } from '../lease/rules/request.js';
 import type { Transaction } from '../lease/rules/transaction.js';
 import { saveSettings } from '../lease/rules/undo-steps.js';
@@ -149,7 +149,7 @@ function newsFor(
   atGrant?: StateAtGrant,
 ): HandOver | undefined {
   const last = state.devices[recordKey(device)]?.lastHolder;
-  const lastHolder = last && !sameOwner(last.owner, owner) ? last : undefined;
+  const lastHolder = last && !sameOwner(withoutAgent(last.owner), withoutAgent(owner)) ? last : undefined;
   const unusual = unusualIn(atGrant?.readings ?? {});
   if (atGrant?.instrumentations?.length)
     unusual.instrumentation = atGrant.instrumentations.map(({ runner }) => runner).join(' and ');

@@ -9,7 +9,7 @@ import type { Context } from '../lease/context.js';
 import { drainAbandoned } from '../lease/drain.js';
 import { borrow } from '../lease/rules/borrow.js';
 import { strayWarnings } from '../lease/rules/devices/stray-runs.js';
-import { findOwner, isSession } from '../lease/rules/owners.js';
+import { isSession, lastDeviceOf } from '../lease/rules/owners.js';
 import { acquiredLeases } from '../lease/rules/reach.js';
 import type { Granted, Request } from '../lease/rules/request.js';
 import type { Transaction } from '../lease/rules/transaction.js';
@@ -223,6 +223,6 @@ async function missesUsualDevice(
   owner: Owner,
   found: FoundDevice[],
 ): Promise<boolean> {
-  const key = findOwner((await preview(registry)).state, owner)?.lastDevice.android;
+  const key = lastDeviceOf((await preview(registry)).state, owner, 'android');
   return key !== undefined && !found.some(({ device }) => device.key === key);
 }

@@ -1,17 +1,22 @@
 import type { Call } from '../access/call.js';
 import { type DeviceDescription, deviceDescription } from '../access/lease-info.js';
-import { type Platform, qualifiedId } from '../base/device.js';
+import { describeDevice, type Platform, qualifiedId } from '../base/device.js';
 import { DeviceLeaseError, usageError } from '../base/errors.js';
 import { drain, drainAbandoned, undrained } from '../lease/drain.js';
 import { isCalled } from '../lease/rules/fit.js';
 import { everyDeviceLease, groupOf } from '../lease/rules/leases.js';
 import { releaseLease } from '../lease/rules/lifecycle.js';
-import { acquiredLeases } from '../lease/rules/reach.js';
-import { everyLeaseOf, type LeaseSelector, narrow, ownerIn, selectLeases } from '../lease/rules/select.js';
+import {
+  everyLeaseOf,
+  type LeaseSelector,
+  leasesMeant,
+  narrow,
+  selectLeases,
+} from '../lease/rules/select.js';
 import type { Transaction } from '../lease/rules/transaction.js';
-import { resolveOwner, resolveSelector } from '../lease/selection.js';
+import { resolveNamedOwner, resolveSelector } from '../lease/selection.js';
 import { preview, transact } from '../lease/transact.js';
-import type { DeviceLease } from '../registry/state.js';
+import type { DeviceLease, Owner } from '../registry/state.js';
 import { tendPool } from './pool/idle.js';
 
 export interface Released extends DeviceDescription {
@@ -32,18 +37,22 @@ export async function releaseLeases(
   { context, env, signal, notify }: Call,
 ): Promise<Released[]> {
   const { device, platform } = which;
-  const caller = force || all ? resolveOwner(context, which).owner : undefined;
+  const caller = force || all ? resolveNamedOwner(context, which) : undefined;
   const selector = force || all ? undefined : resolveSelector(context, which);
-  const how = { callerRun: env.MOBILE_DEVICE_RUN, forcedBy: force ? caller : undefined };
-  const { ended, left } = await transact(context.registry, (transaction) => {
+  const how = { callerRun: env.MOBILE_DEVICE_RUN, forcedBy: force ? caller?.id : undefined };
+  const { ended, left, shared } = await transact(context.registry, (transaction) => {
     const { state } = transaction;
-    const chosen = selector
+    const meant: Releasable[] = selector
       ? ownLeases(transaction, selector)
       : force
         ? anybodysLease(transaction, device, platform)
-        : everyLeaseOf(state, caller as string).filter(
+        : everyLeaseOf(state, caller as Owner).filter(
             (lease) => !platform || lease.device.platform === platform,
           );
+    // An agent only shares the lease that a person took, and is told to release when it is done.
+    const agent = selector && !('token' in selector) ? selector.agent : undefined;
+    const shared = agent ? meant.filter(({ owner }) => !owner.agent) : [];
+    const chosen = meant.filter((each) => !shared.includes(each));
     // The other devices of a lease go with the chosen one.
     const released = new Map<string, { lease: Releasable; deferred: boolean }>();
     for (const each of chosen) {
@@ -52,15 +61,22 @@ export async function releaseLeases(
       for (const lease of group.length > 0 ? group : [each]) released.set(lease.token, { lease, deferred });
     }
     const { id, name } = chosen[0]?.owner ?? { id: selector?.owner };
-    const others = id && !force ? everyLeaseOf(state, id) : [];
+    const others = id && !force ? everyLeaseOf(state, { id, agent: agent ?? chosen[0]?.owner.agent }) : [];
     return {
       ended: [...released.values()],
-      left: others.filter(({ token, owner }) => owner.name !== name && !released.has(token)),
+      shared,
+      left: others.filter(
+        ({ token, owner }) => owner.name !== name && !(owner.agent && !agent) && !released.has(token),
+      ),
     };
   });
   if (ended.length === 0) await drainAbandoned(context);
   await Promise.all(ended.map(({ lease, deferred }) => deferred || drain(context, lease.token, signal)));
   await tendPool(context, await preview(context.registry));
+  for (const lease of shared)
+    notify(
+      `left ${describeDevice(lease.device)} leased, since this session did not take it. Whoever took it releases it`,
+    );
   const others = left.map(
     (lease) => `${lease.device.name}${lease.owner.name ? ` as ${lease.owner.name}` : ''}`,
   );
@@ -77,7 +93,7 @@ export async function releaseLeases(
 /** An owner without a lease has nothing to release, which is no fault. */
 function ownLeases(transaction: Transaction, selector: LeaseSelector): DeviceLease[] {
   if ('token' in selector) return selectLeases(transaction, selector);
-  return narrow(acquiredLeases(transaction.state, ownerIn(selector), selector.platform), selector.device);
+  return narrow(leasesMeant(transaction.state, { ...selector, findsAgents: true }), selector.device);
 }
 
 function anybodysLease({ state }: Transaction, device = '', platform?: Platform): Releasable[] {

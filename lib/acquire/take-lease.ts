@@ -1,11 +1,12 @@
 /** Takes a lease for a caller, and gives it back if its device cannot be made ready. */
 
-import { fstatSync } from 'node:fs';
 import type { Call } from '../access/call.js';
 import { type LeaseHandle, leasesOf, letGo } from '../access/lease-handle.js';
 import { describeServer } from '../access/lease-info.js';
 import { describeDevice, isDisposable } from '../base/device.js';
 import { hasCode, messageOf } from '../base/errors.js';
+import { agentProcess } from '../lease/agents/agent-process.js';
+import { parentAgent } from '../lease/agents/calling-agent.js';
 import { Heartbeat } from '../lease/heartbeat.js';
 import { isSession } from '../lease/rules/owners.js';
 import type { Request } from '../lease/rules/request.js';
@@ -15,15 +16,18 @@ import { StuckDialog } from './hang-dialog.js';
 import { obtainLease } from './obtain.js';
 import type { AcquireInput } from './options.js';
 
-const AGENT_VARIABLES = ['CLAUDECODE', 'CODEX_THREAD_ID', 'CODEX_SANDBOX', 'GEMINI_CLI', 'CURSOR_AGENT'];
-
 /** Waits in the queue if all devices are busy, and resolves when the one that it got is ready. */
 export async function takeLease(acquireInput: AcquireInput, call: Call): Promise<LeaseHandle> {
   const request = buildRequest(
     call.context,
     call.caller.isMaintenance ? { ...acquireInput, holder: 'maintenance' } : acquireInput,
   );
-  if (!isSession(request.holder) && isTypedByPerson(call)) request.isFromTerminal = true;
+  const { agent } = request.owner;
+  if (agent && !isSession(request.holder))
+    request.endsWith = {
+      process: agentProcess(call.context, agent),
+      parentAgent: parentAgent(call.env, agent),
+    };
   return hold(request, acquireInput, call);
 }
 
@@ -52,7 +56,7 @@ async function hold(
       `this owner already held ${describeDevices(leaseHandle)}, ${formerLabel ? `labelled ${formerLabel}` : 'without a label'}, so both now share it`,
       'For a device of your own, add --as NAME to this command and to every later one.',
     ]);
-  if (lease.holder.kind === 'agent' && request.holder === 'worktree')
+  if (lease.holder.kind === 'agent' && !lease.owner.agent && request.holder === 'worktree')
     call.notify(describeServer(lease.holder));
   call.under = { lease };
   if (isSession(request.holder) && !isBorrowed) {
@@ -80,17 +84,6 @@ async function hold(
     const { requestForAnother } = await import('./pool/failed-boots.js');
     return hold(requestForAnother(request, failed), acquireInput, call, failed.error);
   }
-}
-
-/** Agents may give their commands a terminal too, but they set a variable. */
-function isTypedByPerson({ isCommand, env }: Call): boolean {
-  // Loading `tty` is slow, so the cheaper question comes first.
-  return (
-    isCommand &&
-    !AGENT_VARIABLES.some((name) => env[name]) &&
-    fstatSync(2).isCharacterDevice() &&
-    process.getBuiltinModule('tty').isatty(2)
-  );
 }
 
 export function describeDevices(leaseHandle: LeaseHandle): string {

@@ -13,6 +13,8 @@ export interface HookInput {
     subAgentId?: string;
     /** Why the session starts, as in `resume`. */
     start?: string;
+    /** Set when Claude Code is about to call one of our tools. */
+    toolCallId?: string;
   };
   /** The agent's name for the tool that runs the line, the id of that call, and the file in which it records its calls. */
   tool?: string;
@@ -35,6 +37,21 @@ export function readHookInput(text: string): HookInput {
   } catch {
     return { fault: 'the hook got no JSON on stdin' };
   }
+  return { ...readEvent(input), session: readSession(input ?? {}) };
+}
+
+function readSession(input: Fields): HookInput['session'] {
+  const { hook_event_name: event, tool_name: tool } = input;
+  const isOurTool = event === 'PreToolUse' && textIn(tool)?.startsWith('mcp__device-lease__');
+  return {
+    id: textIn(input.conversation_id ?? input.session_id),
+    subAgentId: textIn(input.agent_id),
+    start: event === 'SessionStart' ? (textIn(input.source) ?? 'startup') : undefined,
+    toolCallId: isOurTool ? textIn(input.tool_use_id) : undefined,
+  };
+}
+
+function readEvent(input: Fields | null): HookInput {
   const { hook_event_name: event, tool_name: tool, tool_input: given, workspace_roots: roots } = input ?? {};
   const isCursor =
     /^[a-z]/.test(String(event ?? '')) ||
@@ -51,9 +68,7 @@ export function readHookInput(text: string): HookInput {
     toolInput.working_directory,
   ].filter((folder): folder is string => typeof folder === 'string' && folder !== '');
   const cwd = folders.length > 0 ? resolve(...folders) : undefined;
-  const session = { id: textIn(input?.session_id), subAgentId: textIn(input?.agent_id) };
-  if (event === 'SessionStart')
-    return { cwd, session: { ...session, start: textIn(input?.source) ?? 'startup' } };
+  if (event === 'SessionStart') return { cwd };
   if (event === 'SessionEnd' || event === 'sessionEnd')
     return { cwd, isCursor, hasEnded: input?.reason !== 'clear' && input?.reason !== 'resume' };
   const command = toolInput.command ?? toolInput.cmd ?? input?.command;
@@ -63,12 +78,12 @@ export function readHookInput(text: string): HookInput {
     given &&
     !/^(Bash|Shell|run_shell_command)$/.test(String(tool))
   )
-    return { isCursor };
+    return { cwd, isCursor };
   const isWords = Array.isArray(command) && command.every((word) => typeof word === 'string');
   if (typeof command !== 'string' && !isWords) return { isCursor, fault: "the hook's input has no command" };
   return {
     line: isWords ? quoteCommand(command) : (command as string),
-    ...{ cwd, isCursor, session },
+    ...{ cwd, isCursor },
     ...{
       tool: textIn(tool),
       toolUseId: textIn(input?.tool_use_id),

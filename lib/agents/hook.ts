@@ -6,6 +6,7 @@ import { readUserFile } from '../base/files.js';
 import { enclosingRuns } from '../lease/rules/lifecycle.js';
 import { preview } from '../lease/transact.js';
 import { readHookInput } from './hook-input.js';
+import { followSession } from './sessions.js';
 import type { Unwrapped } from './unwrapped.js';
 
 /** Longer lines are scripts or data, and are let through unread. */
@@ -29,10 +30,10 @@ export async function answerHook(
   const letThrough = (reason: string): undefined =>
     void call.notify(`${reason}, so the command is let through`);
   const input = readHookInput(readUserFile('-', MAX_INPUT_BYTES));
-  const { line, cwd = call.cwd, isCursor, hasEnded, fault } = input;
+  const { line, cwd = call.cwd, isCursor, fault } = input;
+  await followSession(input, call);
   if (input.session?.start)
     return { message: await (await import('./shell/hook.js')).startShell(input, call) };
-  if (hasEnded) await (await import('./session-end.js')).releaseAtSessionEnd(cwd, call);
   if (fault) letThrough(fault);
   if (line === undefined) return { isCursor };
   const unwrapped = await findUnleased(line, cwd, call).catch((error: unknown) =>

@@ -14,6 +14,7 @@ import {
   surroundingsOf,
   takeTicket,
 } from '../access/sockets/hand-over.js';
+import { agentsInVariables } from '../base/agent-variables.js';
 import { allowDeathWhileBlocked, INTERRUPTS, TIDY_UP_MS } from '../base/blocking.js';
 import { DeviceLeaseError, interruption } from '../base/errors.js';
 import { uniqueName } from '../base/text.js';
@@ -46,8 +47,13 @@ function prepare(program: string, bundle: string): { path: string; command: Hand
   const cwd = process.cwd();
   const folder = env.MOBILE_DEVICE_LEASE_DIR ? resolve(env.MOBILE_DEVICE_LEASE_DIR) : userFolder('data', env);
   const owner = wordAfter('--owner', args) ?? (env.MOBILE_DEVICE_OWNER || worktreeOf(cwd));
-  const path = commandSocketPath(folder, owner, wordAfter('--as', args) ?? env.MOBILE_DEVICE_AS);
-  if (!existsSync(path) || !isInPrivateFolder(path)) return undefined;
+  const name = wordAfter('--as', args) ?? env.MOBILE_DEVICE_AS;
+  // An agent that shares a person's lease may have no keeper of its own.
+  const path = [env.MOBILE_DEVICE_AGENT || [], agentsInVariables(env), '']
+    .flat()
+    .map((agent) => commandSocketPath(folder, owner, name, agent))
+    .find((each) => existsSync(each));
+  if (!path || !isInPrivateFolder(path)) return undefined;
   const surroundings = surroundingsOf(bundle);
   const ticket = `ticket-${uniqueName()}`;
   mkdirSync(join(dirname(path), ticket));

@@ -38,7 +38,7 @@ export class KeeperSockets {
   async open(): Promise<void> {
     const { owner, slot } = this.#gate;
     if (slot > 0) return;
-    const path = commandSocketPath(registryFolder(this.#context.env), owner.id, owner.name);
+    const path = commandSocketPath(registryFolder(this.#context.env), owner.id, owner.name, owner.agent);
     const onUse = (): void => {
       this.#wasUsed = true;
     };

@@ -14,6 +14,8 @@ export interface HistoryEvent extends Pick<HistoryEntry, 'type' | 'platform' | '
   /** In a shared registry: the machine that the device is on. */
   host: string | null;
   as: string | null;
+  /** The coding agent's session. */
+  agent: string | null;
   label: string | null;
   /** Who forced a release. */
   by: string | null;
@@ -67,7 +69,7 @@ export function renderEvents(history: HistoryEvent[]): Lines {
     event.type,
     qualifiedId(event),
     event.name,
-    describeOwner({ id: event.owner, name: event.as ?? undefined }),
+    describeOwner({ id: event.owner, name: event.as ?? undefined, agent: event.agent ?? undefined }),
     noteOn(event),
   ]);
   return rows.length > 0 ? table(['TIME', 'EVENT', 'DEVICE', 'NAME', 'OWNER', 'NOTE'], rows) : 'no events';
@@ -79,6 +81,7 @@ function historyEvent(entry: HistoryEntry): HistoryEvent {
   const details = {
     owner: entry.owner.id,
     as: entry.owner.name ?? null,
+    agent: entry.owner.agent ?? null,
     queuedMs,
     command,
     status,

@@ -55,6 +55,7 @@ export interface ListedDevice extends DeviceDescription {
 export interface ListedWaiter {
   owner: string;
   as: string | null;
+  agent: string | null;
   priority: Priority;
   /** How many devices it waits for. */
   count: number;
@@ -154,6 +155,7 @@ export function listedWaiter(waiter: Waiter): ListedWaiter {
   return {
     owner: waiter.owner.id,
     as: waiter.owner.name ?? null,
+    agent: waiter.owner.agent ?? null,
     priority: waiter.priority === 'take-over' ? 'high' : waiter.priority,
     count: devicesNeededBy(waiter),
     label: waiter.label ?? null,
@@ -181,8 +183,8 @@ export function expiry({ acquiredAt, expiresAt, heldMs }: ListedLease): string {
   return `in ${formatDuration(Date.parse(expiresAt) - Date.parse(acquiredAt) - heldMs)}`;
 }
 
-function ownerCell({ owner, as }: ListedLease | ListedWaiter): string {
-  return describeOwner({ id: owner, name: as ?? undefined });
+function ownerCell({ owner, as, agent }: ListedLease | ListedWaiter): string {
+  return describeOwner({ id: owner, name: as ?? undefined, agent: agent ?? undefined });
 }
 
 function ages({ heldMs, idleMs }: ListedLease): string {

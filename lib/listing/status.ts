@@ -10,11 +10,12 @@ import type { Context } from '../lease/context.js';
 import { placeOf } from '../lease/rules/grant.js';
 import { deviceLeases, storedLease } from '../lease/rules/leases.js';
 import { enclosingRuns } from '../lease/rules/lifecycle.js';
+import { describeOwner } from '../lease/rules/owners.js';
 import { isDead } from '../lease/rules/queue/queue.js';
 import { wantsOf } from '../lease/rules/queue/wanted-devices.js';
 import { type LeaseSelector, selectLeases } from '../lease/rules/select.js';
 import type { Transaction } from '../lease/rules/transaction.js';
-import { resolveOwner, resolveSelector } from '../lease/selection.js';
+import { resolveNamedOwner, resolveSelector } from '../lease/selection.js';
 import { preview } from '../lease/transact.js';
 import type { DeviceLease, Waiter } from '../registry/state.js';
 import {
@@ -47,6 +48,8 @@ export interface OwnWaiter extends ListedWaiter {
 
 export interface Status {
   owner: string;
+  /** The coding agent's session that asks. */
+  agent: string | null;
   leases: OwnLease[];
   queue: OwnWaiter[];
   /** Why no lease is `current`, with the next step. */
@@ -56,7 +59,7 @@ export interface Status {
 type Which = Parameters<typeof resolveSelector>[1];
 
 export async function readStatus(context: Context, which: Which): Promise<Status> {
-  const { owner } = resolveOwner(context, which);
+  const { id: owner, agent = null } = resolveNamedOwner(context, which);
   const transaction = await preview(context.registry);
   const { state, machine, now } = transaction;
   const { current, problem } = meantBy(transaction, resolveSelector(context, which));
@@ -71,6 +74,7 @@ export async function readStatus(context: Context, which: Which): Promise<Status
   await tendPool(context, transaction);
   return {
     owner,
+    agent,
     leases: [...new Set(own.map((lease) => storedLease(state, lease)))]
       .flatMap(deviceLeases)
       .filter(({ device }) => fits(device.platform))
@@ -125,7 +129,7 @@ function ownLease(
   };
 }
 
-export function renderStatus({ owner, leases, queue, problem }: Status): string[] {
+export function renderStatus({ owner, agent, leases, queue, problem }: Status): string[] {
   const held = leases.map((lease) => [
     lease.current ? '*' : '',
     lease.as ?? '',
@@ -136,6 +140,7 @@ export function renderStatus({ owner, leases, queue, problem }: Status): string[
     String(lease.port),
     [
       lease.group && `${lease.group.number} of ${lease.group.size}`,
+      lease.agent,
       lease.label,
       lease.pid && `pid ${lease.pid}`,
       lease.owner !== owner && `owned by ${lease.owner}`,
@@ -150,7 +155,7 @@ export function renderStatus({ owner, leases, queue, problem }: Status): string[
     waiter.as ?? '',
     waiter.platform,
     formatDuration(waiter.waitedMs),
-    [waiterNote(waiter), `pid ${waiter.pid}`].filter(Boolean).join(', '),
+    [waiter.agent, waiterNote(waiter), `pid ${waiter.pid}`].filter(Boolean).join(', '),
   ]);
   const parts = [
     held.length > 0 &&
@@ -158,7 +163,10 @@ export function renderStatus({ owner, leases, queue, problem }: Status): string[
     waits.length > 0 && table(['PLACE', 'AS', 'PLATFORM', 'WAITED', 'NOTE'], waits),
     [problem ?? '* is what commands use here'],
   ];
-  return [`owner: ${owner}`, ...parts.flatMap((lines) => (lines ? ['', ...lines] : []))];
+  return [
+    `owner: ${describeOwner({ id: owner, agent: agent ?? undefined })}`,
+    ...parts.flatMap((lines) => (lines ? ['', ...lines] : [])),
+  ];
 }
 
 function timeCells(lease: ListedLease): string[] {

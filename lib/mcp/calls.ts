@@ -1,4 +1,4 @@
-/** One client's calls. Each finds the worktree's lease anew, as a shell command does, so nothing here holds or renews one. */
+/** One client's calls. Each finds its caller's lease anew, as a shell command does, so nothing here holds or renews one. */
 
 import type { Caller } from '../access/call.js';
 import type { LeaseHandle } from '../access/lease-handle.js';
@@ -6,6 +6,7 @@ import { hasCode, messageOf, normalizeError } from '../base/errors.js';
 import type { Environment } from '../base/programs.js';
 import { joinLinesWithTabs } from '../base/text.js';
 import { formatDuration, stopwatch } from '../base/time.js';
+import { worktreeOf } from '../base/worktree.js';
 import { leaseName } from '../lease/selection.js';
 import type { ServerOptions } from '../verbs/agents/serving.js';
 import { LOOKS_AFTER } from '../verbs/agents/tools.js';
@@ -13,6 +14,7 @@ import { dispatch } from '../verbs/dispatch.js';
 import { milliseconds } from '../verbs/values.js';
 import { refusalOf, type ToolAnswer, toolAnswerOf } from './answers.js';
 import { chooseOffer, givenTo } from './arguments.js';
+import type { ToolCaller } from './callers.js';
 import { LIMITS } from './limits.js';
 import type { OfferedVerb } from './offers.js';
 import { Turns } from './turns.js';
@@ -27,10 +29,12 @@ type Given = Record<string, unknown>;
 export interface PendingRequest {
   signal: AbortSignal;
   onProgress(message: string): void;
+  from: ToolCaller;
 }
 
-/** What is kept for each name of a lease. */
+/** What is kept for each caller, and each name of a lease. */
 interface LeaseCalls {
+  from: ToolCaller;
   turns: Turns;
   /** The platform of the last acquisition, which decides between an android and an ios lease. */
   platform?: string;
@@ -43,10 +47,11 @@ export class Calls {
   readonly #limitMs: number;
   readonly #env: Record<string, string | undefined>;
   readonly #folder: () => Promise<string>;
+  readonly #isFolderFixed: boolean;
   readonly #lanes = new Map<string, LeaseCalls>();
 
   constructor(
-    { dir: _, answerWithin, owner, as, ...acquireInput }: ServerOptions,
+    { dir, answerWithin, owner, as, ...acquireInput }: ServerOptions,
     env: Environment,
     folder: () => Promise<string>,
   ) {
@@ -54,6 +59,7 @@ export class Calls {
     this.#limitMs = answerWithin ?? ANSWER_MS;
     this.#env = { ...env, ...(owner && { MOBILE_DEVICE_OWNER: owner }), ...(as && { MOBILE_DEVICE_AS: as }) };
     this.#folder = folder;
+    this.#isFolderFixed = dir !== undefined;
   }
 
   async answer(offers: OfferedVerb[], args: Given, asker: PendingRequest): Promise<ToolAnswer> {
@@ -64,7 +70,7 @@ export class Calls {
       const { tool, name, verb } = offer;
       const as = given.as ?? (this.#env.MOBILE_DEVICE_AS || undefined);
       const isApart = verb.needs === 'host' && verb.acts === false;
-      const own = this.#lane(isApart ? ' ' : as === undefined ? '' : leaseName(as, 'as'));
+      const own = this.#lane(asker.from, isApart ? ' ' : as === undefined ? '' : leaseName(as, 'as'));
       lane = own;
       own.listeners.add(asker);
       const task = {
@@ -86,10 +92,19 @@ export class Calls {
     await Promise.all([...this.#lanes.values()].map(({ turns }) => turns.stop()));
   }
 
-  #lane(name: string): LeaseCalls {
-    const lane = this.#lanes.get(name) ?? { turns: new Turns(this.#limitMs), listeners: new Set() };
-    this.#lanes.set(name, lane);
+  #lane({ agent, worktree }: ToolCaller, name: string): LeaseCalls {
+    const from = { agent, worktree: this.#isFolderFixed ? undefined : worktree };
+    const key = JSON.stringify([from, name]);
+    const lane = this.#lanes.get(key) ?? { from, turns: new Turns(this.#limitMs), listeners: new Set() };
+    this.#lanes.set(key, lane);
     return lane;
+  }
+
+  /** The project's folder may lie deep in its worktree, so it stands for every caller in that one. */
+  async #placeOf({ agent, worktree }: ToolCaller): Promise<{ cwd: string; env: Environment }> {
+    const project = await this.#folder();
+    const cwd = worktree && worktree !== worktreeOf(project) ? worktree : project;
+    return { cwd, env: { ...this.#env, MOBILE_DEVICE_AGENT: agent ?? 'none' } };
   }
 
   async #run(
@@ -113,8 +128,8 @@ export class Calls {
       const elapsedMs = stopwatch();
       const mostMs = Math.max(1, Math.round(leftMs * WAITING_SHARE));
       const given = withinTime(offer, asked, mostMs);
-      const cwd = await this.#folder();
-      const caller = { env: this.#env, cwd, signal, onNotice, onQueued, staysWarm: true, limits: LIMITS };
+      const place = await this.#placeOf(lane.from);
+      const caller = { ...place, signal, onNotice, onQueued, staysWarm: true, limits: LIMITS };
       const listening = stepListener(offer, (text) => report(text, steps));
       answer = toolAnswerOf(
         offer,
@@ -159,7 +174,7 @@ export class Calls {
     if (!this.#env.MOBILE_DEVICE_TOKEN || as || this.#env.MOBILE_DEVICE_AS) return undefined;
     return dispatch('renew', {}, caller).catch((error: unknown) => {
       if (!hasCode(error, 'LEASE_NOT_HELD')) throw error;
-      this.#env.MOBILE_DEVICE_TOKEN = undefined;
+      for (const env of [this.#env, caller.env]) Object.assign(env ?? {}, { MOBILE_DEVICE_TOKEN: undefined });
       return undefined;
     });
   }

@@ -9,6 +9,7 @@ import { messageOf, usageError } from '../base/errors.js';
 import { ownVersion } from '../base/programs.js';
 import type { ServerOptions } from '../verbs/agents/serving.js';
 import { refusalOf, toResult } from './answers.js';
+import { ToolCallers } from './callers.js';
 import { Calls } from './calls.js';
 import { soundMessages } from './messages.js';
 import { describeTool, loadOffers } from './offers.js';
@@ -31,6 +32,8 @@ export async function serve(terms: ServerOptions, { env, cwd, signal, notify }: 
     return folder;
   });
 
+  const callers = new ToolCallers(env);
+
   const open = (): McpServer => {
     const mcp = new McpServer(
       { name: 'device-lease', version: ownVersion() },
@@ -47,8 +50,13 @@ export async function serve(terms: ServerOptions, { env, cwd, signal, notify }: 
         return toResult(
           refusalOf(usageError(`${params.name} is not a tool`, `They are ${[...offers.keys()].join(', ')}.`)),
         );
+      const from = callers.of(mcpReq._meta, server.getClientVersion()?.name);
       const { onProgress, stop } = reportProgress(mcpReq);
-      const answer = calls.answer(chosen, params.arguments ?? {}, { signal: mcpReq.signal, onProgress });
+      const answer = calls.answer(chosen, params.arguments ?? {}, {
+        signal: mcpReq.signal,
+        onProgress,
+        from,
+      });
       return toResult(await answer.finally(stop));
     });
     return mcp;

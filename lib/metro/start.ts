@@ -4,6 +4,7 @@ import { openTunnel, tunnelOf } from '../acquire/hosted/tunnel.js';
 import type { Platform } from '../base/device.js';
 import { DeviceLeaseError, unsupported, usageError } from '../base/errors.js';
 import { takesOption } from '../drivers/hosted/providers.js';
+import { withoutAgent } from '../lease/rules/owners.js';
 import { localUrl, probe } from './probe.js';
 import { bundleUrls, findProject, type Kind, type Project } from './project.js';
 import { ensureMetro } from './server.js';
@@ -35,7 +36,8 @@ interface Options {
 /** Starts or reuses the project's Metro, and points the device at it. */
 export async function startForDevice(input: Options, call: DeviceCall): Promise<MetroStart> {
   const { context, activeRun, access } = call;
-  const { owner } = activeRun.lease;
+  // A worktree's agents share its port, and so its Metro.
+  const owner = withoutAgent(activeRun.lease.owner);
   const {
     port = activeRun.lease.port,
     publicUrl,

@@ -5,7 +5,7 @@ import type { Call } from '../access/call.js';
 import { isTunnelOpen } from '../acquire/hosted/tunnel.js';
 import { DeviceLeaseError, hasCode } from '../base/errors.js';
 import { worktreeOf } from '../base/worktree.js';
-import { findOwner, isSession, sameOwner } from '../lease/rules/owners.js';
+import { findOwner, isSession, sameOwner, withoutAgent } from '../lease/rules/owners.js';
 import { selectLeases } from '../lease/rules/select.js';
 import { resolveNamedOwner, resolveSelector } from '../lease/selection.js';
 import { preview } from '../lease/transact.js';
@@ -92,7 +92,7 @@ async function locate(input: WhichMetro, { context, caller }: Call): Promise<Loc
     // An owner's two leases share its port.
     if (!hasCode(error, 'LEASE_NOT_HELD', 'USAGE')) throw error;
   }
-  const owner = (lease ?? leaseHandle?.lease)?.owner ?? resolveNamedOwner(context, input);
+  const owner = withoutAgent((lease ?? leaseHandle?.lease)?.owner ?? resolveNamedOwner(context, input));
   const records = liveRecords(context.env).filter((each) => sameOwner(each.owner, owner));
   const usual = lease?.port ?? findOwner(transaction.state, owner)?.port;
   const started =

@@ -41,17 +41,20 @@ export interface Owner {
 export interface Holder {
   /**
    * `worktree`: the owner's acquired lease, which outlives every command.
-   * `agent`: the same, but it ends with `process`, an MCP server, which does not renew it.
+   * `agent`: the same, taken through MCP.
    * `session`: a lease for `process` alone, which renews it.
    * `maintenance`: a session in which we check, clean up, recover or shut down a device.
    */
   kind: 'worktree' | 'agent' | 'session' | 'maintenance';
+  /** The lease ends with it. For an acquired lease it is the agent, or else the MCP server, and neither renews the lease. */
   process?: ProcessRef;
   /** The lease ends when this folder is deleted. */
   worktree?: string;
-  /** A person acquired the lease, so it outlasts an agent's session. */
-  isFromTerminal?: true;
-  /** Until when `keep-alive` was asked to keep it. An agent that exits kills that command, while the person tests on. */
+  /** The session that started the sub-agent whose lease it is. The lease ends with that one too. */
+  parentAgent?: string;
+  /** The agent's session has ended, and the lease follows once no command runs under it. */
+  endsWhenIdle?: true;
+  /** Until when `keep-alive` was asked to keep it. Until then it outlasts an agent, whose exit may kill that command while the person tests on. */
   keptUntil?: number;
 }
 

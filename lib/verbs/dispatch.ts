@@ -146,7 +146,7 @@ async function run(name: VerbName, verb: Verb, input: AnyInput, call: VerbCall):
   if (verb.needs === 'device') return verb.withoutDevice?.(input) ?? onDevice(name, verb, input, call);
   const { caller, context } = call;
   const select = (which: AnyInput): Promise<Pick<LeaseHandle, 'lease' | 'group'>> => {
-    const selector = resolveSelector(context, which);
+    const selector = { ...resolveSelector(context, which), findsAgents: verb.findsAgents };
     return transact(context.registry, (transaction) => {
       if (!verb.takesGroup) return { lease: selectLease(transaction, selector) };
       const [lease, another] = selectLeases(transaction, selector) as [DeviceLease, ...DeviceLease[]];

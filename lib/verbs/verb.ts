@@ -61,6 +61,8 @@ export interface Declaration<F extends Fields, Result, C extends Call, Json = un
 interface OnLease<F extends Fields> {
   /** It can be for all the devices of a group at once. */
   takesGroup?: boolean;
+  /** A person who has no lease means that of the worktree's agent. */
+  findsAgents?: boolean;
   /** Decides between an owner's two leases, where the caller has not. */
   platformFor?(input: Input<F>, call: Call): Platform | undefined;
 }

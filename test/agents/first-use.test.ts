@@ -23,8 +23,9 @@ test('after init, an MCP client alone signs in, and the device is free when the 
   await yes('type', { target: 'Email', text: 'ann@example.com' });
   await yes('type', { target: 'Password', text: '%password%', submit: true });
   await yes('wait', { target: 'Inbox' });
-  const anotherSession = { input: '{"hook_event_name": "SessionEnd"}' };
-  assert.match((await r.ok('device-lease hook', anotherSession)).stderr, /kept .*MCP server/);
+  const anotherSession = { input: '{"hook_event_name": "SessionEnd", "session_id": "another"}' };
+  await r.ok('device-lease hook', anotherSession);
+  await yes('look');
   process.kill(pid, 'SIGKILL');
   await until('the lease has ended', () => r.registry().leases.every(({ ended }) => ended));
   await r.acquire('--wait 0', { cwd: 'other' });

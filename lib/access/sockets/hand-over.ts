@@ -31,9 +31,13 @@ export const TICKET_NAME: RegExp = /^ticket-[\w.-]{1,64}$/;
 export const MAX_SOCKET_PATH_BYTES = 94;
 
 /** Any keeper can do any command's work, so two owners whose names hash alike do no harm. */
-export function commandSocketPath(registryFolder: string, owner: string, name = ''): string {
+export function commandSocketPath(registryFolder: string, owner: string, name = '', agent = ''): string {
   // A shared registry puts the host's name before a worktree, and a launcher does not know it.
-  const bytes = Buffer.from(`${owner.replace(/^[\w.-]+:/, '')}\n${name.trim().toLowerCase()}`);
+  // Nor does it know Gemini CLI's pid, which only the process table gives.
+  const session = agent.startsWith('gemini:') ? 'gemini' : agent;
+  const bytes = Buffer.from(
+    `${owner.replace(/^[\w.-]+:/, '')}\n${name.trim().toLowerCase()}${session && `\n${session}`}`,
+  );
   const hash = bytes.reduce((sum, byte) => Math.imul(sum ^ byte, 0x01000193) >>> 0, 0x811c9dc5);
   return join(registryFolder, `keepers-${process.getuid?.()}`, hash.toString(36));
 }

@@ -7,6 +7,7 @@ import { Deadline, until } from '../../base/time.js';
 import type { Config } from '../../config/config.js';
 import { AdbServer, send, serverAddress } from '../../drivers/android/adb/server.js';
 import type { Context } from '../../lease/context.js';
+import { isFolder } from '../../lease/rules/reach.js';
 import { isAdbServer } from '../../processes/daemons.js';
 import { pidOnPort } from '../../processes/sockets.js';
 import { processTable } from '../../processes/table.js';
@@ -19,10 +20,11 @@ export interface KeeperOrder {
   config: Config;
 }
 
-/** A CI host may see a new named owner in every job, and their keepers must not pile up. */
+/** A CI host may see a new named owner in every job, and a worktree many agents' sessions. Their keepers must not pile up. */
 function withIdleTime(config: Config, { owner }: GatePlace): Config {
-  const isWorktree = /^([^/:]+:)?\//.test(owner.id) && owner.name === undefined;
-  return isWorktree || config.keeper?.idle ? config : { ...config, keeper: { idle: '1m' } };
+  const isWorktree = isFolder(owner) && owner.name === undefined;
+  if (config.keeper?.idle || (isWorktree && !owner.agent)) return config;
+  return { ...config, keeper: { idle: isWorktree ? '10m' : '1m' } };
 }
 
 /** Resolves once the keeper has the port, or has found it taken. Otherwise it resolves to the keeper's fault. */

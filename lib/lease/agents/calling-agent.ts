@@ -22,6 +22,14 @@ export function callingAgent(env: Environment, pid: number = process.pid): strin
   return agents.find((agent) => kindOfAgent(agent) === nearest?.kind) ?? agents[0];
 }
 
+/** Only Codex gives a sub-agent's commands an id of their own, and it names their root beside it. */
+export function parentAgent(
+  { CODEX_THREAD_ID: thread, CODEX_SESSION_ID: root }: Environment,
+  agent: string,
+): string | undefined {
+  return agent === `codex:${thread}` && root && root !== thread ? `codex:${root}` : undefined;
+}
+
 function validateAgent(agent: string): string {
   if (/^[\w.-]{1,32}(:[\w.-]{1,128})?$/.test(agent)) return agent;
   throw usageError(

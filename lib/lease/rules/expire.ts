@@ -11,7 +11,7 @@ import { forgetStrays, mayRemain, noteStray } from './devices/stray-runs.js';
 import { recordBusyDaemons } from './gradle-builds.js';
 import { recordEvent } from './history.js';
 import { deviceLease, deviceLeases, type LeaseToken, mayTouch, numberOf, storedLease } from './leases.js';
-import { isSession } from './owners.js';
+import { isSession, sameOwner, withoutAgent } from './owners.js';
 import { expireWaiters } from './queue/queue.js';
 import { forgetToolHomes } from './tool-homes.js';
 import type { SandboxView, Transaction } from './transaction.js';
@@ -19,6 +19,12 @@ import type { SandboxView, Transaction } from './transaction.js';
 export function expire(transaction: Transaction): void {
   const { state, machine } = transaction;
   for (const lease of state.leases) {
+    if (
+      isKeptAlive(transaction, lease) &&
+      lease.holder.process &&
+      processStatus(machine, lease.holder.process) === 'gone'
+    )
+      passToWorktree(transaction, lease);
     const ending = lease.ended ? undefined : dueEnding(transaction, lease);
     if (ending) endLease(transaction, lease, ending);
     recordBusyDaemons(transaction, lease);
@@ -60,6 +66,8 @@ function dueEnding(transaction: Transaction, lease: Lease): Ending | undefined {
   const { holder, deferredRelease, scope } = lease;
   if (deferredRelease && !isSupervised(transaction, lease, deferredRelease.runId))
     return deferredRelease.ending;
+  if (holder.endsWhenIdle && !isKeptAlive(transaction, lease) && !isWorking(transaction, lease))
+    return { reason: 'released' };
   const status = holder.process && processStatus(machine, holder.process);
   if (status === 'gone') return { reason: 'session-died' };
   if (now >= Math.min(lease.expiresAt, lease.endsAt ?? lease.expiresAt)) return { reason: 'expired' };
@@ -69,6 +77,38 @@ function dueEnding(transaction: Transaction, lease: Lease): Ending | undefined {
   if (sharesFolders && holder.worktree && machine.isDeleted(holder.worktree))
     return { reason: 'worktree-deleted' };
   return undefined;
+}
+
+export function isKeptAlive({ now }: Transaction, { holder, ended }: Lease): boolean {
+  return !ended && !isSession(holder.kind) && now < (holder.keptUntil ?? 0);
+}
+
+/** Makes an agent's lease a person's, so that it outlasts the agent. It keeps the agent's name if the person has one there already. */
+export function passToWorktree({ state }: Transaction, lease: Lease): void {
+  const { worktree, keptUntil } = lease.holder;
+  const person = withoutAgent(lease.owner);
+  const platforms = lease.devices.map(({ device }) => device.platform);
+  const hasAnother = state.leases.some(
+    (other) =>
+      other !== lease &&
+      !other.ended &&
+      !isSession(other.holder.kind) &&
+      sameOwner(other.owner, person) &&
+      other.devices.some(({ device }) => platforms.includes(device.platform)),
+  );
+  lease.holder = { kind: 'worktree', worktree, keptUntil };
+  if (!hasAnother) lease.owner = person;
+}
+
+/** Whether a command is running under the lease. Bare adb counts only for Codex, whose session ends at /clear while its work goes on. */
+export function isWorking(
+  transaction: Transaction,
+  lease: Lease,
+  { countsGate = lease.owner.agent?.startsWith('codex:') }: { countsGate?: boolean } = {},
+): boolean {
+  return lease.runs.some(
+    ({ id, purpose }) => (countsGate || purpose !== 'gate') && isSupervised(transaction, lease, id),
+  );
 }
 
 /** Whether a wrapper is still watching over this run. */

@@ -19,7 +19,7 @@ import { reconcile, withAbsentDevices, withoutFreshInstances } from './inventory
 import { deviceLeases, leaseOn, storedLease } from './leases.js';
 import { leasesAround } from './lifecycle.js';
 import { forbiddenPids } from './other-users.js';
-import { findOwner, isSession, touchOwner } from './owners.js';
+import { isSession, lastDeviceOf, touchOwner, withoutAgent } from './owners.js';
 import { portFor, sparePort } from './ports.js';
 import { refuseDeadlock } from './queue/deadlock.js';
 import { isDead, joinQueue, keepSeniority, leaveQueue, offeredKeys, priorityOf } from './queue/queue.js';
@@ -58,7 +58,7 @@ export function tryAcquire(
   // A slow device gets its time to answer, even with --wait 0. No emulator is started meanwhile: the host may be overloaded.
   const isAsking = left.size > 0 || fitting.some(({ silence }) => silence === 'brief');
   const readyEach = fittingEach.map((devices) => {
-    const lastKey = devices[0] && findOwner(state, request.owner)?.lastDevice[devices[0].device.platform];
+    const lastKey = devices[0] && lastDeviceOf(state, request.owner, devices[0].device.platform);
     const usable = devices
       .filter((each) => !left.has(each) && (!each.claim || request.criteria.device !== undefined))
       .filter(
@@ -208,14 +208,15 @@ function choosePlatform({ state, machine }: Transaction, request: Request, known
 
 function grant(transaction: Transaction, request: Request, offered: FoundDevice[]): Granted {
   const { state, now, machine } = transaction;
-  const { token, owner, label, worktree, isFromTerminal, maxHoldMs, command, deadline } = request;
+  const { token, owner, label, worktree, endsWith, maxHoldMs, command, deadline } = request;
   const ttlMs = request.ttlMs ?? request.defaultTtlMs;
-  const process = request.holder === 'worktree' ? undefined : refTo(request.process, machine.scope);
-  // A worktree's named leases share its bundler.
+  const process =
+    endsWith?.process ?? (request.holder === 'worktree' ? undefined : refTo(request.process, machine.scope));
+  // A worktree's named leases and its agents share its bundler.
   const ownersPort = portFor(state, touchOwner(state, { id: owner.id }));
   const lease: Lease = {
     ...{ token, owner, label, scope: machine.scope },
-    holder: { kind: request.holder, process, worktree, isFromTerminal },
+    holder: { kind: request.holder, process, worktree, parentAgent: endsWith?.parentAgent },
     devices: offered.map((found, index) => leasedDevice(transaction, request, found, index)),
     runs: [],
     port: request.hasOwnPort ? sparePort(state, ownersPort) : ownersPort,
@@ -226,6 +227,7 @@ function grant(transaction: Transaction, request: Request, offered: FoundDevice[
   };
   leaveQueue(transaction, request.id);
   state.leases.push(lease);
+  touchOwner(state, withoutAgent(owner));
   touchOwner(state, owner).seniority = undefined;
   const [first, ...others] = deviceLeases(lease).map((each, index): Granted => {
     const { status, claim } = offered[index] as FoundDevice;

@@ -1,6 +1,6 @@
 import { isDisposable } from '../../base/device.js';
 import type { DeviceLease, HistoryEntry, LeaseEvent, State } from '../../registry/state.js';
-import { findOwner } from './owners.js';
+import { findOwner, withoutAgent } from './owners.js';
 
 /** Every command reads and writes the whole state, so its memory of the past is kept short. */
 export const MAX_EVENTS = 200;
@@ -16,8 +16,8 @@ export function recordEvent(
   state.events.push(isEnding ? { ...brief, token: lease.token, groupToken: lease.group?.token } : brief);
   state.events.splice(0, state.events.length - MAX_EVENTS);
   // At the end too: a short session beside a long lease must not take over as the device to come back to.
-  const record = findOwner(state, lease.owner);
-  if (record && !isDisposable(lease.device)) record.lastDevice[lease.device.platform] = lease.device.key;
+  for (const record of [findOwner(state, lease.owner), findOwner(state, withoutAgent(lease.owner))])
+    if (record && !isDisposable(lease.device)) record.lastDevice[lease.device.platform] = lease.device.key;
 }
 
 export function subjectOf({

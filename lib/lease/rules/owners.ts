@@ -1,4 +1,5 @@
 /** Who leases belong to, and what is remembered of each owner. */
+import type { Platform } from '../../base/device.js';
 import type { Holder, Owner, OwnerRecord, State } from '../../registry/state.js';
 
 /** Every command reads and writes the whole state, so its memory of the past is kept short. */
@@ -25,6 +26,14 @@ export function isSession(kind: Holder['kind']): boolean {
 
 export function findOwner(state: State, owner: Owner): OwnerRecord | undefined {
   return state.owners.find((record) => sameOwner(record.owner, owner));
+}
+
+/** The device's key. A new session of an agent goes back to the device that its worktree last had. */
+export function lastDeviceOf(state: State, owner: Owner, platform: Platform): string | undefined {
+  return (
+    findOwner(state, owner)?.lastDevice[platform] ??
+    findOwner(state, withoutAgent(owner))?.lastDevice[platform]
+  );
 }
 
 /** The owner's record, made the most recent. The longest absent owners without a lease are forgotten. */

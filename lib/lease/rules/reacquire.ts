@@ -80,7 +80,11 @@ function renewOne(
     );
   }
   const stored = storedLease(transaction.state, lease);
-  stored.holder.isFromTerminal ??= request.isFromTerminal;
+  if (lease.owner.agent === request.owner.agent) {
+    // The session has been resumed, or has asked from where its process can be seen.
+    stored.holder.endsWhenIdle = undefined;
+    stored.holder.process = request.endsWith?.process ?? stored.holder.process;
+  }
   leaveQueue(transaction, request.id);
   if (current && !isDisposable(lease.device)) storedDevice(transaction.state, lease).device = current.device;
   // An agent's server joins a lease on the terms that it has.

@@ -38,7 +38,8 @@ export interface Request {
   process: ProcessId;
   holder: Holder['kind'];
   exclusive?: boolean;
-  isFromTerminal?: true;
+  /** For an agent's acquired lease: what it ends with, as far as that is known. */
+  endsWith?: Pick<Holder, 'process' | 'parentAgent'>;
   /** Put back every setting that can be read, when the lease ends. */
   restore?: boolean;
   /** The named device will do even if it is set aside. */

@@ -1,12 +1,13 @@
 /** Which leases a caller means. */
 import { describeDevice, type Platform } from '../../base/device.js';
 import { DeviceLeaseError, usageError } from '../../base/errors.js';
+import { quote } from '../../base/text.js';
 import type { DeviceLease, Owner, State } from '../../registry/state.js';
 import { isCalled } from './fit.js';
 import { deviceLeases, everyDeviceLease, findLease } from './leases.js';
 import { activeLeases, describeEnding, endingOf } from './lifecycle.js';
 import { describeOwner, isSession, sameOwner } from './owners.js';
-import { acquiredLeases } from './reach.js';
+import { acquiredLeases, isFolder } from './reach.js';
 import type { Transaction } from './transaction.js';
 
 /** An owner, in the words of the options. */
@@ -27,6 +28,8 @@ export type LeaseSelector = ({ token: string; owner?: string; instead?: OwnerSel
   device?: string;
   /** A run is to cover every device that the rest selects. */
   mayBeGroup?: boolean;
+  /** A person who looks after leases, and does not act on a device, may mean an agent's. */
+  findsAgents?: boolean;
 };
 
 export function selectLease(transaction: Transaction, selector: LeaseSelector): DeviceLease {
@@ -49,6 +52,11 @@ export function selectLeases({ state }: Transaction, selector: LeaseSelector): D
     ...DeviceLease[],
   ];
   if (others.every(({ group }) => group && group.token === first.group?.token)) return [first, ...others];
+  if (others.some(({ owner }) => owner.agent !== first.owner.agent) && selector.device !== undefined)
+    throw usageError(
+      `${selector.device} could mean several leased devices`,
+      'Give the name or id that only one of them has.',
+    );
   throw usageError(
     `${describeOwner(first.owner)} holds an android and an ios lease`,
     'Choose one with --platform or --token.',
@@ -76,11 +84,12 @@ function numbered({ group, device }: DeviceLease): string {
 /** Never empty. */
 function leasesOf(state: State, selector: LeaseSelector): DeviceLease[] {
   const { platform } = selector;
-  if (!('token' in selector)) return ownersLeases(state, selector, platform);
+  if (!('token' in selector)) return ownersLeases(state, selector);
   const { token, owner, instead } = selector;
   // A lost token of this very name stays lost, though the name may have a new lease.
   const known = findLease(state, token) ?? endingOf(state, token);
-  if (instead && known && known.owner.name !== instead.as) return ownersLeases(state, instead, platform);
+  if (instead && known && known.owner.name !== instead.as)
+    return ownersLeases(state, { ...instead, platform });
   const live = activeLeases(state, token, 'LEASE_NOT_HELD');
   const lease = live[0] as DeviceLease;
   if (owner !== undefined && owner !== lease.owner.id)
@@ -99,9 +108,58 @@ function leasesOf(state: State, selector: LeaseSelector): DeviceLease[] {
   );
 }
 
-function ownersLeases(state: State, who: OwnerSelector, platform?: Platform): DeviceLease[] {
+/** The acquired leases that a caller without a token means, which may be none. */
+export function leasesMeant(state: State, selector: LeaseSelector & OwnerSelector): DeviceLease[] {
+  const { platform, device, findsAgents } = selector;
+  const owner = ownerIn(selector);
+  const own = acquiredLeases(state, owner, platform);
+  if (!findsAgents || owner.agent !== undefined) return own;
+  const agents = agentsLeases(state, owner, platform);
+  if (device !== undefined) return [...own, ...agents];
+  if (own.length > 0) return own;
+  if (new Set(agents.map((lease) => lease.owner.agent)).size <= 1) return agents;
+  throw usageError(
+    [
+      'several agents hold leases in this worktree:',
+      ...agents.map((lease) => `  ${describeDevice(lease.device)}: ${lease.owner.agent}`),
+    ],
+    'Say which, with --device and its name.',
+  );
+}
+
+function agentsLeases(state: State, { id, name }: Owner, platform?: Platform): DeviceLease[] {
+  return everyLeaseOf(state, { id }).filter(
+    ({ owner, device }) => owner.agent && owner.name === name && (!platform || device.platform === platform),
+  );
+}
+
+/** Leases that a caller who has none may have taken for its own. */
+function leasesNearby(state: State, owner: Owner, platform?: Platform): string[] {
+  const { id, name, agent } = owner;
+  const [agents] = agentsLeases(state, owner, platform);
+  const around = everyDeviceLease(state).find(
+    ({ ended, holder, device, owner: its }) =>
+      !ended &&
+      !isSession(holder.kind) &&
+      (!platform || device.platform === platform) &&
+      its.name === name &&
+      its.agent === agent &&
+      its.id !== id &&
+      (agent ? isFolder(its) : id.startsWith(`${its.id}/`)),
+  );
+  return [
+    agents &&
+      !agent &&
+      `${agents.device.name} is an agent's. To act as that agent, set MOBILE_DEVICE_AGENT=${agents.owner.agent}.`,
+    around &&
+      `${around.device.name} stays with the worktree ${around.owner.id}. If you took it there and have moved on, release it with --owner ${quote(around.owner.id)}.`,
+  ].flatMap((sentence) => sentence || []);
+}
+
+function ownersLeases(state: State, who: LeaseSelector & OwnerSelector): DeviceLease[] {
+  const { platform } = who;
   const owner = ownerIn(who);
-  const leases = acquiredLeases(state, owner, platform);
+  const leases = leasesMeant(state, who);
   if (leases.length > 0) return leases;
   const session = everyDeviceLease(state).find(
     (lease) =>
@@ -119,7 +177,7 @@ function ownersLeases(state: State, who: OwnerSelector, platform?: Platform): De
     : ending;
   const names = [
     ...new Set(
-      everyLeaseOf(state, who.owner).flatMap(({ owner: { name } }) =>
+      everyLeaseOf(state, owner).flatMap(({ owner: { name } }) =>
         name && name !== who.as ? `--as ${name}` : [],
       ),
     ),
@@ -128,13 +186,23 @@ function ownersLeases(state: State, who: OwnerSelector, platform?: Platform): De
   throw new DeviceLeaseError(
     'LEASE_NOT_HELD',
     `${describeOwner(owner)} holds no ${platform ? `${platform} ` : ''}lease${past}`,
-    `${names.length > 0 ? `If a named one is yours, add ${names.join(' or ')}. ` : ''}Take one with: device-lease acquire${flags}`,
+    [
+      ...leasesNearby(state, owner, platform),
+      ...(names.length > 0 ? [`If a named one is yours, add ${names.join(' or ')}.`] : []),
+      `Take one with: device-lease acquire${flags}`,
+    ].join(' '),
   );
 }
 
-/** Its acquired leases under any name, or none. */
-export function everyLeaseOf({ leases }: State, ownerId: string): DeviceLease[] {
-  return leases
-    .filter(({ ended, holder, owner }) => !ended && !isSession(holder.kind) && owner.id === ownerId)
-    .flatMap(deviceLeases);
+/** Its acquired leases under any name, or none. A person's include those of the worktree's agents. */
+export function everyLeaseOf(state: State, { id, agent }: Owner): DeviceLease[] {
+  const isCallers = ({ owner, token }: DeviceLease): boolean =>
+    agent === undefined
+      ? owner.id === id
+      : owner.agent !== undefined &&
+        acquiredLeases(state, { id, agent, name: owner.name }).some((each) => each.token === token);
+  return state.leases
+    .filter(({ ended, holder }) => !ended && !isSession(holder.kind))
+    .flatMap(deviceLeases)
+    .filter(isCallers);
 }

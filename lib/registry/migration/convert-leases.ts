@@ -30,8 +30,8 @@ export function convertLeases(old: OldState, ownerCalled: (text: string) => Owne
 }
 
 function holderOf(lease: OldLease): Holder {
-  const { session, endsWith, scope, worktree, isFromTerminal, keptUntil } = lease;
-  const rest = { worktree, isFromTerminal, keptUntil };
+  const { session, endsWith, scope, worktree, keptUntil } = lease;
+  const rest = { worktree, keptUntil };
   if (session)
     return {
       kind: wasMaintenance(lease) ? 'maintenance' : 'session',

@@ -8,6 +8,7 @@ import { boolean, oneOf } from '../../base/readers.js';
 import { reviveKeeper, shellVariables } from '../../confine/shell-variables.js';
 import { staleVariables, variablesFor } from '../../confine/variables.js';
 import { isSession } from '../../lease/rules/owners.js';
+import { resolveNamedOwner } from '../../lease/selection.js';
 import { option } from '../fields.js';
 import { name } from '../values.js';
 import { hostVerb } from '../verb.js';
@@ -69,8 +70,9 @@ export const acquire = hostVerb({
       call.notify(
         "unless you eval this output, this shell goes on using another lease's MOBILE_DEVICE_TOKEN",
       );
-    const { owner, holder } = leaseHandle.lease;
-    if (isSession(holder.kind)) return leaseHandle;
+    if (isSession(leaseHandle.lease.holder.kind)) return leaseHandle;
+    // An agent that has joined a person's lease keeps its own gate.
+    const owner = resolveNamedOwner(call.context, { owner: acquireInput.owner, as: acquireInput.as });
     if (call.isCommand)
       shellsOf.set(leaseHandle, await shellVariables(call.context, owner).catch(unconfinable(call)));
     else await reviveKeeper(call.context, owner);

@@ -11,6 +11,7 @@ import { TTL } from './acquire-options.js';
 
 const RENEWED = {
   takesGroup: true,
+  findsAgents: true,
   json: holdingInfo,
   text: (leaseHandle: LeaseHandle): string[] => leasesOf(leaseHandle).map(leaseInfo).map(describeLease),
 };

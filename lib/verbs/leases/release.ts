@@ -16,7 +16,7 @@ export const release = hostVerb({
   input: {
     ...WHICH_LEASE,
     device: option(name, 'Only the lease on this device'),
-    all: option(boolean, "The worktree's named leases too"),
+    all: option(boolean, "Named leases too, and at a terminal those of the worktree's agents"),
     force: option(boolean, 'Take --device back from anybody; this is logged'),
   },
   acts: true,

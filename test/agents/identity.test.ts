@@ -1,0 +1,154 @@
+import assert from 'node:assert/strict';
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { worktreeOf } from '../../lib/base/worktree.js';
+import { connect } from '../support/mcp.js';
+import { needs, ONE_PHONE, rig, TWO_PHONES, until } from '../support/rig.js';
+import { claude, codex, hook, owners, startAgent } from './sessions.js';
+
+const [ann, bob] = [claude(4_200_001), claude(4_200_002)];
+const taps = (r) => r.lab.phones.map(({ log }) => log.filter(({ words }) => words[0] === 'input').length);
+const inShell = (line) => `eval "$(device-lease env)" && ${line}`;
+
+test(
+  'two sessions in one worktree reach a device each, by commands and bare adb, and a person looks after both',
+  needs('adb'),
+  async (t) => {
+    const r = await rig(t, TWO_PHONES);
+    const first = await r.acquire('--device Pixel_A', ann);
+    await r.fails(123, /\[claude:4200002\] holds no lease/, 'device-tap 10,10', bob);
+    await r.fails(1, /holds no android lease/, inShell('adb shell input tap 1 1'), bob);
+    await r.fails(123, /Pixel_A is an agent's.*MOBILE_DEVICE_AGENT=claude:4200001/, 'device-tap 10,10');
+    assert.match((await r.ok('device-lease renew')).stdout, /Pixel_A/);
+
+    const second = await r.acquire('', bob);
+    assert.deepEqual([first.agent, second.name, second.port], ['claude:4200001', 'Pixel_B', first.port]);
+    await r.ok(inShell('adb shell input tap 1 1 && device-tap 10,10'), bob);
+    await r.ok('device-tap 10,10', { env: { MOBILE_DEVICE_AGENT: first.agent } });
+    assert.deepEqual(taps(r), [1, 2]);
+
+    assert.match(
+      (await r.ok('device-lease status')).stdout,
+      /Pixel_A.*claude:4200001\n.*Pixel_B.*claude:4200002/,
+    );
+    assert.match((await r.ok('device-lease list')).stdout, /main \[claude:4200002\]/);
+    await r.fails(120, /held by .*main \[claude:4200001\]/, 'device-lease acquire --device Pixel_A --wait 0');
+    await r.fails(2, /several agents.*\n.*Pixel_A.*claude:4200001/, 'device-lease release');
+    await r.ok('device-lease release --all', ann);
+    assert.deepEqual(owners(r), ['claude:4200002']);
+    await r.acquire('', ann);
+    await r.ok('device-lease release --device Pixel_B');
+    await r.ok('device-lease release');
+    assert.deepEqual(owners(r), []);
+  },
+);
+
+test(
+  "agents share a person's lease and leave it standing, and a token or a name still chooses",
+  needs('adb'),
+  async (t) => {
+    const r = await rig(t, TWO_PHONES);
+    const { token } = await r.acquire('--device Pixel_A');
+    assert.equal((await r.acquire('', ann)).token, token);
+    await r.ok('eval "$(device-lease acquire --as own)" && adb shell input tap 1 1', ann);
+    await r.ok(inShell('adb shell input tap 1 1'), bob);
+    await r.ok('device-tap 10,10', { cwd: 'other', env: { ...bob.env, MOBILE_DEVICE_TOKEN: token } });
+    await r.ok(['device-tap', '10,10', '--owner', r.worktree('main')], { ...bob, cwd: 'other' });
+    await r.fails(123, /holds no lease/, 'device-tap 10,10 --as own', bob);
+    assert.deepEqual(taps(r), [3, 1]);
+    assert.match((await r.ok('device-lease release', ann)).stderr, /left Pixel_A .*did not take it/);
+    await hook(r, ann, { hook_event_name: 'SessionEnd' });
+    assert.deepEqual(owners(r), ['person']);
+  },
+);
+
+test("the iOS shims find their session's simulator alone", async (t) => {
+  const r = await rig(t, {
+    simulators: ['A', 'B'].map((name) => ({ name: `iPhone ${name}`, booted: true })),
+  });
+  await r.acquire('--device "iPhone A"', ann);
+  await r.fails(123, /holds no ios lease/, inShell('xcrun simctl terminate booted com.example.app'), bob);
+  await r.acquire('--platform ios', bob);
+  const { stdout } = await r.ok(inShell('xcrun simctl list devices'), bob);
+  assert.deepEqual(stdout.match(/iPhone [AB]\b/g), ['iPhone B']);
+});
+
+test("one server gives Claude Code's sub-agents the leases and the files of their own worktrees", async (t) => {
+  const r = await rig(t, TWO_PHONES);
+  const { client, close } = await connect(r, { env: { CLAUDE_CODE_SESSION_ID: 'stale' } });
+  t.after(close);
+  let calls = 0;
+  async function call(worktree, name, args = {}) {
+    const id = `toolu_${++calls}`;
+    const fields = { tool_name: `mcp__device-lease__${name}`, tool_input: args, tool_use_id: id };
+    await hook(r, ann, { hook_event_name: 'PreToolUse', cwd: r.worktree(worktree), ...fields });
+    const { content } = await client.callTool({
+      name,
+      arguments: args,
+      _meta: { 'claudecode/toolUseId': id },
+    });
+    return content.map(({ text }) => text).join('\n');
+  }
+  assert.match(await call('cart', 'acquire', { device: 'Pixel_A' }), /Pixel_A/);
+  assert.match(await call('search', 'look'), /holds no lease/);
+  assert.match(await call('search', 'acquire'), /Pixel_B/);
+  r.write({ 'own.flow': 'tap 10,10' }, 'search');
+  assert.match(await call('search', 'flow', { text: 'flow own.flow' }), /passed/);
+  await r.ok('device-tap 10,10', { ...ann, cwd: 'search' });
+  assert.deepEqual(taps(r), [0, 2]);
+  assert.match(await call('cart', 'release'), /released Pixel_A/);
+  assert.deepEqual(
+    r.registry().leases.map(({ owner }) => owner.id),
+    [r.worktree('search')],
+  );
+});
+
+test("a Codex thread has one lease in its tools and in any folder, and a person's keep-alive outlasts its server", async (t) => {
+  const r = await rig(t, TWO_PHONES);
+  const { client, close } = await connect(r);
+  t.after(close);
+  for (const [threadId, device] of [
+    ['one', 'Pixel_A'],
+    ['two', 'Pixel_B'],
+  ])
+    await client.callTool({ name: 'acquire', arguments: { device }, _meta: { threadId } });
+  await r.ok('device-tap 10,10', { ...codex('two'), cwd: 'other' });
+  assert.deepEqual(taps(r), [0, 1]);
+  await r.start('device-lease keep-alive --device Pixel_B').says(/keeping Pixel_B/);
+  await close();
+  await until("the other thread's lease has ended", () => owners(r).join() === 'person');
+  await r.ok('device-ui');
+});
+
+test('the innermost agent holds the lease, also through a keeper, until it is killed', async (t) => {
+  const r = await rig(t, ONE_PHONE);
+  const line = 'device-lease acquire >/dev/null && device-tap 10,10';
+  const gemini = startAgent(r, 'gemini', line, { ...ann.env, GEMINI_CLI: '1' });
+  await gemini.prints(/gemini waits/);
+  assert.deepEqual(owners(r), [`gemini:${gemini.pid}`]);
+  await r.fails(123, /holds no lease/, 'device-tap 10,10', ann);
+  // In its sandbox, a command sees no ancestor.
+  await r.ok('device-tap 10,10', { env: { GEMINI_CLI: '1' } });
+  gemini.child.kill('SIGKILL');
+  await gemini.exited;
+
+  const inner = startAgent(r, 'claude', 'device-lease acquire --wait 0', {
+    CLAUDECODE: '1',
+    ...codex('outer').env,
+  });
+  await inner.prints(/claude waits/);
+  assert.deepEqual(owners(r), [`claude:${inner.pid}`]);
+  inner.child.kill('SIGKILL');
+  await inner.exited;
+  await r.fails(123, /ended with its session/, 'device-ui', claude(inner.pid));
+});
+
+test('an empty .git folder makes no worktree, and a .git file does', async (t) => {
+  const r = await rig(t);
+  r.write({ 'linked/.git': 'gitdir: elsewhere', 'linked/src/a': '' });
+  const inside = (path) => join(r.worktree('main'), path);
+  mkdirSync(inside('sandbox/.git'), { recursive: true });
+  assert.equal(worktreeOf(inside('sandbox')), r.worktree('main'));
+  assert.equal(worktreeOf(inside('linked/src')), inside('linked'));
+});
