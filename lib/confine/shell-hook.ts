@@ -45,7 +45,7 @@ function bourneFunctions(): string {
   # A shell whose folder has been deleted stays as it is.
   folder=$(builtin pwd -P 2>/dev/null) && [ "\${folder#/}" != "$folder" ] || return $before
   while [ -n "$folder" ]; do
-    if [ -z "$root" ] && [ -e "$folder/.git" ]; then root=$folder; fi
+    if [ -z "$root" ] && { [ -f "$folder/.git" ] || [ -e "$folder/.git/HEAD" ]; }; then root=$folder; fi
     if [ -z "$project" ]; then
       if [ -f "$folder/device-lease.json" ]; then project=$folder
       elif [ "$folder" -ef "\${HOME-}" ]; then :
@@ -115,7 +115,7 @@ function fishFunctions(): string {
   set -l root
   set -l project
   while test -n "$folder"
-    if test -z "$root"; and test -e "$folder/.git"; set root $folder; end
+    if test -z "$root"; and test -f "$folder/.git" -o -e "$folder/.git/HEAD"; set root $folder; end
     if test -z "$project"
       if test -f "$folder/device-lease.json"; set project $folder
       else if test "$folder" = "$home"

@@ -25,6 +25,8 @@ import { KeeperSockets } from './sockets.js';
 const TICK_MS = 2000;
 /** An idle keeper reads the registry this seldom. */
 const LEASE_CHECK_MS = 10_000;
+/** A person's lease may stand for days, and keeps an unused keeper of an agent's session only this long. */
+const SHARING_MS = 3_600_000;
 const ANSWER_MS = 5000;
 /** While a shell's keeper lives, a bare command with no lease is told to acquire one. No shell dials the other gates. */
 const IDLE = { shells: '1h', others: '1m' };
@@ -74,13 +76,16 @@ async function serve({ gate, config }: KeeperOrder): Promise<void> {
 
   const isStillItsGate = (): boolean => attempt('reading the gate', () => portIn(gate.folder)) === gate.port;
   let idle = new Deadline(idleMs);
+  let sharing = new Deadline(SHARING_MS);
   let leaseCheck = new Deadline(0);
   while (!retirement.signal.aborted && isStillItsGate()) {
     await daemons.stopEarlier();
-    if (sockets.takeUse() || clients.size > 0) idle = new Deadline(idleMs);
+    if (sockets.takeUse() || clients.size > 0)
+      [idle, sharing] = [new Deadline(idleMs), new Deadline(SHARING_MS)];
     else if (leaseCheck.hasPassed || idle.hasPassed) {
       leaseCheck = new Deadline(LEASE_CHECK_MS);
-      if (await follower.hasLease().catch(ignoring('reading the registry'))) idle = new Deadline(idleMs);
+      if (await follower.hasLease(!sharing.hasPassed).catch(ignoring('reading the registry')))
+        idle = new Deadline(idleMs);
       else if (idle.hasPassed && daemons.areAlive) idle = new Deadline(idleMs);
       else if (idle.hasPassed && clients.size === 0) break;
     }

@@ -9,6 +9,7 @@ import { ActiveRun } from '../lease/active-run.js';
 import type { Context } from '../lease/context.js';
 import { DRAIN_POLL_MS, Sweeper } from '../lease/drain.js';
 import { earlierLeasesAt, tokenBehind } from '../lease/rules/gates.js';
+import { findLease } from '../lease/rules/leases.js';
 import { preview } from '../lease/transact.js';
 import { UseMeter } from './use-meter.js';
 
@@ -40,8 +41,12 @@ export class LeaseFollower {
     return Boolean(this.#plugging || this.#plugged?.clients.size);
   }
 
-  async hasLease(): Promise<boolean> {
-    return tokenBehind(await preview(this.#context.registry), this.#gate) !== undefined;
+  /** Without `orShared`, a person's lease behind an agent's gate does not count. */
+  async hasLease(orShared: boolean): Promise<boolean> {
+    const transaction = await preview(this.#context.registry);
+    const token = tokenBehind(transaction, this.#gate);
+    const lease = token === undefined ? undefined : findLease(transaction.state, token);
+    return lease !== undefined && (orShared || !this.#gate.owner.agent || lease.owner.agent !== undefined);
   }
 
   async current(): Promise<PluggedLease | undefined> {

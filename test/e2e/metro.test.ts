@@ -229,3 +229,14 @@ test('a tunnel that cannot open starts no session, and a public URL does without
   assert.ok((await metro.start({ publicUrl })).bundles.ios.startsWith(`${publicUrl}/.expo/`));
   assert.equal(r.started('other').env.EXPO_PACKAGER_PROXY_URL, publicUrl);
 });
+
+test("a worktree's agents share one Metro, which a person can stop", needs('adb'), async (t) => {
+  const r = await projects(t, TWO_PHONES);
+  const starts = [];
+  for (const MOBILE_DEVICE_AGENT of ['codex:one', 'codex:two']) {
+    await r.acquire('', { env: { MOBILE_DEVICE_AGENT } });
+    starts.push((await r.ok('device-app metro start --json', { env: { MOBILE_DEVICE_AGENT } })).json);
+  }
+  assert.deepEqual([starts[1].started, starts[1].pid], [false, starts[0].pid]);
+  assert.deepEqual((await r.ok('device-app metro stop --json')).json.stopped, [starts[0].port]);
+});

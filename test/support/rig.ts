@@ -47,7 +47,8 @@ export async function rig(t, options = {}) {
 
   function worktree(name) {
     const folder = join(lab.folder, name);
-    mkdirSync(join(folder, '.git/refs'), { recursive: true });
+    mkdirSync(join(folder, '.git'), { recursive: true });
+    writeFileSync(join(folder, '.git/HEAD'), '');
     return folder;
   }
 

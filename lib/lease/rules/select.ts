@@ -150,7 +150,7 @@ function leasesNearby(state: State, owner: Owner, platform?: Platform): string[]
   return [
     agents &&
       !agent &&
-      `${agents.device.name} is an agent's. To act as that agent, set MOBILE_DEVICE_AGENT=${agents.owner.agent}.`,
+      `${agents.device.name} is an agent's, which its user reaches with MOBILE_DEVICE_AGENT=${agents.owner.agent}.`,
     around &&
       `${around.device.name} stays with the worktree ${around.owner.id}. If you took it there and have moved on, release it with --owner ${quote(around.owner.id)}.`,
   ].flatMap((sentence) => sentence || []);
