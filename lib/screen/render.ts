@@ -66,7 +66,8 @@ export interface ViewOptions {
 }
 
 export function inView({ elements }: Screen, { interactive, all }: ViewOptions = {}): Element[] {
-  return elements.filter((element) => (all || isShown(element)) && (!interactive || element.interactive));
+  const isListed = (element: Element): boolean => all || (isShown(element) && !element.isBehind);
+  return elements.filter((element) => isListed(element) && (!interactive || element.interactive));
 }
 
 export function observation(
@@ -119,7 +120,7 @@ export function describeElement(element: Element, isDetailed = false): string {
     node.focused && element.interactive && 'focused',
     node.scrollable && 'scrollable',
     !enabled && 'disabled',
-    !visible && 'hidden',
+    !visible && (element.isBehind ? 'behind' : 'hidden'),
   ]
     .filter(Boolean)
     .join(' ');

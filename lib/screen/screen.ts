@@ -1,6 +1,7 @@
 /** Makes elements of a dump's nodes: what each is called, where it shows, and whether it is worth a line. */
 import { areaOf, fromCorners, intersection, type Rect, type Size, union } from '../base/geometry.js';
 import type { Dump, DumpNode, Role } from '../drivers/controls.js';
+import { elementsBehind } from './behind.js';
 import { fold, linesOf, withoutIcons } from './words.js';
 import { captionAmong, controlNamedBy, passOnStates, restoreSelectedTabs } from './wrappers.js';
 
@@ -17,7 +18,9 @@ export interface Element {
   label: string;
   /** The part that lies on the screen and within its lists. */
   readonly area: Rect;
-  readonly visible: boolean;
+  visible: boolean;
+  /** It would be visible, but for a dialog or a sheet. A look does not list it. */
+  isBehind: boolean;
   /** A WebView places it on the screen, but outside the list that it is in. It is shown, as hidden. */
   readonly isScrolledOut: boolean;
   interactive: boolean;
@@ -67,6 +70,7 @@ export function buildScreen(dump: Dump): Screen {
       label: ownLabel(node),
       area,
       visible: node.displayed && areaOf(area) > 0,
+      isBehind: false,
       isScrolledOut: node.displayed && areaOf(area) === 0 && areaOf(intersection(node.rect, whole)) > 0,
       interactive:
         node.clickable ||
@@ -89,6 +93,7 @@ export function buildScreen(dump: Dump): Screen {
   gatherRows(elements, areaOf(whole));
   passOnStates(elements);
   for (const element of elements) element.role = roleOf(element);
+  markBehind(new Set(elementsBehind(elements, whole)), elements);
   return {
     dump,
     size: { width, height },
@@ -115,15 +120,24 @@ export function placeAmong(elements: Element[], index: number): number {
   return low;
 }
 
-/** Whether it gets a line of its own. */
-export function isShown({ visible, isScrolledOut, interactive, label, node, row }: Element): boolean {
-  return (visible || isScrolledOut) && !row && (interactive || label !== '' || node.value !== '');
+/** Whether it is worth a line of its own. What is behind a dialog still is, so that it keeps its identity meanwhile. */
+export function isShown(element: Element): boolean {
+  const { visible, isScrolledOut, isBehind, interactive, label, node, row } = element;
+  return (visible || isScrolledOut || isBehind) && !row && (interactive || label !== '' || node.value !== '');
 }
 
 /** Whether a touch on it does something. Flutter marks a row as scrollable when only its text is. */
 export function isControl({ interactive, node, role, label }: Element): boolean {
   const isContainer = node.scrollable && (role === 'list' || role === 'group') && !(node.clickable && label);
   return interactive && role !== 'webview' && !isContainer;
+}
+
+function markBehind(behind: Set<Element>, elements: Element[]): void {
+  for (const element of behind.size > 0 ? elements : []) {
+    if (!behind.has(element.row ?? element) || !(element.visible || element.isScrolledOut)) continue;
+    element.isBehind = true;
+    element.visible = false;
+  }
 }
 
 function ownLabel(node: DumpNode): string {

@@ -5,6 +5,7 @@ import { test } from 'node:test';
 import { parseDump } from '../../lib/drivers/dumps/index.js';
 import { parseScreen } from '../../lib/screen/index.js';
 import { fold, linesOf } from '../../lib/screen/words.js';
+import { buildScreen } from '../../lib/screen/screen.js';
 import { CORPUS, needsCorpus } from '../support/rig.js';
 import { button, find, hierarchy, line, node, page, rendered, text } from './screens.js';
 
@@ -233,8 +234,10 @@ test(
         const screen = parseScreen(dump);
         const { elements, rendered } = screen.observe();
         const shown = fold(elements.map(({ label, value }) => `${label} ${value}`).join(' '));
-        for (const { text, desc, value, rect, displayed, password } of parseDump(dump, 'file').nodes) {
+        for (const { node, isBehind } of buildScreen(parseDump(dump, 'file')).elements) {
+          const { text, desc, value, rect, displayed, password } = node;
           const isOnScreen =
+            !isBehind &&
             displayed &&
             rect.width > 0 &&
             rect.height > 0 &&

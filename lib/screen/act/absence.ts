@@ -35,7 +35,8 @@ export function presenceOf(
     // A button of one system prompt is gone when the next prompt lacks it.
     if (cover && !(seenIn && systemCover(seenIn) && appOf(seenIn) === appOf(look)))
       return `${cover} hides the app`;
-    if (isDialog(look) && page && matchesIn(page).length > 0) return 'a dialog hides the page that it was on';
+    const hiddenPage = isDialog(look) ? page : pageBehind(look);
+    if (hiddenPage && matchesIn(hiddenPage).length > 0) return 'a dialog hides the page that it was on';
     return undefined;
   };
 
@@ -48,6 +49,12 @@ export function presenceOf(
     const obstacle = elements.length > 0 ? undefined : obstacleIn(look);
     return { elements, obstacle, isAbsent: elements.length === 0 && !obstacle };
   };
+}
+
+/** The screen with what is behind its dialog or sheet in view, where the dump has that. */
+function pageBehind(look: Screen): Screen | undefined {
+  if (!look.elements.some(({ isBehind }) => isBehind)) return undefined;
+  return { ...look, elements: look.elements.map((each) => (each.isBehind ? { ...each, visible: true } : each)) };
 }
 
 export function requireFocusReports({ dump }: Screen): void {

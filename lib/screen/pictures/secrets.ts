@@ -49,7 +49,8 @@ export async function screenshotWithoutSecrets(
 export function secretAreas(screen: Screen): Rect[] {
   const { elements, size, dump } = screen;
   const whole = { x: 0, y: 0, ...size };
-  const holders = elements.filter(({ node, visible }) => node.showsSecret && visible);
+  // What is behind a dialog may show through.
+  const holders = elements.filter(({ node, visible, isBehind }) => node.showsSecret && (visible || isBehind));
   // On iOS, each container repeats the text of all that is in it.
   const containers = new Set(holders.flatMap((each) => lineage(each).slice(1)));
   const drawn = holders.filter((each) => each.role === 'textfield' || !containers.has(each));

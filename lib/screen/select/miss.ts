@@ -80,6 +80,10 @@ export function explain(screen: Screen, source: string, failed: FailedMatch, aft
     const message = `${name} matches ${failed.elements.length} elements:${list}`;
     return new Miss('AMBIGUOUS', message, 'Use one of these selectors, or its ref.', { candidates });
   }
+  if (failed.kind === 'hidden' && failed.elements.some(({ isBehind }) => isBehind)) {
+    const message = `${name} is behind a dialog or a sheet${after}${summaryOf(screen)}`;
+    return new Miss('NOT_FOUND', message, 'Answer or close that first.', { candidates, showsScreen: true });
+  }
   if (failed.kind === 'hidden') {
     const hint = 'Bring it into view first, as with device-tap --scroll down --until SELECTOR.';
     return new Miss('NOT_FOUND', `${name} is there but hidden${after}:${list}`, hint, {
