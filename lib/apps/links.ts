@@ -26,6 +26,6 @@ export function validateLink(
   if (device.platform === 'ios' && !device.hosted && (hasSecret || secrets.redact(link) !== link))
     throw usageError(
       "a link on iOS would show a secret in the Mac's process list",
-      'Type it with device-tap.',
+      'Type it with device-tap --type TEXT.',
     );
 }

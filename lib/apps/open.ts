@@ -83,7 +83,7 @@ function launchOf(input: OpenRequest, id: string | undefined, { access, secrets 
   if (all.some((word) => secrets.expand(word).isSecret))
     throw usageError(
       "a launch argument would show a secret in the Mac's process list",
-      'Type it with device-tap.',
+      'Type it with device-tap --type TEXT.',
     );
   if (all.join('').includes('\0') || Buffer.byteLength(all.join(' ')) > MAX_ARGUMENT_BYTES)
     throw usageError(

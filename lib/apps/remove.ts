@@ -7,7 +7,7 @@ import { recordStamp, recordStopped } from './records.js';
 
 export async function destroy(
   verb: 'uninstall' | 'clear',
-  { id, force }: { id: string; force?: boolean },
+  { app: id, force }: { app: string; force?: boolean },
   { driver, access, activeRun }: DeviceCall,
 ): Promise<AppResult> {
   if (access.device.kind === 'phone' && !force)

@@ -25,13 +25,13 @@ export class AppCalls extends Methods {
   }
 
   /** By its exact id. On a physical phone it needs `force`. */
-  uninstall(id: string, options: Options<'uninstall', 'id'> = {}): Promise<AppResult> {
-    return this.ask('uninstall', options, { id });
+  uninstall(id: string, options: Options<'uninstall', 'app'> = {}): Promise<AppResult> {
+    return this.ask('uninstall', options, { app: id });
   }
 
   /** Deletes the app's data. By its exact id; on a physical phone it needs `force`. */
-  clear(id: string, options: Options<'clear', 'id'> = {}): Promise<AppResult> {
-    return this.ask('clear', options, { id });
+  clear(id: string, options: Options<'clear', 'app'> = {}): Promise<AppResult> {
+    return this.ask('clear', options, { app: id });
   }
 
   /** Opens an app, or a link such as `myapp://cart`. */

@@ -25,7 +25,10 @@ export function toolAnswerOf(
   const { refusal, text, note = [] } = inWords(offer.verb, result, given);
   if (refusal) return refusalOf(refusal, offer);
   if (text instanceof Uint8Array) return { texts: [joinLinesWithTabs(note)], png: text };
-  return { texts: [joinLinesWithTabs(text), joinLinesWithTabs(note)] };
+  // A look's text may be a log's or a field's, and so may a flow's. Any other is ours, but for what it quotes.
+  const isOurs = offer.verb.needs === 'host' || (offer.verb.acts !== false && offer.name !== 'flow');
+  const said = joinLinesWithTabs(text);
+  return { texts: [isOurs ? inToolTerms(said, offer) : said, inToolTerms(joinLinesWithTabs(note), offer)] };
 }
 
 export function refusalOf(
@@ -37,18 +40,23 @@ export function refusalOf(
   }: Pick<Refusal, 'message' | 'hint'> & Partial<Pick<DeviceLeaseError, 'code' | 'topic'>>,
   offer?: OfferedVerb,
 ): ToolAnswer {
-  // A flow's lines are commands, so what is said of them is right as it is.
-  const reword = (text: string): string =>
-    offer?.name === 'flow' && code !== 'LEASE_NOT_HELD' ? text : inToolTerms(text, offer?.fields ?? {});
+  // A flow's lines are commands, so what is said of a mistake in one is right as it is.
+  const isOfLine = offer?.name === 'flow' && code === 'USAGE';
+  const reword = (text: string): string => (offer && !isOfLine ? inToolTerms(text, offer) : text);
   // The hints for these are about a shell's variables.
   const isLeaseGone = code === 'LEASE_LOST' || topic === 'token';
-  const next = isLeaseGone ? 'Call acquire, then look: it may be another device.' : reword(hint);
+  const next = isLeaseGone ? 'Call acquire, then look: it may be another device.' : reword(withoutFuzzy(hint, offer));
   // Only the user may widen what is lent or destroyed, so these hints may name a flag that no tool has.
   const remark =
     code === 'REFUSED' || code === 'DEVICE_NOT_FOUND'
       ? "If this takes a flag that the tool has no argument for, that is the user's to give. Ask them."
       : '';
-  return { texts: [code === 'USAGE' ? reword(message) : message, next, remark], isError: true };
+  return { texts: [reword(message), next, remark], isError: true };
+}
+
+/** Only a flow's step can take that advice. */
+function withoutFuzzy(hint: string, offer?: OfferedVerb): string {
+  return offer?.name === 'flow' ? hint : hint.replace(/ --fuzzy [^.]*\./, '');
 }
 
 export function toResult({ texts, png, isError }: ToolAnswer): CallToolResult {

@@ -1,6 +1,6 @@
 /** From a call's arguments, as hosts really send them, to a verb's input. */
 import { usageError } from '../base/errors.js';
-import { wrongValue } from '../base/readers.js';
+import { exactText, wrongValue } from '../base/readers.js';
 import { PRESETS, TOOLS } from '../verbs/agents/tools.js';
 import { type Field, readInput } from '../verbs/fields.js';
 import { defaultOf, type OfferedVerb } from './offers.js';
@@ -35,9 +35,19 @@ export function givenTo({ name, tool, fields }: OfferedVerb, args: Arguments): A
     .filter(([key]) => !ADDED_BY_HOSTS.includes(key) && !(hasChoice && key === 'do'))
     .map(([key, value]) => [key, Object.hasOwn(fields, key) ? unquoted(value, fields[key] as Field) : value])
     .filter(([, value]) => value !== null);
-  const given = Object.fromEntries(entries);
+  const given = tool === 'app' ? withApp(name, Object.fromEntries(entries)) : Object.fromEntries(entries);
   readInput(fields, given);
   return { ...PRESETS[name], ...given };
+}
+
+/** An app is `app` in every action, also where the verb takes it as its target. Results call it an id, so that is taken too. */
+function withApp(name: string, given: Arguments): Arguments {
+  const { id, ...rest } = given;
+  const named = id === undefined || 'app' in given ? given : { ...rest, app: id };
+  if (name !== 'open' || 'target' in named) return named;
+  const { app, ...others } = named;
+  if (app === undefined) throw usageError('app is missing', 'Give it, or a link as target.');
+  return { ...others, target: exactText(app, 'app') };
 }
 
 /** Some hosts send every value as text, whatever the model wrote. A field of text keeps its text. */

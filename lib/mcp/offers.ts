@@ -7,7 +7,6 @@ import { type Field, type Fields, WHICH_LEASE } from '../verbs/fields.js';
 import type { Verb } from '../verbs/verb.js';
 import { fieldsOf } from '../verbs/verb.js';
 import { MEANINGS, SUMMARIES } from './texts.js';
-import { inToolTerms } from './wording.js';
 
 export interface OfferedVerb {
   tool: string;
@@ -15,17 +14,16 @@ export interface OfferedVerb {
   verb: Verb;
   /** The fields that a call may give. */
   fields: Fields;
+  /** Every verb that the server offers, since a hint may name any. */
+  peers: OfferedVerb[];
 }
 
-/** Every tool repeats them, so only `acquire` and the server's instructions say what they mean. */
-const WHICH: Fields = {
-  as: { ...WHICH_LEASE.as, describe: '' },
-  device: { ...WHICH_LEASE.device, describe: '' },
-};
+const WHICH: Fields = { as: WHICH_LEASE.as, device: WHICH_LEASE.device };
 
 /** By tool. What the user has fixed of an acquisition is not offered. */
 export async function loadOffers(fixed: string[]): Promise<Map<string, OfferedVerb[]>> {
   const offers = new Map<string, OfferedVerb[]>();
+  const peers: OfferedVerb[] = [];
   for (const [tool, verbs] of Object.entries(TOOLS)) {
     const each = Object.entries(verbs).map(async ([key, names]): Promise<OfferedVerb> => {
       const name = key as VerbName;
@@ -34,10 +32,13 @@ export async function loadOffers(fixed: string[]): Promise<Map<string, OfferedVe
       const own = (names as string[]).filter((field) => tool !== 'acquire' || !fixed.includes(field));
       const which = verb.needs !== 'host' ? WHICH : all.as ? { as: WHICH.as } : {};
       const fields = { ...Object.fromEntries(own.map((field) => [field, all[field]])), ...which } as Fields;
-      return { tool, name, verb, fields };
+      // The app alone may say what to open.
+      if (name === 'open') fields.target = { ...(all.target as Field), isRequired: false };
+      return { tool, name, verb, fields, peers };
     });
     offers.set(tool, await Promise.all(each));
   }
+  peers.push(...[...offers.values()].flat());
   return offers;
 }
 
@@ -54,15 +55,12 @@ export function describeTool(name: string, offers: OfferedVerb[]): Tool {
   if (usual && offers.length === 1) {
     const required = [...names].filter((field) => usual.fields[field]?.isRequired);
     const inputSchema = { type: 'object', properties, ...(required.length > 0 && { required }) };
-    return { name, description: summaryOf(usual), inputSchema, annotations } as Tool;
+    return { name, description: SUMMARIES[usual.name], inputSchema, annotations } as Tool;
   }
   const choice = { type: 'string', enum: offers.map((offer) => offer.name), default: usual?.name };
   return {
     name,
-    description: [
-      'do is one of:',
-      ...offers.map((offer) => `${signatureOf(offer)}: ${summaryOf(offer)}`),
-    ].join('\n'),
+    description: ['do is one of:', ...offers.map(signatureOf)].join('\n'),
     inputSchema: {
       type: 'object',
       properties: { do: choice, ...properties },
@@ -72,39 +70,21 @@ export function describeTool(name: string, offers: OfferedVerb[]): Tool {
   } as Tool;
 }
 
-function summaryOf(offer: OfferedVerb): string {
-  const declared = offer.verb.summary.replace(/^Print /, 'Show ').replace(/, or exit 1$/, '');
-  return SUMMARIES[offer.name] ?? inToolTerms(declared, offer.fields);
-}
-
 function signatureOf({ name, fields }: OfferedVerb): string {
-  const own = Object.entries(fields).filter(([key, field]) => field !== WHICH[key]);
-  return `${name}(${own.map(([key, { isRequired }]) => (isRequired ? key : `${key}?`)).join(', ')})`;
+  const own = Object.entries(fields).filter(([key]) => !(key in WHICH));
+  const list = own.map(([key, { isRequired }]) => (isRequired ? key : `${key}?`)).join(', ');
+  return [`${name}${list && `(${list})`}`, SUMMARIES[name]].filter(Boolean).join(': ');
 }
 
 /** The schema of a field that several verbs of a tool may have. */
 function schemaOf(key: string, offers: OfferedVerb[]): Schema {
-  const takers = offers.filter(({ fields }) => key in fields);
-  const schemas = takers.map(({ fields }) => fields[key]?.type.schema ?? {});
+  const schemas = offers.flatMap(({ fields }) => fields[key]?.type.schema ?? []);
   const [first = {}] = schemas;
   const isAgreed = schemas.every((each) => JSON.stringify(each) === JSON.stringify(first));
-  const meanings = new Map<string, string[]>();
-  for (const { name, fields } of takers) {
-    const { describe: declared = '', type } = fields[key] as Field;
-    const describe = (MEANINGS[name] as Record<string, string> | undefined)?.[key] ?? declared;
-    const choices = (type.schema?.enum as string[] | undefined)?.join(', ');
-    // A description that only lists what the schema has is left out.
-    if (!describe || (isAgreed && describe.replace(' or ', ', ') === choices)) continue;
-    const meaning = inToolTerms(describe, fields);
-    meanings.set(meaning, [...(meanings.get(meaning) ?? []), name]);
-  }
-  const description = [...meanings].map(([meaning, verbs]) =>
-    meanings.size > 1 ? `${verbs.join(', ')}: ${meaning}` : meaning,
-  );
   // Some hosts refuse a list of types. Every such field takes text.
   return {
     ...(isAgreed && first),
     type: [first.type].flat()[0],
-    description: description.join('. ') || undefined,
+    description: MEANINGS[offers[0]?.tool ?? '']?.[key],
   };
 }

@@ -16,7 +16,7 @@ test('every argument means the same when a host quotes it, and text stays text',
   let checked = 0;
   for (const offer of offers)
     for (const [key, field] of Object.entries(offer.fields)) {
-      const alone = { ...offer, fields: { [key]: field } };
+      const alone = { ...offer, tool: 'tap', fields: { [key]: field } };
       const { type } = field.type.schema;
       const value = Array.isArray(type) ? { number: 5000, integer: 66 }[type[1]] : samples[type];
       if (value === undefined) continue;
@@ -35,7 +35,7 @@ test('every argument means the same when a host quotes it, and text stays text',
 
 test("what a host adds is dropped from every tool, and a model's misspelling is an error", () => {
   for (const offer of offers) {
-    const bare = { ...offer, fields: {} };
+    const bare = { ...offer, tool: 'tap', fields: {} };
     assert.deepEqual(givenTo(bare, { wait_for_previous: true, task_progress: '- [ ] a' }), givenTo(bare, {}));
     for (const key of ['tagret', 'wait_for', '_target', 'constructor'])
       assert.throws(() => givenTo(bare, { [key]: 'a' }), /is not an option/);

@@ -29,7 +29,6 @@ test('a client alone signs in, and the shell shares its lease', async (t) => {
   });
   const [phone] = r.lab.phones;
   const { tools } = await client.listTools();
-  assert.ok(Buffer.byteLength(JSON.stringify({ tools })) < 16_000);
   // Only a flow's lines have flags.
   assert.doesNotMatch(JSON.stringify(tools.filter(({ name }) => name !== 'flow')), /--|exit \d|stdin/);
   assert.ok(

@@ -12,7 +12,7 @@ const ABSENT = 0;
 const ARTIFACTS = 'If the provider keeps one, get it afterwards with device-lease artifacts.';
 
 const IPHONE_CLIPBOARD =
-  'A real iPhone hides it unless WebDriverAgent is in front. Type the text with device-tap.';
+  'A real iPhone hides it unless WebDriverAgent is in front. Type the text with device-tap --type TEXT.';
 
 /** A file travels as one JSON text. */
 const MAX_FILE_MB = 20;
@@ -152,7 +152,7 @@ export class WebDriverApps implements Apps, System {
         // Pressing Return for the caller could submit a form.
         throw unsupported(
           'this keyboard has no key that hides it',
-          'Tap outside the field, or press enter with device-tap if the form may be submitted.',
+          'Tap outside the field, or use device-tap --key enter if the form may be submitted.',
         );
       });
   }

@@ -11,7 +11,7 @@ import { deviceVerb } from '../verb.js';
 import { APP } from './fields.js';
 
 const DESTROYING = {
-  id: required(name, "The app's exact id", { operand: '<id>' }),
+  app: required(name, "The app's exact id", { operand: '<id>' }),
   force: option(boolean, 'Needed on a physical phone'),
 };
 

@@ -58,7 +58,7 @@ export async function readWords([first = '', ...args]: string[], call: Call): Pr
   const parsed = await parse(command.title, command.flags, args);
   if (hasSubcommand) parsed.before.shift();
   const outer = Object.keys(parsed.flags).find((flag) => flag in WHICH_LEASE || flag in STANDARD_FLAGS);
-  if (outer) throw usageError(`--${outer} is not for one step`, 'Give it to device-flow itself.');
+  if (outer) throw usageError(`--${outer} is not for one step`, 'Give it to the whole flow.');
   // Standard input may be the flow itself, or a server's requests. Only the state of `is` is plain text.
   if (
     command.title !== 'device-ui is' &&
