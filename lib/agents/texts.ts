@@ -12,8 +12,9 @@ Emulators, simulators and phones here are shared. Use one only under a lease, an
   or a hook blocks a command, use \`device-lease exec -- <command>\`, with \`MOBILE_DEVICE\` for a serial or UDID.
 - \`device-ui\` shows the screen, \`device-tap\` acts, \`device-app\` installs, opens and reads logs.
 - Exit 123: the lease is gone, as after an idle hour. Acquire again, and reinstall.
+  Before a longer pause: \`device-lease renew --ttl 3h\`.
 - While a person tests your build, run \`device-lease keep-alive --for 2h\` in the background.
-- When done: \`device-lease release\`.`;
+- When you and the person are done: \`device-lease release\`. The end of your session releases it too.`;
 
 export const SKILL = `---
 name: device-lease

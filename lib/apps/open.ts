@@ -46,7 +46,7 @@ export async function openTarget(input: OpenRequest, call: DeviceCall): Promise<
     await repeatPosition(call);
     return { id: null, ...(startup && { startup }) };
   }
-  if (input.clear) await destroy('clear', { id: named as string, force: input.force }, call);
+  if (input.clear) await destroy('clear', { app: named as string, force: input.force }, call);
   if (link && how.relaunch) await apps.stop(id);
   // Clearing may have installed it anew.
   const fresh = input.clear ? await call.driver.apps(call.access) : apps;

@@ -35,7 +35,7 @@ export async function invoke(program: string, invocation: Invocation, isJson: bo
   const result = await running();
   try {
     if (verb.undo) throwIfOutputLost();
-    if (!(stream && isEndless)) printer.printResult(invocation, result, isJson);
+    if (!(stream && isEndless)) printer.printResult(invocation, result, isJson, process.env);
     // A hook's verdict matters more than a notice that was lost.
     if (verb.onFailure?.status !== 0) throwIfOutputLost();
   } catch (error) {

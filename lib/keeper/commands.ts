@@ -144,7 +144,7 @@ async function runCommand(
       handOverSignals() {},
     };
     const result = await dispatch(name, input as never, caller);
-    printer.printResult(invocation, result, isJson);
+    printer.printResult(invocation, result, isJson, env);
     return statusOf(verb, result);
   } catch (error) {
     return printer.printFailure(new Secrets(env).redactError(normalizeError(error)), args, command.usual);

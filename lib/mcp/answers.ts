@@ -22,7 +22,7 @@ export function toolAnswerOf(
   result: unknown,
   given: Record<string, unknown>,
 ): ToolAnswer {
-  const { refusal, text, note = [] } = inWords(offer.verb, result, given);
+  const { refusal, text, note = [] } = inWords(offer.verb, result, given, true);
   if (refusal) return refusalOf(refusal, offer);
   if (text instanceof Uint8Array) return { texts: [joinLinesWithTabs(note)], png: text };
   // A look's text may be a log's or a field's, and so may a flow's. Any other is ours, but for what it quotes.
@@ -45,7 +45,9 @@ export function refusalOf(
   const reword = (text: string): string => (offer && !isOfLine ? inToolTerms(text, offer) : text);
   // The hints for these are about a shell's variables.
   const isLeaseGone = code === 'LEASE_LOST' || topic === 'token';
-  const next = isLeaseGone ? 'Call acquire, then look: it may be another device.' : reword(withoutFuzzy(hint, offer));
+  const next = isLeaseGone
+    ? 'Call acquire, then look: it may be another device.'
+    : reword(withoutFuzzy(hint, offer));
   // Only the user may widen what is lent or destroyed, so these hints may name a flag that no tool has.
   const remark =
     code === 'REFUSED' || code === 'DEVICE_NOT_FOUND'

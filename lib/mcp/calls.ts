@@ -18,6 +18,7 @@ import type { ToolCaller } from './callers.js';
 import { LIMITS } from './limits.js';
 import type { OfferedVerb } from './offers.js';
 import { Turns } from './turns.js';
+import { inToolTerms } from './wording.js';
 
 /** Most hosts give up at 60 s, and some never say so. */
 const ANSWER_MS = 50_000;
@@ -120,7 +121,7 @@ export class Calls {
       for (const each of lane.listeners) each.onProgress(message);
       kept?.push(message);
     };
-    const onNotice = (message: string): void => report(message, notices);
+    const onNotice = (message: string): void => report(inToolTerms(message, offer), notices);
     // A place in the queue is out of date by the time of the answer, so it is only progress.
     const onQueued = (message: string): void => report(message);
     let answer: ToolAnswer;

@@ -78,7 +78,9 @@ function signatureOf({ name, fields }: OfferedVerb): string {
 
 /** The schema of a field that several verbs of a tool may have. */
 function schemaOf(key: string, offers: OfferedVerb[]): Schema {
-  const schemas = offers.flatMap(({ fields }) => fields[key]?.type.schema ?? []);
+  const schemas = offers
+    .filter(({ fields }) => key in fields)
+    .map(({ fields }) => fields[key]?.type.schema ?? {});
   const [first = {}] = schemas;
   const isAgreed = schemas.every((each) => JSON.stringify(each) === JSON.stringify(first));
   // Some hosts refuse a list of types. Every such field takes text.

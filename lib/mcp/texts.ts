@@ -73,7 +73,7 @@ export const MEANINGS: Record<string, Record<string, string>> = {
   screenshot: { marks: 'Draw the refs', grid: 'Draw cells, to tap as grid=C7', maxSize: 'In pixels' },
   tap: { optional: 'Skip it if it does not show', thenLook: 'Also after a tap by position' },
   type: { submit: 'Then press enter' },
-  key: { key: 'Such as back, home, enter, tab, delete, app-switch or wake, or a key code' },
+  key: { key: 'Such as back, home, enter, tab, escape, delete, down, app-switch or wake, or a key code' },
   scroll: { until: 'Go on until this selector shows' },
   swipe: { long: 'Hold first, to drag' },
   app: {

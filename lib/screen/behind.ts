@@ -93,7 +93,9 @@ function isScrim(element: Element, whole: Rect): boolean {
 function behindScrim(scrim: Element): Element[] {
   const isNamed = isNamedScrim(scrim);
   // Android sorts siblings by position, so only the order of drawing shows that a plain view is no mere background.
-  const levels = levelsAround(scrim).map((level) => (isNamed || level.isLayered ? level : { ...level, below: [] }));
+  const levels = levelsAround(scrim).map((level) =>
+    isNamed || level.isLayered ? level : { ...level, below: [] },
+  );
   const sheet = [scrim.children, ...levels.map(({ above }) => above)]
     .map((branches) => branches.flatMap(itemsIn))
     .find((items) => items.length > 0);
@@ -133,7 +135,10 @@ function behindWebPanels(page: Element, whole: Rect): Element[] {
     const [front, rival] = panels.filter(({ panel, items }) => looksOpened(panel, items, opener));
     if (!front || rival) return [];
     return panels
-      .filter((each) => each !== front && isWithin(each.panel, front.panel.area) && collide(each.items, front.items))
+      .filter(
+        (each) =>
+          each !== front && isWithin(each.panel, front.panel.area) && collide(each.items, front.items),
+      )
       .flatMap(({ panel }) => subtree(panel));
   });
 }
@@ -144,12 +149,14 @@ function looksOpened({ area }: Element, items: Element[], opener: Element | unde
   const title = items.find(({ label }) => label)?.label ?? '';
   const isNamed = Boolean(opener?.label) && hasWords(fold(title), fold(opener?.label ?? ''));
   return items.some(
-    ({ node, area: own, label }) => node.clickable && contains(corner, centreOf(own)) && (label ? CLOSE_LABEL.test(label) : isNamed),
+    ({ node, area: own, label }) =>
+      node.clickable && contains(corner, centreOf(own)) && (label ? CLOSE_LABEL.test(label) : isNamed),
   );
 }
 
 function collide(some: Element[], others: Element[]): boolean {
   const compared = others.slice(0, MAX_COMPARED);
-  const isHit = ({ area }: Element): boolean => compared.some((other) => contains(other.area, centreOf(area)));
+  const isHit = ({ area }: Element): boolean =>
+    compared.some((other) => contains(other.area, centreOf(area)));
   return some.slice(0, MAX_COMPARED).filter(isHit).length >= LEAST_COLLISIONS;
 }

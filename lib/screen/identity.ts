@@ -157,7 +157,7 @@ export function groupByKey(screen: Screen): Map<string, Element[]> {
   if (groups.size > 0) return groups;
   groupings.set(screen.elements, groups);
   for (const element of screen.elements) {
-    if (!element.visible && !element.isScrolledOut) continue;
+    if (!element.visible && !element.isScrolledOut && !element.isBehind) continue;
     const { key } = identityOf(screen, element);
     if (!groups.get(key)?.push(element)) groups.set(key, [element]);
   }

@@ -47,7 +47,10 @@ export function parseScreen(text: string, options: ParseOptions = {}): SavedScre
       'Save a whole dump again, as with: adb exec-out uiautomator dump /dev/tty',
     );
   }
-  const inOrder = [...inView(screen), ...screen.elements.filter((element) => !isShown(element) || element.isBehind)];
+  const inOrder = [
+    ...inView(screen),
+    ...screen.elements.filter((element) => !isShown(element) || element.isBehind),
+  ];
   let count = 0;
   for (const element of inOrder) element.ref = `@e${++count}`;
   const durationMs = Math.round(elapsedMs());

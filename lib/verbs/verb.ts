@@ -34,8 +34,8 @@ export interface Declaration<F extends Fields, Result, C extends Call, Json = un
   text?(result: NoInfer<Result>, input: Input<F>): Lines | Uint8Array;
   /** Default: the result. */
   json?(result: NoInfer<Result>, input: Input<F>): Json;
-  /** A remark beside the text. */
-  note?(result: NoInfer<Result>, input: Input<F>): Lines | undefined;
+  /** A remark beside the text. An agent pays for every word, so it gets only what it can act on. */
+  note?(result: NoInfer<Result>, input: Input<F>, isForAgent?: boolean): Lines | undefined;
   /** Default: 1 for a "no", else 0. */
   status?(result: NoInfer<Result>): number;
   /** How to show what the callback `field` gets as the verb runs. With `redraws`, each item replaces the last. */

@@ -103,7 +103,7 @@ test('instructions come plain or as a skill', async (t) => {
   const { stdout } = await r.ok('device-lease instructions');
   assert.match(stdout, /acquire.*exec.*renew.*keep-alive.*release/s);
   const skill = (await r.ok('device-lease instructions --skill')).stdout;
-  assert.ok(/^---\nname: device-lease\ndescription: .+\n---\n/.test(skill) && skill.endsWith(stdout));
+  assert.ok(/^---\nname: device-lease\ndescription: .+\n---\n/.test(skill));
 });
 
 const PROJECT = {

@@ -22,7 +22,11 @@ test('all that an agent is told beforehand is under 15,000 bytes, and teaches sw
     for (const text of [tools, SKILL]) assert.match(text, lesson);
   for (const line of RULE.split('\n').filter(Boolean)) assert.ok(!SKILL.includes(line), line);
   for (const [tool, meanings] of Object.entries(MEANINGS))
-    for (const key of Object.keys(meanings)) assert.ok(offers.get(tool).some(({ fields }) => key in fields), key);
+    for (const key of Object.keys(meanings))
+      assert.ok(
+        offers.get(tool).some(({ fields }) => key in fields),
+        key,
+      );
 });
 
 test('an app is app in every action that takes one', () => {
@@ -48,7 +52,10 @@ test('a hint gives the call that does what its command does', () => {
     ],
     ['See device-app crashes and device-app logs.', 'See the logs tool {"do":"crashes"} and the logs tool.'],
     ['With: device-app open com.a.b', 'With: the app tool {"do":"open","app":"com.a.b"}'],
-    ['Use device-app keyboard hide, or wait.', 'Use the state tool {"do":"keyboard","action":"hide"}, or wait.'],
+    [
+      'Use device-app keyboard hide, or wait.',
+      'Use the state tool {"do":"keyboard","action":"hide"}, or wait.',
+    ],
     ['Answer it with device-tap --alert.', 'Answer it with the alert tool.'],
     ['Give it longer with --timeout.', 'Give it longer with `timeout`.'],
     ['device-lease acquire --platform ios --as b', 'the acquire tool {"platform":"ios","as":"b"}'],

@@ -23,7 +23,8 @@ const labels = (dump) =>
     .join(', ');
 const built = (dump) => buildScreen(parseDump(dump, 'file'));
 const order = (place) => (place ? { 'drawing-order': place } : {});
-const inbox = (place) => node('View', WHOLE, order(place), text(1, 'Inbox'), button(2, 'Edit'), button(17, 'Delete'));
+const inbox = (place) =>
+  node('View', WHOLE, order(place), text(1, 'Inbox'), button(2, 'Edit'), button(17, 'Delete'));
 const sheet = (place) =>
   node('View', [0, 1500, 1000, 2000], order(place), text(15, 'Sure?'), button(17, 'Delete'));
 const scrim = (more, box = WHOLE) => node('View', box, { clickable: true, ...more });
@@ -55,11 +56,25 @@ test('what lies behind a dialog or a sheet is not listed', () => {
   for (const [dump, listed] of [
     [SHEET, 'Close sheet, Sure?, Delete'],
     [page(scrim(order(2)), inbox(1), sheet(3)), 'Sure?, Delete'],
-    [web(inbox(), dialog.replace('android.widget.FrameLayout', 'android.app.Dialog')), 'Inbox, Edit, Sure?, OK'],
+    [
+      web(inbox(), dialog.replace('android.widget.FrameLayout', 'android.app.Dialog')),
+      'Inbox, Edit, Sure?, OK',
+    ],
     [
       hierarchy(
-        node('FrameLayout', WHOLE, {}, text(1, 'Inbox'), node('Button', [200, 900, 400, 950], { text: 'Row' })),
-        node('FrameLayout', [100, 800, 900, 1200], {}, node('Button', [700, 1100, 900, 1200], { text: 'OK' })),
+        node(
+          'FrameLayout',
+          WHOLE,
+          {},
+          text(1, 'Inbox'),
+          node('Button', [200, 900, 400, 950], { text: 'Row' }),
+        ),
+        node(
+          'FrameLayout',
+          [100, 800, 900, 1200],
+          {},
+          node('Button', [700, 1100, 900, 1200], { text: 'OK' }),
+        ),
       ),
       'Inbox, OK',
     ],
@@ -77,16 +92,25 @@ test('a background, a sheet with no scrim and a clear layer over captions hide n
   assert.equal(labels(page(inbox(), scrim({}), sheet())), all);
   assert.equal(labels(page(inbox(2), scrim(order(1)), sheet(3))), all);
   assert.equal(labels(page(inbox(1), scrim({ ...order(2), clickable: false }), sheet(3))), all);
-  assert.equal(labels(page(text(9, 'Caption', order(1)), scrim(order(2)), sheet(3))), 'Caption, Sure?, Delete');
+  assert.equal(
+    labels(page(text(9, 'Caption', order(1)), scrim(order(2)), sheet(3))),
+    'Caption, Sure?, Delete',
+  );
   assert.equal(labels(page(inbox(), button(19, 'Dismiss'), sheet())), all.replace('Sure', 'Dismiss, Sure'));
 });
 
 test("a label means the sheet's own, and what is behind is neither visible nor gone", () => {
   assert.equal(find(SHEET, 'Delete'), 'button "Delete"');
-  assert.match(parseScreen(SHEET).find('Edit').error.message, /^"Edit" is behind a dialog or a sheet\n.*Sure/s);
+  assert.match(
+    parseScreen(SHEET).find('Edit').error.message,
+    /^"Edit" is behind a dialog or a sheet\n.*Sure/s,
+  );
   assert.match(rendered(SHEET, { all: true }), /"Edit" behind/);
   const judge = (target) => presenceOf({ secrets: new Secrets({}) }, parseTarget(target), {})(built(SHEET));
-  assert.deepEqual([judge('Inbox').isAbsent, judge('Inbox').elements, judge('Other').isAbsent], [false, [], true]);
+  assert.deepEqual(
+    [judge('Inbox').isAbsent, judge('Inbox').elements, judge('Other').isAbsent],
+    [false, [], true],
+  );
 });
 
 test('a field with a secret keeps its identity behind a sheet, and so its mask, and is painted over', () => {
@@ -111,7 +135,13 @@ test('of the real screens, only the chat under a settings panel is taken to be b
   );
   assert.match(labels(read(layered)), /Clear conversation, Settings, .*General, .*Tool Registry, 4$/s);
   const screen = built(read(layered));
-  assert.ok('point' in reach(screen, screen.elements.find(({ label }) => label === 'MANUAL')));
+  assert.ok(
+    'point' in
+      reach(
+        screen,
+        screen.elements.find(({ label }) => label === 'MANUAL'),
+      ),
+  );
   // With no sign of which panel is in front, both are listed.
   assert.match(labels(read(layered).replace('focused="true"', '')), /General.*Copy message/s);
   assert.doesNotMatch(labels(read('ios-ui/xcuitest-todo-mostly-invisible.xml')), /All Tasks|Add Task/);

@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { parseDump } from '../../lib/drivers/dumps/index.js';
 import { parseScreen } from '../../lib/screen/index.js';
-import { fold, linesOf } from '../../lib/screen/words.js';
 import { buildScreen } from '../../lib/screen/screen.js';
+import { fold, linesOf } from '../../lib/screen/words.js';
 import { CORPUS, needsCorpus } from '../support/rig.js';
 import { button, find, hierarchy, line, node, page, rendered, text } from './screens.js';
 

@@ -12,7 +12,10 @@ export function iphoneSystem(host: Host, access: DeviceAccess): System {
     putFile: unavailable('copying a file', 'Use: device-lease exec -- xcrun devicectl device copy to'),
     fetchFile: unavailable('copying a file', 'Use: device-lease exec -- xcrun devicectl device copy from'),
     biometric: unavailable('a simulated fingerprint or face'),
-    shade: unavailable('a command for Notification Centre', 'Pull it down with device-tap 25%,0% --to 25%,70%.'),
+    shade: unavailable(
+      'a command for Notification Centre',
+      'Pull it down with device-tap 25%,0% --to 25%,70%.',
+    ),
     record: unavailable('recording the screen', 'Use QuickTime Player.'),
     readClipboard: unavailable('reading the clipboard'),
     writeClipboard: unavailable('writing the clipboard', 'Type the text with device-tap --type TEXT.'),

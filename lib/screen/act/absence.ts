@@ -54,7 +54,10 @@ export function presenceOf(
 /** The screen with what is behind its dialog or sheet in view, where the dump has that. */
 function pageBehind(look: Screen): Screen | undefined {
   if (!look.elements.some(({ isBehind }) => isBehind)) return undefined;
-  return { ...look, elements: look.elements.map((each) => (each.isBehind ? { ...each, visible: true } : each)) };
+  return {
+    ...look,
+    elements: look.elements.map((each) => (each.isBehind ? { ...each, visible: true } : each)),
+  };
 }
 
 export function requireFocusReports({ dump }: Screen): void {

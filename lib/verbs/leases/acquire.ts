@@ -14,6 +14,7 @@ import { name } from '../values.js';
 import { hostVerb } from '../verb.js';
 import { ACQUIRE_OPTIONS } from './acquire-options.js';
 import { exportLines } from './export-lines.js';
+import { mayBeEvaluated } from './output-reader.js';
 
 /** What confines the shell that evaluates the output. */
 const shellsOf = new WeakMap<LeaseHandle, Environment>();
@@ -85,7 +86,7 @@ export const acquire = hostVerb({
   },
   json: (leaseHandle) => heldOutside(leaseHandle) ?? holdingInfo(leaseHandle),
   text(leaseHandle, { owner }) {
-    if (heldOutside(leaseHandle)) return [];
+    if (heldOutside(leaseHandle) || !mayBeEvaluated(leaseHandle.context.env)) return [];
     const { context } = leaseHandle;
     const { MOBILE_DEVICE_OWNER, ...variables } = variablesFor(leasesOf(leaseHandle));
     // An owner that came from the folder must not follow the shell into another worktree.
@@ -94,5 +95,9 @@ export const acquire = hostVerb({
     return exportLines({ ...Object.fromEntries(stale), ...exported, ...shellsOf.get(leaseHandle) });
   },
   // A failure prints `false`, so that `eval "$(…)"` fails too.
-  onFailure: { output: 'false' },
+  onFailure: {
+    get output() {
+      return mayBeEvaluated(process.env) ? 'false' : undefined;
+    },
+  },
 });

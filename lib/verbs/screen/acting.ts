@@ -52,7 +52,8 @@ export function actionVerb<F extends Fields>(
     whenBusy: (error, call) => failure(call, error),
     text: (result) => [result.message, ...describeChange(result)],
     json: withoutText,
-    note: (result) => [result.doubt, backendNote(result)].filter((line) => line !== undefined),
+    note: (result, _, isForAgent) =>
+      [result.doubt, isForAgent ? undefined : backendNote(result)].filter((line) => line !== undefined),
     ...(own as ActionDeclaration<Fields> as ActionDeclaration<Common>),
     input: { ...own.input, ...FINDING, ...ACTION_OPTIONS },
     check(input, call) {

@@ -114,5 +114,8 @@ export const screenshot = deviceVerb({
     if (shot.path) return withoutText(shot);
     throw usageError('with --json, the picture needs a file', 'Name one, as in screen.png.');
   },
-  note: (shot) => [...(shot.path ? [] : legendOf(shot)), ...lookNote(shot)],
+  note: (shot, input, isForAgent) => [
+    ...(shot.path ? [] : legendOf(shot)),
+    ...lookNote(shot, input, isForAgent),
+  ],
 });

@@ -12,8 +12,8 @@ export const BACKEND = {
   backend: option(oneOf(BACKENDS), `What reads the screen: ${BACKENDS.join(', ')}`),
 };
 
-export function lookNote(seen: ScreenResult): string[] {
-  return [backendNote(seen), seen.warning].filter((line) => line !== undefined);
+export function lookNote(seen: ScreenResult, _input: unknown, isForAgent?: boolean): string[] {
+  return [isForAgent ? undefined : backendNote(seen), seen.warning].filter((line) => line !== undefined);
 }
 
 interface ScreenResult {

@@ -14,10 +14,15 @@ export function refusalIn(result: unknown): Refusal | undefined {
   return (result as { error?: Refusal } | undefined)?.error;
 }
 
-export function inWords(verb: Verb, result: unknown, input: Record<string, unknown>): WordedResult {
+export function inWords(
+  verb: Verb,
+  result: unknown,
+  input: Record<string, unknown>,
+  isForAgent = false,
+): WordedResult {
   const refusal = refusalIn(result);
   if (refusal) return { refusal, text: [] };
-  return { text: verb.text?.(result, input) ?? '', note: verb.note?.(result, input) };
+  return { text: verb.text?.(result, input) ?? '', note: verb.note?.(result, input, isForAgent) };
 }
 
 export function statusOf(verb: Verb, result: unknown): number {

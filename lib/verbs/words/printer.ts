@@ -1,6 +1,8 @@
 /** What a command prints, and how it exits. The keeper prints a handed-over command's answer with the same code. */
 
+import { agentsInVariables } from '../../base/agent-variables.js';
 import { type DeviceLeaseError, interruptionOf } from '../../base/errors.js';
+import type { Environment } from '../../base/programs.js';
 import { joinLines, type Lines, printable } from '../../base/text.js';
 import type { Verb } from '../verb.js';
 import { inWords } from './answer.js';
@@ -45,11 +47,11 @@ export class Printer {
 
   readonly printNotice = (message: string): void => this.announce(ownLines(message));
 
-  printResult({ verb, input }: Invocation, result: unknown, isJson: boolean): void {
+  printResult({ verb, input }: Invocation, result: unknown, isJson: boolean, env: Environment): void {
     const data = (): object => (verb.json?.(result, input) ?? result) as object;
     if (isJson)
       return void this.printJson(this.#program === 'device-app' ? { success: true, ...data() } : data());
-    const { refusal, text, note } = inWords(verb, result, input);
+    const { refusal, text, note } = inWords(verb, result, input, agentsInVariables(env).length > 0);
     if (refusal) return this.announce(ownLines(refusal.message, refusal.hint));
     if (text instanceof Uint8Array) this.#write(1, text);
     else this.print(text);
