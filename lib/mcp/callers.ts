@@ -28,7 +28,9 @@ export class ToolCallers {
     if (note) removeAgentNote(env, 'call', callId as string);
     const worktree = note && worktreeOf(note.cwd);
     if (env.MOBILE_DEVICE_AGENT?.trim()) return { agent: callingAgent(env), worktree };
-    if (typeof threadId === 'string' && threadId) return { agent: `codex:${threadId}` };
+    // Another host may have threads too, of which its shell knows nothing.
+    if (typeof threadId === 'string' && threadId && /^(codex|$)/i.test(client))
+      return { agent: `codex:${threadId}` };
     if (note?.agent) return { agent: note.agent, worktree };
     this.#host ??= { agent: hostAgent(env, client) };
     return { ...this.#host, worktree };

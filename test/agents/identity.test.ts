@@ -106,7 +106,7 @@ test("one server gives Claude Code's sub-agents the leases and the files of thei
 
 test("a Codex thread has one lease in its tools and in any folder, and a person's keep-alive outlasts its server", async (t) => {
   const r = await rig(t, TWO_PHONES);
-  const { client, close } = await connect(r);
+  const { client, close } = await connect(r, { host: 'codex-mcp-client' });
   t.after(close);
   for (const [threadId, device] of [
     ['one', 'Pixel_A'],
@@ -142,6 +142,39 @@ test('the innermost agent holds the lease, also through a keeper, until it is ki
   inner.child.kill('SIGKILL');
   await inner.exited;
   await r.fails(123, /ended with its session/, 'device-ui', claude(inner.pid));
+});
+
+test("without hooks, a server's lease is its host's, outlasts the server, and is cleared up when the host exits", async (t) => {
+  const r = await rig(t, ONE_PHONE);
+  const clientInfo = { name: 'claude-code', version: '1' };
+  const requests = [
+    ['initialize', { protocolVersion: '2025-06-18', capabilities: {}, clientInfo }],
+    ['tools/call', { name: 'acquire', arguments: {} }],
+  ].map(([method, params], id) => `${JSON.stringify({ jsonrpc: '2.0', id, method, params })}\n`);
+  r.write({ requests: requests.join(''), answers: '' });
+  const serve =
+    '(cat requests; until grep -q yours answers; do sleep 0.1; done) | CLAUDE_PID=1 device-lease mcp >answers';
+  const host = startAgent(r, 'claude', serve, { CLAUDECODE: '1' });
+  await host.prints(/claude waits/);
+  assert.deepEqual(owners(r), [`claude:${host.pid}`]);
+  host.child.stdin.end();
+  await until('the lease is gone, with no further command', () => r.registry().leases.length === 0);
+});
+
+test("a lease that was taken out of its agent's sight ends with the process that the hook saw", async (t) => {
+  const r = await rig(t, ONE_PHONE);
+  const input = {
+    hook_event_name: 'PreToolUse',
+    tool_name: 'Bash',
+    tool_input: { command: 'device-lease acquire' },
+  };
+  r.write({ input: { ...input, session_id: 'thread' } });
+  const agent = startAgent(r, 'codex', 'device-lease hook <input');
+  await agent.prints(/codex waits/);
+  assert.equal((await r.acquire('', codex('thread'))).pid, agent.pid);
+  agent.child.kill('SIGKILL');
+  await agent.exited;
+  await r.acquire('--wait 0', { cwd: 'other' });
 });
 
 test('an empty .git folder makes no worktree, and a .git file does', async (t) => {

@@ -8,7 +8,15 @@ import { ROOT } from './rig.js';
 /** The official client, on our built server or on `command`. */
 export async function connect(
   r,
-  { flags = [], cwd = 'main', env = {}, roots = undefined, options = {}, command = undefined } = {},
+  {
+    flags = [],
+    cwd = 'main',
+    env = {},
+    roots = undefined,
+    options = {},
+    command = undefined,
+    host = 'test',
+  } = {},
 ) {
   const [program, ...args] = command ?? [
     process.execPath,
@@ -23,7 +31,7 @@ export async function connect(
     env: { ...r.lab.env, ...env },
   });
   const client = new Client(
-    { name: 'test', version: '1' },
+    { name: host, version: '1' },
     { capabilities: roots ? { roots: {} } : {}, ...options },
   );
   if (roots)
