@@ -7,6 +7,7 @@ import { rig } from '../support/rig.js';
 import { checkingFlows } from './checking.js';
 import { flows } from './flow.js';
 import { shim, transfer } from './gate.js';
+import { agentsCommand } from './hook.js';
 import { bareAdb, idleKeeper, keeperGrowth } from './keeper.js';
 import { execTrue, handOver, lossToSignal } from './leases.js';
 import { programsOnMac } from './macos.js';
@@ -20,6 +21,7 @@ const MEASURES = [
   ...[handOver, lossToSignal, execTrue, tapPoint, idle, manyDevices, longQueue, largeTree, manyMarks],
   ...flows,
   checkingFlows,
+  agentsCommand,
   ...warmTaps,
   ...[bareAdb, idleKeeper, keeperGrowth],
   ...[transfer, shim, programsOnMac],
