@@ -17,14 +17,11 @@ function programsIn(entry) {
   return files.map((file) => [basename(file, '.ts'), file]);
 }
 
-/** Resolves to the files that went into the script. */
-export async function buildCommands(entryPoints) {
-  const programs = entryPoints.flatMap(programsIn);
-  // esbuild runs a module only when it is first imported, so a run pays little for the verbs that it does not use.
-  const starters = programs.map(([name, file]) => `'${name}': () => require('./${file}')`);
+/** Resolves to the script's file name, and the files that went into it. */
+async function buildScript(prefix, contents) {
   const { outputFiles, metafile } = await build({
     ...NODE,
-    stdin: { contents: `({ ${starters.join()} })[program]();`, resolveDir: '.' },
+    stdin: { contents, resolveDir: '.' },
     banner: { js: "(function (program, require, importMeta) {'use strict';" },
     footer: { js: '})' },
     supported: { 'dynamic-import': false },
@@ -39,8 +36,20 @@ export async function buildCommands(entryPoints) {
   // esbuild escapes other characters everywhere but in regular expressions.
   const stray = /[\u0080-\uffff].{0,60}/.exec(text);
   if (stray) throw new Error(`the bundle is read as ASCII, so escape the character in: ${stray[0]}`);
-  const bundle = `bundle-${createHash('sha256').update(text).digest('hex').slice(0, 12)}.cjs`;
+  const bundle = `${prefix}-${createHash('sha256').update(text).digest('hex').slice(0, 12)}.cjs`;
   writeFileSync(`dist/${bundle}`, text);
+  return { bundle, inputs: Object.keys(metafile.inputs) };
+}
+
+/** Resolves to the files that went into the script. */
+export async function buildCommands(entryPoints) {
+  const programs = entryPoints.flatMap(programsIn);
+  // esbuild runs a module only when it is first imported, so a run pays little for the verbs that it does not use.
+  const starters = programs.map(([name, file]) => `'${name}': () => require('./${file}')`);
+  const { bundle, inputs } = await buildScript('bundle', `({ ${starters.join()} })[program]();`);
+  const quick = await buildScript('bundle-hook', "import './lib/cli/quick-hook.ts';");
+  const quickHook = `if (process.argv.length === 3 && process.argv[2] === 'hook')
+    startProgram('device-lease', __dirname + '/${quick.bundle}', require);`;
 
   for (const [name] of programs) {
     const start = `startProgram('${name}', bundle, require)`;
@@ -49,8 +58,9 @@ export async function buildCommands(entryPoints) {
     const contents = `#!/usr/bin/env node
       import { startProgram } from './lib/cli/cached-start.ts';
       const bundle = __dirname + '/${bundle}';
+      ${name === 'device-lease' ? quickHook : ''}
       ${HANDING_OVER.includes(name) ? handingOver : start}`;
     await build({ ...NODE, outfile: `dist/${name}.cjs`, stdin: { contents, resolveDir: '.' } });
   }
-  return Object.keys(metafile.inputs);
+  return inputs;
 }

@@ -8,6 +8,7 @@ import { AGENT_NAMES, AGENTS, type AgentName, filesToMend, partsOf, setUpOf } fr
 import { agentsInProject } from './find.js';
 import { homeOf, placeAt, projectAround, type SetUpPlace, shortName } from './place.js';
 import { applied, isPresent, isSetUp } from './plan.js';
+import { hiddenFileObstacle } from './shell/gemini.js';
 import type { ShellObstacle } from './shell/obstacle.js';
 import { isShellFileCurrent, shellFilePath } from './shell/shell-file.js';
 
@@ -47,6 +48,8 @@ function judge(name: AgentName, places: SetUpPlace[], cwd: string): Verdict | un
       (part) =>
         `${part.name} in ${shortName(place, part.path)} is ${isPresent(place, part) ? 'out of date' : 'missing'}`,
     );
+  const hidden = name === 'gemini' && hiddenFileObstacle(cwd, place.env);
+  if (hidden) return { status: 'warning', ...hidden };
   if (lacking.length > 0) return { status: 'warning', message: lacking.join('; '), fix };
   const [mend] = filesToMend(name, place);
   if (mend) return { status: 'warning', message: 'it is set up, but cannot read that', fix: mend };

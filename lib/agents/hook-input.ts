@@ -1,6 +1,26 @@
 /** What Claude Code, Codex, Gemini CLI and Cursor send to a hook before they run a command, and when a session ends. */
 import { resolve } from 'node:path';
+import { messageOf, usageError } from '../base/errors.js';
+import { readUserFile } from '../base/files.js';
 import { quoteCommand } from '../base/text.js';
+
+const MAX_INPUT_BYTES = 16 * 2 ** 20;
+const INPUT = Symbol.for('device-lease: the input of the hook');
+
+/** A line with one of these shows that its session uses devices. */
+export const DEVICE_COMMAND: RegExp = /\b(device-(lease|session|ui|tap|app|flow)|adb|xcrun)\b/;
+
+/** Standard input can be read only once, and cli/quick-hook.ts, which is a script of its own, may have been first. */
+export function readHookText(): string {
+  const shared = globalThis as { [INPUT]?: { text: string } | { fault: string } };
+  try {
+    shared[INPUT] ??= { text: readUserFile('-', MAX_INPUT_BYTES) };
+  } catch (error) {
+    shared[INPUT] = { fault: messageOf(error) };
+  }
+  if ('text' in shared[INPUT]) return shared[INPUT].text;
+  throw usageError(shared[INPUT].fault, "Give the hook an agent's JSON.");
+}
 
 export interface HookInput {
   /** Absent if no line of shell is about to run. */

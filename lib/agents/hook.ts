@@ -2,16 +2,14 @@
 
 import type { Call } from '../access/call.js';
 import { messageOf } from '../base/errors.js';
-import { readUserFile } from '../base/files.js';
 import { enclosingRuns } from '../lease/rules/lifecycle.js';
 import { preview } from '../lease/transact.js';
-import { readHookInput } from './hook-input.js';
+import { readHookInput, readHookText } from './hook-input.js';
 import { followSession } from './sessions.js';
 import type { Unwrapped } from './unwrapped.js';
 
 /** Longer lines are scripts or data, and are let through unread. */
 const MAX_LINE_LENGTH = 2 ** 20;
-const MAX_INPUT_BYTES = 16 * 2 ** 20;
 
 export async function findUnleased(line: string, cwd: string, call: Call): Promise<Unwrapped | undefined> {
   if (line.length > MAX_LINE_LENGTH)
@@ -29,7 +27,7 @@ export async function answerHook(
 ): Promise<{ isCursor?: boolean; reason?: string; message?: string }> {
   const letThrough = (reason: string): undefined =>
     void call.notify(`${reason}, so the command is let through`);
-  const input = readHookInput(readUserFile('-', MAX_INPUT_BYTES));
+  const input = readHookInput(readHookText());
   const { line, cwd = call.cwd, isCursor, fault } = input;
   await followSession(input, call);
   if (input.session?.start)

@@ -32,6 +32,9 @@ interface InitOptions {
   dir?: string;
 }
 
+const HIDES_KEYS =
+  'Gemini CLI loads only one .env. Do not commit .gemini/.env if colleagues keep its key in another, such as ~/.gemini/.env.';
+
 export async function setUpAgents(
   { agents: named = [], dryRun = false, remove, user = false, dir }: InitOptions,
   call: Call,
@@ -56,6 +59,7 @@ export async function setUpAgents(
   const written = files.filter(({ change }) => change !== 'delete').map(({ name }) => name);
   const general = [
     ...(place.isInstalled ? [] : [INSTALL_HINT]),
+    ...(files.some(({ name, change }) => name === '.gemini/.env' && change === 'create') ? [HIDES_KEYS] : []),
     ...(user ? [] : await stepsForIgnored(written, place.root, env)),
   ];
   const steps = [

@@ -8,9 +8,7 @@ import { callingAgent, nearestAgentProcess } from '../lease/agents/calling-agent
 import { readAgentNote, removeAgentNote, writeAgentNote } from '../lease/agents/notes.js';
 import type { Context } from '../lease/context.js';
 import { resolveOwner } from '../lease/selection.js';
-import type { HookInput } from './hook-input.js';
-
-const DEVICE_COMMAND = /\b(device-(lease|session|ui|tap|app|flow)|adb|xcrun)\b/;
+import { DEVICE_COMMAND, type HookInput } from './hook-input.js';
 
 /** The session that a hook runs for, under the name that its commands give it. Undefined if the input names none. */
 export function agentOfHook(

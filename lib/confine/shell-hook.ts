@@ -40,8 +40,8 @@ function bourneFunctions(): string {
   );
   return `device_lease_follow() {
   local before=$? folder= root= project= lines=
-  # A shell under a wrapper keeps to the wrapper's lease.
-  [ -z "\${MOBILE_DEVICE_RUN-}" ] || return $before
+  # A shell under a wrapper keeps to the wrapper's lease, and an agent's to its session's.
+  [ -z "\${MOBILE_DEVICE_RUN-}\${MOBILE_DEVICE_AGENT_SHELL-}" ] || return $before
   # A shell whose folder has been deleted stays as it is.
   folder=$(builtin pwd -P 2>/dev/null) && [ "\${folder#/}" != "$folder" ] || return $before
   while [ -n "$folder" ]; do
@@ -108,7 +108,7 @@ function fishFunctions(): string {
     ([name, value]) => `set -gx MOBILE_DEVICE_SAVED_${name} "$${name}"; set -gx ${name} ${value}`,
   );
   return `function device_lease_follow --on-variable PWD --on-event fish_prompt
-  test -z "$MOBILE_DEVICE_RUN"; or return 0
+  test -z "$MOBILE_DEVICE_RUN$MOBILE_DEVICE_AGENT_SHELL"; or return 0
   set -l folder (builtin pwd -P 2>/dev/null | string collect)
   string match -q '/*' -- "$folder"; or return 0
   set -l home (builtin realpath -- "$HOME" 2>/dev/null)

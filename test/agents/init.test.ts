@@ -11,14 +11,20 @@ import {
   symlinkSync,
   writeFileSync,
 } from 'node:fs';
+import { syncBuiltinESMExports } from 'node:module';
+import os from 'node:os';
 import { dirname, join } from 'node:path';
-import { test } from 'node:test';
+import { mock, test } from 'node:test';
 import { checkAgents } from '../../lib/agents/check.js';
 import { Drafts } from '../../lib/agents/drafts.js';
 import { markedBlock } from '../../lib/agents/markdown-parts.js';
 import { dispatch } from '../../lib/verbs/dispatch.js';
 import { scratch } from '../support/scratch.js';
 import { stored } from '../support/stored.js';
+
+// What doctor says of Codex depends on the login shell.
+mock.method(os, 'userInfo', () => ({ shell: '/bin/bash' }));
+syncBuiltinESMExports();
 
 /** A project, a home and a PATH of their own. Names are from the project. */
 function project(t, files = {}) {
@@ -276,8 +282,73 @@ test('what version 0.2.0 wrote is recognised, brought up to date and removed', a
       const written = JSON.parse(stored(`0.2.0/init-${install}.json`));
       for (const [name, content] of Object.entries(written)) p.write(name, content);
       assert.match(p.read('CLAUDE.md'), /@AGENTS/);
-      if (updates) assert.deepEqual((await p.init({ agents })).kept, []);
+      if (updates) {
+        assert.deepEqual((await p.init({ agents })).kept, []);
+        assert.match(p.read('.claude/settings.json'), /Bash\|Monitor.*mcp__device-lease__.*SessionStart/s);
+        assert.match(p.read('.gemini/settings.json'), /"\$MOBILE_DEVICE_TOKEN"/);
+      }
       await p.init({ remove: true });
       assert.deepEqual(p.snapshot(), before);
     }
+});
+
+test("Gemini CLI's line joins the file of variables that it loads, and hides no other", async (t) => {
+  for (const [files, user, expected, step] of [
+    [{}, false, '.gemini/.env'],
+    [{ '.env': '\ufeffKEY="a b"\r\nB=2' }, false, '.env'],
+    [{ '.env': '' }, false, '.env'],
+    [{ '.env': 'A=1\n', '.gemini/.env': 'B=2\n' }, false, '.gemini/.env'],
+    [{ '.env/bin/python': '' }, false, '.gemini/.env'],
+    [
+      { '../home/.gemini/.env': 'KEY=1\n' },
+      false,
+      '',
+      /home.\.gemini.\.env, which has no BASH_ENV.*Add this line/,
+    ],
+    [{ '.env': Buffer.from('A=\xe9', 'latin1') }, false, '', /Add this line/],
+    [{ '.env': 'export BASH_ENV="/mine.sh"\n' }, false, '', /of your own.*End that file with/],
+    [{ '../home/.env': 'KEY=1\n' }, true, '~/.env'],
+    [{}, true, '~/.gemini/.env'],
+  ]) {
+    const p = project(t, files);
+    await roundTrip(p, { agents: ['gemini'], user }, (done) => {
+      assert.equal(
+        namesOf(done)
+          .filter((name) => name.endsWith('.env'))
+          .join(),
+        expected,
+      );
+      if (step) assert.match(done.steps[0].text.join(' '), step);
+      assert.match(p.doctor()[0], step ? /^warning/ : /^ok/);
+    });
+  }
+});
+
+test('a .env that comes later is not left hidden: doctor says so, and init moves our line into it', async (t) => {
+  const p = project(t);
+  await p.init({ agents: ['gemini'] });
+  p.write('.env', 'A=1\n');
+  assert.match(p.doctor()[0], /^warning .*from loading .*app.\.env/);
+  const { files } = await p.init({ agents: ['gemini'] });
+  assert.deepEqual(files.map(({ change, name }) => `${change} ${name}`).sort(), [
+    'delete .gemini/.env',
+    'edit .env',
+  ]);
+  await p.init({ remove: true });
+  assert.equal(p.read('.env'), 'A=1\n');
+});
+
+test("doctor follows the way from the settings to a command's shell", async (t) => {
+  const permissions = { allow: ['Bash(adb:*)'], ask: ['Bash(rm:*)'], deny: ['Read(.env)'] };
+  const p = project(t, { '.claude/settings.json': JSON.stringify({ permissions }) });
+  await p.init({ agents: ['claude', 'gemini'] });
+  assert.deepEqual(JSON.parse(p.read('.claude/settings.json')).permissions, permissions);
+  Object.assign(p.env, { CLAUDE_PID: '7', GITHUB_SHA: 'abc' });
+  assert.match(p.doctor().join('\n'), /^warning .*this session's shell has not.*\nwarning .*GITHUB_SHA/);
+  p.env.MOBILE_DEVICE_AGENT_SHELL = '7::';
+  assert.match(p.doctor()[0], /^ok/);
+  rmSync(p.at('../home/.local'), { recursive: true });
+  assert.match(p.doctor()[0], /shell\.sh, is missing/);
+  p.write('.claude/settings.local.json', '{"disableAllHooks": true}');
+  assert.match(p.doctor()[0], /hooks are turned off/);
 });

@@ -1,7 +1,9 @@
-import { writeFileSync } from 'node:fs';
+import { readdirSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { ONE_PHONE } from '../support/rig.js';
+import { ONE_PHONE, ROOT } from '../support/rig.js';
 import { interleaved, timed } from './measure.js';
+
+const HOUR_MS = 3_600_000;
 
 /** As Claude Code does it: the hook with its JSON, and then bash with the lines that the session's start has left. */
 export const agentsCommand = {
@@ -14,12 +16,17 @@ export const agentsCommand = {
     const inputFor = (fields) => JSON.stringify({ session_id: 'one', cwd, ...fields });
     const input = inputFor({ hook_event_name: 'SessionStart', source: 'startup' });
     await r.ok('device-lease hook', { env: { ...env, CLAUDE_ENV_FILE: file }, input });
-    // V8 keeps the code of the first run, which in a long session is soon replaced by that of a command's.
-    await r.ok(`touch -t 202001010000 "$(dirname "$(readlink "$(command -v device-lease)")")"/*.hook.*.cache`);
     const shell = (line) => timed(r, ['bash', '-c', line], env);
     const added = async (command) => {
       const path = join(r.lab.folder, 'input.json');
-      writeFileSync(path, inputFor({ hook_event_name: 'PreToolUse', tool_name: 'Bash', tool_input: { command } }));
+      writeFileSync(
+        path,
+        inputFor({ hook_event_name: 'PreToolUse', tool_name: 'Bash', tool_input: { command } }),
+      );
+      // V8's cache has the code of the first run, until it is old enough to be written again. A long session gets there.
+      await shell(`exec device-lease hook < '${path}'`);
+      for (const name of readdirSync(join(ROOT, 'dist')).filter((each) => each.includes('.hook.')))
+        utimesSync(join(ROOT, 'dist', name), new Date(Date.now() - HOUR_MS), new Date(Date.now() - HOUR_MS));
       const [hook, confined, plain, node] = await interleaved([
         () => shell(`exec device-lease hook < '${path}'`),
         () => shell(`. '${file}'; [ -n "$MOBILE_DEVICE_AGENT_SHELL" ]`),

@@ -6,6 +6,7 @@ import { getStaticTOMLValue, parseTOML } from 'toml-eslint-parser';
 import { attempt } from '../../base/debug.js';
 import { foldersUpFrom } from '../../base/files.js';
 import type { Environment } from '../../base/programs.js';
+import { Deadline, until } from '../../base/time.js';
 import { worktreeOf } from '../../base/worktree.js';
 import type { HookInput } from '../hook-input.js';
 import { homeOf } from '../place.js';
@@ -15,6 +16,8 @@ import { LINE_THAT_READS_SHELL_FILE, OUR_BASH_ENV } from './shell-file.js';
 
 /** Only Codex's commands in a project that is set up have our BASH_ENV. */
 const ZSH_LINE = `case \${BASH_ENV-} in *device-lease*) ${LINE_THAT_READS_SHELL_FILE} ;; esac`;
+/** Codex writes its transcript in the background. */
+const TRANSCRIPT_MS = 300;
 const TRANSCRIPT_TAIL_BYTES = 2 ** 21;
 
 interface Policy {
@@ -74,14 +77,20 @@ function loginShellObstacle(shell: string, isOurs: boolean, env: Environment): S
 }
 
 /** A model may ask for another shell, such as sh, which reads no file. Only the session's transcript says so. */
-export function usesOwnShell({ transcript, toolUseId }: HookInput): boolean {
-  const asked = attempt("reading Codex's transcript", (): { shell?: string } | undefined => {
+export async function usesOwnShell({ transcript, toolUseId }: HookInput): Promise<boolean> {
+  const read = (): { shell?: string } | undefined => {
     const record = tailOf(transcript ?? '')
       .split('\n')
       .findLast((line) => line.includes('"function_call"') && line.includes(`"${toolUseId}"`));
     return record ? JSON.parse(JSON.parse(record).payload.arguments) : undefined;
-  });
-  return asked !== undefined && basename(asked.shell ?? 'bash') === 'bash';
+  };
+  let asked: ReturnType<typeof read>;
+  const isRecorded = (): boolean => {
+    asked = attempt("reading Codex's transcript", read);
+    return asked !== undefined;
+  };
+  if (!transcript || !(await until(new Deadline(TRANSCRIPT_MS), isRecorded, { everyMs: 10 }))) return false;
+  return basename(asked?.shell ?? 'bash') === 'bash';
 }
 
 function tailOf(path: string): string {

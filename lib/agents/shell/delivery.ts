@@ -65,5 +65,5 @@ export async function readsShellFile(
   if (input.tool !== 'Bash' || !input.session?.id || !existsSync(note)) return false;
   if (kind === 'claude') return hasClaudesLines(readFileSync(note, 'utf8'), env);
   const { codexObstacle, usesOwnShell } = await import('./codex.js');
-  return !codexObstacle(cwd, env) && usesOwnShell(input);
+  return !codexObstacle(cwd, env) && (await usesOwnShell(input));
 }

@@ -28,9 +28,11 @@ function filesFrom(folders: string[]): string[] {
 const filesSeenFrom = (cwd: string, env: Environment): string[] =>
   filesFrom([...foldersUpFrom(cwd, '/'), geminiHome(env)]);
 
+const isOurs = (path: string): boolean =>
+  path.endsWith('/.gemini/.env') && statSync(path).isFile() && readSettings(path).trim() === LINE;
+
 /** Python's virtual environments are often folders of that name. */
-const isUsers = (path: string): boolean =>
-  !statSync(path).isDirectory() && (!statSync(path).isFile() || readSettings(path).trim() !== LINE);
+const isUsers = (path: string): boolean => !statSync(path).isDirectory() && !isOurs(path);
 
 function bashEnvIn(text: string): string | undefined {
   const [, value] = [...text.matchAll(/^[ \t]*(?:export[ \t]+)?BASH_ENV[ \t]*[=:](.*)/gm)].at(-1) ?? [];
@@ -64,7 +66,8 @@ export function geminiShellParts(
     const draft = attempt('reading a file of variables', () => place.drafts.open(path));
     return draft && (place.isHome || isInside(place, draft.path));
   });
-  const chosen = seen.find(isUsers) ?? own;
+  // An empty file of the user's would look like ours once it had our line.
+  const chosen = seen.find((path) => isUsers(path) && (path !== own || statSync(path).size > 0)) ?? own;
   return {
     shell: editable.filter((path) => path === chosen).map(lineIn),
     formerShell: editable.filter((path) => path !== chosen).map(lineIn),
@@ -74,7 +77,7 @@ export function geminiShellParts(
 /** The user's file that Gemini CLI would load but for one that holds only our line, as after a colleague's `init`. */
 export function fileHiddenFromGemini(cwd: string, env: Environment): string | undefined {
   const [first, ...others] = filesSeenFrom(cwd, env);
-  return first && statSync(first).isFile() && !isUsers(first) ? others.find(isUsers) : undefined;
+  return first && isOurs(first) ? others.find(isUsers) : undefined;
 }
 
 export function hiddenFileObstacle(cwd: string, env: Environment): ShellObstacle | undefined {
@@ -102,7 +105,7 @@ export function geminiObstacle(cwd: string, env: Environment): ShellObstacle | u
       message: 'where GITHUB_SHA is set, it hides most variables from commands and hooks',
       fix: 'List BASH_ENV, and each MOBILE_DEVICE_ and ANDROID_ variable that you set, in security.environmentVariableRedaction.allowed.',
     };
-  return hiddenFileObstacle(cwd, env);
+  return undefined;
 }
 
 export function settingsOfGemini(cwd: string, env: Environment): string {

@@ -1,11 +1,13 @@
 /** The hook's part in giving an agent's shell its session's variables. */
 import type { Call } from '../../access/call.js';
 import { messageOf } from '../../base/errors.js';
-import type { Environment } from '../../base/programs.js';
-import { nearestAgentProcess } from '../../lease/agents/calling-agent.js';
+import { gateFolder } from '../../confine/gate/places.js';
+import { resolveNamedOwner } from '../../lease/selection.js';
 import type { HookInput } from '../hook-input.js';
+import { agentOfHook } from '../sessions.js';
 import { findUnwrapped, type Unwrapped } from '../unwrapped.js';
 import { deliverAtSessionStart, readsShellFile } from './delivery.js';
+import { forgetPrepared, notePrepared } from './prepared.js';
 import { prepareSession } from './session-variables.js';
 import { writeShellFile } from './shell-file.js';
 import { keepUsersFile } from './users-files.js';
@@ -13,6 +15,7 @@ import { keepUsersFile } from './users-files.js';
 /** Resolves to what the user should be told, if anything. */
 export async function startShell(input: HookInput, { env, cwd }: Call): Promise<string | undefined> {
   try {
+    forgetPrepared(input, env);
     deliverAtSessionStart(input, env);
   } catch (error) {
     return `device-lease: this session's scripts are not kept to its device: ${messageOf(error)}`;
@@ -38,6 +41,15 @@ export async function prepareShell(
     // A wrapper's variables are there already. Behind a lease's socket, the shell file asks `env` for them.
     if (env.MOBILE_DEVICE_RUN || env.MOBILE_DEVICE_SOCKET) return unwrapped;
     await prepareSession({ ...call.context, cwd }, agent, unwrapped !== undefined || /\badb\b/.test(line));
+    const owner = resolveNamedOwner(
+      { ...call.context, cwd, env: { ...env, MOBILE_DEVICE_AGENT: agent } },
+      {},
+    );
+    notePrepared(input, env, {
+      owner,
+      gateFolder: gateFolder(env, { owner, slot: 0 }),
+      registry: call.context.registry.location,
+    });
     if (!unwrapped || !(await readsShellFile(agent, input, cwd, env))) return unwrapped;
     const { isConfinedByVariables } = await import('./confined.js');
     return findUnwrapped(line, cwd, (leaf) => isConfinedByVariables(leaf, line));
@@ -45,11 +57,4 @@ export async function prepareShell(
     call.notify(`the shell's variables could not be prepared: ${messageOf(error)}`);
     return unwrapped;
   }
-}
-
-function agentOfHook({ session }: HookInput, env: Environment): string | undefined {
-  if (env.GEMINI_SESSION_ID === session?.id)
-    return `gemini:${nearestAgentProcess(['gemini'])?.process.pid ?? ''}`;
-  if (env.CLAUDE_CODE_SESSION_ID === session?.id) return `claude:${env.CLAUDE_PID ?? ''}`;
-  return `codex:${session?.subAgentId ?? session?.id}`;
 }

@@ -1,6 +1,5 @@
 /** Detox takes its device from its configuration, and what may replace that depends on the device's type there. */
 
-import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { attempt } from '../../base/debug.js';
@@ -61,17 +60,16 @@ function configuredDevice(args: string[], { env, cwd }: CommandContext): DetoxDe
         .find(existsSync);
   if (!file) return {};
   const name = findFlags(args, ['--configuration', '-c'])[0]?.value ?? env.DETOX_CONFIGURATION ?? '';
-  const { output, status } = spawnSync(
-    process.execPath,
-    ['--input-type=commonjs', '-e', READER, '--', file, name],
-    {
+  // The hook has these rules too, and is spared loading this.
+  const { output, status } = process
+    .getBuiltinModule('node:child_process')
+    .spawnSync(process.execPath, ['--input-type=commonjs', '-e', READER, '--', file, name], {
       env,
       cwd,
       timeout: READ_MS,
       killSignal: 'SIGKILL',
       stdio: ['ignore', 'ignore', 'ignore', 'pipe'],
-    },
-  );
+    });
   return (status === 0 && JSON.parse(String(output[3]) || '{}')) || {};
 }
 
