@@ -5,7 +5,7 @@ import type { DeviceLeaseError, Refusal } from '../base/errors.js';
 import { joinLinesWithTabs, plural } from '../base/text.js';
 import { inWords } from '../verbs/words/answer.js';
 import type { OfferedVerb } from './offers.js';
-import { inToolTerms } from './wording.js';
+import { inToolTerms, namesFlagOfStep } from './wording.js';
 
 /** About the 10,000 tokens past which a host warns, or cuts without a thought for what matters. */
 const MAX_CHARACTERS = 28_000;
@@ -53,7 +53,8 @@ export function refusalOf(
     code === 'REFUSED' || code === 'DEVICE_NOT_FOUND'
       ? "If this takes a flag that the tool has no argument for, that is the user's to give. Ask them."
       : '';
-  return { texts: [reword(message), next, remark], isError: true };
+  const way = offer && namesFlagOfStep(next, offer) ? 'Give that flag in a step of the flow tool.' : remark;
+  return { texts: [reword(message), next, way], isError: true };
 }
 
 /** Only a flow's step can take that advice. */

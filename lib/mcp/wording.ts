@@ -1,6 +1,6 @@
 /** Our own hints speak of commands and flags, where a model has tools and arguments. */
 
-import { TOOLS } from '../verbs/agents/tools.js';
+import { IN_ANY_STEP, IN_FLOWS, TOOLS } from '../verbs/agents/tools.js';
 import { commandOf, VERB_NAMES } from '../verbs/catalogue.js';
 import { type Field, flagOf } from '../verbs/fields.js';
 import { fieldsOf } from '../verbs/verb.js';
@@ -30,13 +30,21 @@ export function inToolTerms(text: string, offer: OfferedVerb): string {
     let mention: Mention | undefined;
     if (program) mention = readCommand(program, text, end, offer.peers) ?? wholeCommand(program, text, end);
     else if (own) mention = { words: `\`${own}\``, end };
+    else if (flag === 'api' || flag === 'os') mention = { words: `the acquire tool's \`${flag}\``, end };
     // A hint that has named device-tap may go on with another of its actions.
     else if (flag === 'key') mention = readCommand('device-tap', text, found.index - 1, offer.peers);
     if (!mention) continue;
-    reworded += text.slice(from, found.index) + mention.words;
+    const startsSentence = text.endsWith('. ', found.index);
+    reworded += text.slice(from, found.index) + mention.words.replace(/^the /, startsSentence ? 'The ' : 'the ');
     from = mentions.lastIndex = mention.end;
   }
   return reworded + text.slice(from);
+}
+
+/** Whether a hint still names a flag that the tool lacks, and that a flow's step may have. */
+export function namesFlagOfStep(hint: string, { name }: OfferedVerb): boolean {
+  const flags = [...IN_ANY_STEP, ...(IN_FLOWS[name] ?? [])].map((key) => flagOf(key));
+  return name !== 'flow' && new RegExp(` --(no-)?(${flags.join('|')})\\b`).test(hint);
 }
 
 /** A command for the shell keeps its flags, even those that the tool has too. */

@@ -59,12 +59,15 @@ test('a hint gives the call that does what its command does', () => {
     ['Answer it with device-tap --alert.', 'Answer it with the alert tool.'],
     ['Give it longer with --timeout.', 'Give it longer with `timeout`.'],
     ['device-lease acquire --platform ios --as b', 'the acquire tool {"platform":"ios","as":"b"}'],
+    ['Use --api. device-ui shows it.', "Use the acquire tool's `api`. The look tool shows it."],
     ['text "Run device-ui --all" is there'],
     ['Run device-lease release --force --device a, or device-lease recover. Upgrade device-lease.'],
   ])
     assert.equal(inToolTerms(hint, tap), expected ?? hint);
   const hint = 'Correct the selector. --fuzzy accepts a single near spelling.';
   assert.equal(refusalOf({ message: 'no', hint }, tap).texts[1], 'Correct the selector.');
+  const { texts } = refusalOf({ message: 'no', hint: 'Name it. --no-focus-check types regardless.' }, tap);
+  assert.match(texts[2], /in a step of the flow tool/);
 });
 
 /** The folders whose errors and notices can reach a tool's caller. */
@@ -97,7 +100,7 @@ test('no hint names a shell command where a tool does the same', () => {
       .replace(/ +/g, ' ');
     const said = inToolTerms(hint, tap);
     left.push(...(said.match(COMMAND) ?? []).filter((each) => !SHELL_ONLY.test(each)));
-    for (const [, tool, json = '{}'] of said.matchAll(/the (\w+) tool( \{.*?\})?/g)) {
+    for (const [, tool, json = '{}'] of said.matchAll(/[Tt]he (\w+) tool( \{.*?\})?/g)) {
       const { do: choice, ...args } = JSON.parse(json);
       const { fields } = chooseOffer(offers.get(tool), { do: choice });
       for (const key of Object.keys(args)) assert.ok(key in fields, said);
