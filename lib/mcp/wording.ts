@@ -35,7 +35,8 @@ export function inToolTerms(text: string, offer: OfferedVerb): string {
     else if (flag === 'key') mention = readCommand('device-tap', text, found.index - 1, offer.peers);
     if (!mention) continue;
     const startsSentence = text.endsWith('. ', found.index);
-    reworded += text.slice(from, found.index) + mention.words.replace(/^the /, startsSentence ? 'The ' : 'the ');
+    reworded +=
+      text.slice(from, found.index) + mention.words.replace(/^the /, startsSentence ? 'The ' : 'the ');
     from = mentions.lastIndex = mention.end;
   }
   return reworded + text.slice(from);
