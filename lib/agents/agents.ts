@@ -10,6 +10,7 @@ import { withoutCode } from './markdown-code.js';
 import { markedBlock, skillFile, withoutBlock } from './markdown-parts.js';
 import { type SetUpPart, UnreadableFile } from './part.js';
 import { type SetUpPlace, shortName } from './place.js';
+import { claudeSandboxPort, SANDBOX_STEPS } from './sandbox-settings.js';
 import { claudeObstacle } from './shell/claude.js';
 import { codexObstacle } from './shell/codex.js';
 import { codexShellPart } from './shell/codex-part.js';
@@ -32,6 +33,8 @@ export interface SetUp {
   shell?: SetUpPart[];
   /** The same in a file where it must no longer be. Setting up takes it out too. */
   formerShell?: SetUpPart[];
+  /** What lets its sandbox reach the keeper. */
+  sandbox?: SetUpPart[];
 }
 
 interface Agent {
@@ -147,6 +150,7 @@ export const AGENTS: Record<AgentName, Agent> = {
           // One server serves all of a session's sub-agents, and only a hook is told which of them calls.
           jsonHook('the hook for our tools', settings, 'PreToolUse', program, groupFor(OUR_TOOLS), /mcp__/),
         ],
+        sandbox: [claudeSandboxPort(join(folder, 'settings.json'))],
         rule: wouldHide
           ? [ruleIn(place, shared), markedBlock('an import of AGENTS.md', own, '@AGENTS.md')]
           : rule,
@@ -154,11 +158,7 @@ export const AGENTS: Record<AgentName, Agent> = {
         skill: skillIn(place, folder),
       };
     },
-    steps: () => [
-      RESTART,
-      'If its sandbox is on, shell commands cannot reach devices. Use the MCP tools, or add "device-lease *"',
-      'and our other commands to sandbox.excludedCommands. That frees whatever they wrap, too.',
-    ],
+    steps: () => [RESTART, ...SANDBOX_STEPS.claude],
   },
   codex: {
     title: 'Codex',
@@ -182,7 +182,7 @@ export const AGENTS: Record<AgentName, Agent> = {
     },
     steps: ({ isHome }) => [
       `Start it again, and trust ${isHome ? '' : 'the project, and then '}our hooks in /hooks. Until then it skips them.`,
-      'In its sandbox, shell commands cannot reach devices. Use the MCP tools, or allow our commands with a prefix_rule.',
+      ...SANDBOX_STEPS.codex,
       'Under device-session, or with our variables set for one session, start it as codex --no-daemon.',
       "Otherwise every session gets the first one's variables.",
       'For a secret besides MOBILE_SECRET_PASSWORD, add its name to env_vars in config.toml.',
@@ -208,7 +208,6 @@ export const AGENTS: Record<AgentName, Agent> = {
     steps: () => [
       RESTART,
       'It hides secrets from servers. List each in the server\'s env, as in "MOBILE_SECRET_PIN": "$MOBILE_SECRET_PIN".',
-      'If its sandbox is on, turn it off: commands cannot be wrapped there.',
     ],
   },
   cursor: {
@@ -243,8 +242,9 @@ export function setUpOf(name: AgentName, place: SetUpPlace): SetUp {
   return AGENTS[name].setUp(place, AGENTS[name].folder(place));
 }
 
-export function partsOf({ server, hooks, shell = [], rule, skill }: SetUp): SetUpPart[] {
-  return [server, ...hooks, ...shell, ...rule, skill];
+export function partsOf({ server, hooks, shell = [], sandbox = [], rule, skill }: SetUp): SetUpPart[] {
+  // A sandbox's setting does not name us, so it is known for ours only while the hooks in its file do.
+  return [server, ...sandbox, ...hooks, ...shell, ...rule, skill];
 }
 
 /** We keep a file as it is saved, so the user has to mend these. */

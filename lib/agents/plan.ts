@@ -124,14 +124,16 @@ function editDraft(place: SetUpPlace, part: SetUpPart, direction: Direction, not
   const key = shortName(place, draft.path);
   const notes = { ...book[key] };
   const text = applied(place, part, direction, notes);
-  if (text === (draft.text ?? '')) return false;
-  if (draft.text === '') notes.file = '';
-  draft.text = text === '' && notes.file === undefined ? undefined : text;
-  if (text === '') delete notes.file;
+  const isChanged = text !== (draft.text ?? '');
+  if (isChanged) {
+    if (draft.text === '') notes.file = '';
+    draft.text = text === '' && notes.file === undefined ? undefined : text;
+    if (text === '') delete notes.file;
+  }
   const kept = Object.entries({ ...book, [key]: notes }).filter(([, each]) => Object.keys(each).length > 0);
   if (JSON.stringify(notes) !== JSON.stringify(book[key] ?? {}))
     notebook.text = kept.length > 0 ? `${JSON.stringify(Object.fromEntries(kept), null, 2)}\n` : undefined;
-  return true;
+  return isChanged;
 }
 
 /** Several agents read one AGENTS.md and one skill. */

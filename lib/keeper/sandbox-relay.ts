@@ -2,7 +2,7 @@
  * Runs inside a sandbox that has a loopback of its own, for as long as one command. It listens at the gate's address, so
  * that the shell's variables are right there too, and passes each client on to the keeper, which judges its requests.
  */
-import { closeSync, writeSync } from 'node:fs';
+import { closeSync, openSync, writeSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { adviceOf, connectFromSandbox, noRouteError } from '../access/sockets/sandbox-route.js';
 import { ignoring } from '../base/debug.js';
@@ -22,6 +22,8 @@ export async function relayFromSandbox(shellPid: string): Promise<void> {
   if (!server) return;
   server.on('error', ignoring('accepting a client')).on('connection', passOn);
   closeSync(1);
+  // A connection must not get that descriptor, which Node takes for standard output.
+  openSync('/dev/null', 'w');
   setInterval(() => {
     try {
       process.kill(Number(shellPid), 0);

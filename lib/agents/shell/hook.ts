@@ -12,6 +12,9 @@ import { prepareSession } from './session-variables.js';
 import { writeShellFile } from './shell-file.js';
 import { keepUsersFile } from './users-files.js';
 
+/** A sandbox cannot start a keeper, and these commands go through one there even before the session has a lease. */
+const NEEDS_KEEPER = /\badb\b|\bdevice-lease +(acquire|release|status|list|doctor)\b/;
+
 /** Resolves to what the user should be told, if anything. */
 export async function startShell(input: HookInput, { env, cwd }: Call): Promise<string | undefined> {
   try {
@@ -40,7 +43,7 @@ export async function prepareShell(
     await keepUsersFile(agent, cwd, env);
     // A wrapper's variables are there already. Behind a lease's socket, the shell file asks `env` for them.
     if (env.MOBILE_DEVICE_RUN || env.MOBILE_DEVICE_SOCKET) return unwrapped;
-    await prepareSession({ ...call.context, cwd }, agent, unwrapped !== undefined || /\badb\b/.test(line));
+    await prepareSession({ ...call.context, cwd }, agent, unwrapped !== undefined || NEEDS_KEEPER.test(line));
     const owner = resolveNamedOwner(
       { ...call.context, cwd, env: { ...env, MOBILE_DEVICE_AGENT: agent } },
       {},

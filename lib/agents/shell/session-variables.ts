@@ -19,6 +19,7 @@ import { acquiredLeases } from '../../lease/rules/reach.js';
 import { resolveNamedOwner } from '../../lease/selection.js';
 import { preview } from '../../lease/transact.js';
 import { CLIENT_DAEMONS } from '../../processes/client-daemons.js';
+import { sandboxLines } from './sandbox-lines.js';
 import { sessionsFolder, VARIABLES_FILE, writeIfChanged } from './shell-file.js';
 
 const ADDED_TO = ['NODE_OPTIONS', 'BUN_OPTIONS', 'GRADLE_OPTS', 'JAVA_OPTS'];
@@ -67,6 +68,7 @@ function linesFor(context: Context, gate: GatePlace): string {
     `read -r port <${quote(join(gate.folder, 'port'))} || :; [ "$port" = ${gate.port} ] || return 1`,
     ...lines,
     ...pathLines(PATH.split(delimiter).filter(isShimFolder), variables, env),
+    ...sandboxLines(gate),
     'return 0\n',
   ].join('\n');
 }

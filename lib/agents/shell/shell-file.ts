@@ -8,6 +8,7 @@ import { builtFile, type Environment } from '../../base/programs.js';
 import { makeTopFolder, replaceFile } from '../../base/shared-files.js';
 import { quote, quoteCommand } from '../../base/text.js';
 import { homeOf } from '../place.js';
+import { jobLine, NO_KEEPER_LINE } from './sandbox-lines.js';
 
 /** It follows from HOME alone, since committed files name it, and some agents hide other variables from their shells. */
 const FOLDER = '.local/share/device-lease-clients/agents';
@@ -67,7 +68,8 @@ device_lease_confine() {
   # A command under a wrapper keeps to the wrapper's lease.
   [ -z "\${MOBILE_DEVICE_RUN-}" ] || return 0
   if [ "$1" = claude ]; then session=claude:\${CLAUDE_PID-}
-  elif [ -n "\${GEMINI_CLI_IN_SHELL-}" ] && [ -d ${top}/"gemini:$PPID" ]; then session=gemini:$PPID
+  # In a sandbox's own process table, a script's parent may have any session's number.
+  elif [ -n "\${GEMINI_CLI_IN_SHELL-}" ] && [ -z "\${MOBILE_DEVICE_NO_ROUTE+set}" ] && [ -d ${top}/"gemini:$PPID" ]; then session=gemini:$PPID
   else
     case \${MOBILE_DEVICE_AGENT_SHELL-} in "$agents"*)
       # This is a script of a command that has its variables. A profile may have replaced PATH since.
@@ -79,6 +81,15 @@ device_lease_confine() {
     if [ -n "\${CODEX_THREAD_ID-}" ]; then session=codex:$CODEX_THREAD_ID
     elif [ -n "\${GEMINI_CLI_IN_SHELL-}" ] && device_lease_is_set_up; then session=gemini
     else return 0
+    fi
+  fi
+  if [ "$session" = gemini ] && [ "$PPID" = 1 ] && [ ! -w ${top} ]; then
+    session=$(${jobLine('sandbox-session')}) || :
+    if [ -z "$session" ]; then
+      ${CLOSING_LINES}
+      ${NO_KEEPER_LINE} MOBILE_DEVICE_AGENT_SHELL="$agents"
+      ! command -v adb >/dev/null || export PATH=${quote(builtFile('clients/shims/adb.lease'))}:"$PATH"
+      return 0
     fi
   fi
   local only_gate=
