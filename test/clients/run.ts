@@ -3,6 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
+import AGENTS from '../support/agents/versions.json' with { type: 'json' };
 import { needs } from '../support/rig.js';
 import { lacksGradle } from './ddmlib.js';
 
@@ -19,6 +20,7 @@ const VERSIONS = {
   react: '19.1.10',
   'react-native': '0.81.6',
 };
+const AGENT_FILES = ['codex', 'gemini'];
 const FILES = [
   'android',
   'ios',
@@ -30,6 +32,7 @@ const FILES = [
   'bun',
   'gradle',
   'worktrees',
+  ...AGENT_FILES,
 ];
 
 function stop(reason) {
@@ -42,16 +45,27 @@ function versionIn(folder, name) {
   return existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')).version : 'none';
 }
 
-function install() {
+function install(dependencies) {
   const folder = mkdtempSync(join(tmpdir(), 'large-clients-'));
   process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
-  writeFileSync(join(folder, 'package.json'), JSON.stringify({ private: true, dependencies: VERSIONS }));
+  writeFileSync(join(folder, 'package.json'), JSON.stringify({ private: true, dependencies }));
   const args = ['install', '--prefix', folder, '--ignore-scripts', '--no-audit', '--no-fund'];
   if (spawnSync('npm', args, { stdio: 'inherit' }).status !== 0) stop('could not install the clients');
   return folder;
 }
 
-function passes(name, clients) {
+/** The folder that the variable names, or else a new one. It has exactly these versions. */
+function folderWith(versions, variable) {
+  const given = process.env[variable];
+  const folder = given ? resolve(given) : install(versions);
+  for (const [name, version] of Object.entries(versions)) {
+    const found = versionIn(folder, name);
+    if (found !== version) stop(`needs ${name} ${version}, and ${folder} has ${found}`);
+  }
+  return { [variable]: folder };
+}
+
+function passes(name, folders) {
   const { status, stdout } = spawnSync(
     process.execPath,
     [
@@ -63,7 +77,7 @@ function passes(name, clients) {
       `test/clients/${name}.ts`,
     ],
     {
-      env: { ...process.env, DEVICE_LEASE_LARGE_CLIENTS: clients },
+      env: { ...process.env, ...folders },
       encoding: 'utf8',
       stdio: ['ignore', 'pipe', 'inherit'],
       maxBuffer: 2 ** 26,
@@ -82,12 +96,12 @@ const { skip } = needs('adb', 'unshare', 'lsof');
 if (skip) stop(`${skip} on PATH`);
 if (lacksGradle && files.some((name) => /gradle|worktrees/.test(name))) stop(lacksGradle);
 
-const given = process.env.DEVICE_LEASE_LARGE_CLIENTS;
-const clients = given ? resolve(given) : install();
-for (const [name, version] of Object.entries(VERSIONS)) {
-  const found = versionIn(clients, name);
-  if (found !== version) stop(`needs ${name} ${version}, and ${clients} has ${found}`);
-}
+const isAgent = (name) => AGENT_FILES.includes(name);
+const { '@anthropic-ai/claude-code': _, ...agents } = AGENTS;
+const folders = {
+  ...(!files.every(isAgent) && folderWith(VERSIONS, 'DEVICE_LEASE_LARGE_CLIENTS')),
+  ...(files.some(isAgent) && folderWith(agents, 'DEVICE_LEASE_AGENTS')),
+};
 
-const failed = files.filter((name) => !passes(name, clients));
+const failed = files.filter((name) => !passes(name, folders));
 if (failed.length > 0) stop(`failed or skipped: ${failed.join(', ')}`);
