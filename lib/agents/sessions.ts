@@ -42,7 +42,10 @@ export async function followSession(input: HookInput, call: Call): Promise<void>
     // A resumed session has a new process, and a new one may have an old one's pid.
     else if (start === 'startup' || start === 'resume') removeAgentNote(call.env, 'session', noteId);
     else if (!start || (start === 'clear' && kindOfAgent(agent) === 'codex'))
-      noteSession({ ...call.context, cwd }, { id: noteId, agent, isSubAgent: subAgentId !== undefined });
+      noteSession(
+        { ...call.context, cwd },
+        { id: noteId, agent, parentAgent: agent === `codex:${subAgentId}` ? `codex:${id}` : undefined },
+      );
   } catch (error) {
     call.notify(`the agent's session could not be followed: ${messageOf(error)}`);
   }
@@ -50,7 +53,7 @@ export async function followSession(input: HookInput, call: Call): Promise<void>
 
 export function noteSession(
   context: Context,
-  session: { id: string; agent: string; isSubAgent?: boolean },
+  session: { id: string; agent: string; parentAgent?: string },
 ): void {
   const now = Date.now();
   const earlier = readAgentNote(context.env, 'session', session.id);

@@ -58,7 +58,10 @@ test("after Codex's /clear the lease passes to the thread that goes on, and to n
   const [earlier, old, cleared] = ['earlier', 'old', 'cleared'].map((id) => codex(id));
   await hook(r, earlier, running('device-lease list'));
   await r.acquire('--device Pixel_A', old);
-  await r.acquire('--device Pixel_B', codex('helper', 'old'));
+  // From a sandbox, only the hook says whose sub-agent this is.
+  await hook(r, old, { ...running('device-lease acquire'), agent_id: 'helper' });
+  await r.acquire('--device Pixel_B', { env: { MOBILE_DEVICE_AGENT: 'codex:helper' } });
+  await r.acquire('--device Pixel_C', codex('second-helper', 'old'));
   await hook(r, earlier, { ...running('device-lease list'), agent_id: 'its-helper' });
   await hook(r, cleared, { hook_event_name: 'SessionStart', source: 'clear' });
   await r.fails(123, /holds no lease/, 'device-ui', cleared);

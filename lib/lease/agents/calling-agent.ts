@@ -4,6 +4,7 @@ import { agentsInVariables, kindOfAgent } from '../../base/agent-variables.js';
 import { usageError } from '../../base/errors.js';
 import type { Environment } from '../../base/programs.js';
 import { idOf, type ProcessId, processTable } from '../../processes/table.js';
+import { readAgentNote } from './notes.js';
 
 const MAX_ANCESTORS = 64;
 
@@ -22,12 +23,11 @@ export function callingAgent(env: Environment, pid: number = process.pid): strin
   return agents.find((agent) => kindOfAgent(agent) === nearest?.kind) ?? agents[0];
 }
 
-/** Only Codex gives a sub-agent's commands an id of their own, and it names their root beside it. */
-export function parentAgent(
-  { CODEX_THREAD_ID: thread, CODEX_SESSION_ID: root }: Environment,
-  agent: string,
-): string | undefined {
-  return agent === `codex:${thread}` && root && root !== thread ? `codex:${root}` : undefined;
+/** Only Codex gives a sub-agent an id of its own. It names the root to the sub-agent's commands and hooks. */
+export function parentAgent(env: Environment, agent: string): string | undefined {
+  const { CODEX_THREAD_ID: thread, CODEX_SESSION_ID: root } = env;
+  if (agent === `codex:${thread}` && root && root !== thread) return `codex:${root}`;
+  return readAgentNote(env, 'session', agent)?.parentAgent;
 }
 
 function validateAgent(agent: string): string {

@@ -17,7 +17,8 @@ export interface NotedSession {
   /** The owner's id of the worktree that it was last in. */
   worktree: string;
   process?: ProcessRef;
-  isSubAgent?: boolean;
+  /** Set for a sub-agent of Codex. */
+  parentAgent?: string;
   firstAt: number;
   lastAt: number;
 }
@@ -101,7 +102,7 @@ function isHeir({ state }: Transaction, lease: Lease, other: NotedSession): bool
   return (
     [owner.agent, other.agent].every((agent) => agent?.startsWith('codex:')) &&
     !holder.parentAgent &&
-    !other.isSubAgent &&
+    !other.parentAgent &&
     other.worktree === owner.id &&
     other.process?.pid === holder.process?.pid &&
     other.firstAt >= usedAt &&
