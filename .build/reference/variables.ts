@@ -10,6 +10,8 @@ export const READ = {
   MOBILE_DEVICE_CONFIG: 'another [configuration](configuration.md) file',
   MOBILE_DEVICE_LEASE_DIR:
     "the registry's folder, which must be on a local disk, and which [users can share](teams.md#several-users-of-one-machine). Default: `~/.local/share/device-lease`, or `~/Library/Application Support/device-lease`",
+  MOBILE_DEVICE_RESERVATIONS:
+    'the folder in which [the registries of a machine](sharing.md#two-registries-one-device) see what the others have lent. All must use the same. Default: `/tmp/device-lease-reservations`',
   'MOBILE_DEVICE_REGISTRY MOBILE_DEVICE_HOST': "a [shared registry](teams.md), and this machine's name in it",
   'MOBILE_DEVICE_APPIUM_URL MOBILE_DEVICE_APPIUM_CAPABILITIES':
     "override the configuration's `appium`. The capabilities are JSON, or the path of a file of it",

@@ -4,6 +4,7 @@ import { throwIfAborted, usageError } from '../base/errors.js';
 import { Deadline, eitherSignal, formatDuration, until } from '../base/time.js';
 import { Heartbeat } from '../lease/heartbeat.js';
 import { touchSession } from '../lease/hosted.js';
+import { extendReservation } from '../lease/reservations/reserve.js';
 import { storedLease } from '../lease/rules/leases.js';
 import { activeLeases, renewLease } from '../lease/rules/lifecycle.js';
 import { transact } from '../lease/transact.js';
@@ -27,7 +28,9 @@ export async function renewHandle(
       return renewLease(transaction, lease, ttlMs);
     }),
   );
-  const touched = await Promise.all(renewed.map((lease) => touchSession(context, lease)));
+  const touched = await Promise.all(
+    renewed.map(async (lease) => touchSession(context, await extendReservation(context, lease, signal))),
+  );
   return Object.assign(leaseHandle, { lease: touched[0], group: leaseHandle.group && touched });
 }
 

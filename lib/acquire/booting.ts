@@ -5,6 +5,7 @@ import { discover } from '../drivers/discover.js';
 import type { BootAccess, Fleet } from '../drivers/fleet.js';
 import { driverFor } from '../drivers/index.js';
 import type { Context } from '../lease/context.js';
+import { reserveAfterBoot } from '../lease/reservations/reserve.js';
 import { recordStart } from '../lease/rules/devices/idle-devices.js';
 import { launchedFor, recordLaunch, reserveAddress } from '../lease/rules/devices/launches.js';
 import { forgetFailedBoot } from '../lease/rules/devices/set-aside.js';
@@ -74,7 +75,9 @@ export async function bootLeased(
       await (await import('./pool/templates.js')).cloneFresh(context, access);
     return { device: await fleet.boot(access) };
   };
-  return (await withFleet(context, token, options, boot)).lease;
+  const { lease } = await withFleet(context, token, options, boot);
+  await reserveAfterBoot(context, token, options.signal);
+  return lease;
 }
 
 /** A simulator has no process of ours to show who started it. */

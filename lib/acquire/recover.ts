@@ -6,6 +6,7 @@ import { type DeviceDescription, type LeaseInfo, leaseInfo } from '../access/lea
 import { describeDevice } from '../base/device.js';
 import { DeviceLeaseError, hasCode } from '../base/errors.js';
 import type { Recovery } from '../drivers/fleet.js';
+import { reserveAfterBoot } from '../lease/reservations/reserve.js';
 import { addToHistory, subjectOf } from '../lease/rules/history.js';
 import { type LeaseSelector, selectLeases } from '../lease/rules/select.js';
 import type { Transaction } from '../lease/rules/transaction.js';
@@ -32,6 +33,7 @@ export async function recoverHeld(
     (fleet, access) => fleet.recover(access, reboot),
   );
   leaseHandle.lease = lease;
+  await reserveAfterBoot(context, lease.token, signal);
   if (how !== 'nothing')
     await transact(context.registry, ({ state, now }) =>
       addToHistory(state, { at: now, type: 'recovered', ...subjectOf(lease), reason: how }),

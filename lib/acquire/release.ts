@@ -39,6 +39,16 @@ export async function releaseLeases(
   const { device, platform } = which;
   const caller = force || all ? resolveNamedOwner(context, which) : undefined;
   const selector = force || all ? undefined : resolveSelector(context, which);
+  const isOurs = async (): Promise<boolean> =>
+    everyDeviceLease((await preview(context.registry)).state).some((each) =>
+      isCalled(each.device, device ?? ''),
+    );
+  if (force && !(await isOurs())) {
+    const { releaseOtherLease } = await import('./release-other.js');
+    const other = await releaseOtherLease(context, which, (caller as Owner).id, signal);
+    const owner = other?.claim?.lease?.owner;
+    if (other && owner) return [{ ...deviceDescription(other.device), owner, as: null, deferred: false }];
+  }
   const how = { callerRun: env.MOBILE_DEVICE_RUN, forcedBy: force ? caller?.id : undefined };
   const { ended, left, shared } = await transact(context.registry, (transaction) => {
     const { state } = transaction;

@@ -58,18 +58,81 @@ export interface FoundDevice {
   /** Set while the device may yet answer, and say who it is. `brief`: its time to answer is not up. */
   silence?: 'brief' | 'long';
   claim?: Claim;
+  /** The copies of reservations that an Android device has. */
+  reservations?: FoundReservation[];
 }
 
-/** Another tool's word that it is using a device, outside our leases. */
+/** The word of another tool, or of another registry, that it is using a device outside our leases. */
 export interface Claim {
-  tool: 'agent-device' | 'Detox';
-  pid: number;
+  tool: 'agent-device' | 'Detox' | 'device-lease';
+  /** Null for a lease that no process holds. */
+  pid: number | null;
   /** The folder that it works in, if it says. */
   workspace: string | null;
+  /** Set if the tool is `device-lease`. Such a claim is obeyed even for a device that is asked for by name. */
+  lease?: OtherLease;
 }
 
-export function describeClaim({ tool, pid, workspace }: Claim): string {
-  return `${tool} (${workspace ? `${workspace}, ` : ''}pid ${pid})`;
+/** A lease in another registry. */
+export interface OtherLease {
+  owner: string;
+  label: string | null;
+  /** As in `ann@mac-2`. */
+  user: string;
+  /** 0 once it has ended, and is draining. */
+  expiresInMs: number;
+  /** Whether that registry is on this machine, and outside any container. */
+  isHere: boolean;
+  /** The pids that it is draining for. */
+  awaited: number[];
+  /** It has no lease yet, but has waited longer for this device. */
+  isWaiting?: true;
+}
+
+/** Who holds a reservation. */
+export interface OtherHolder {
+  owner: string;
+  label?: string;
+  user: string;
+  pid?: number;
+}
+
+/** What the copy of a reservation says. Anybody who reaches the device can read it. */
+export interface ReservationText {
+  id: string;
+  registry: string;
+  /** The folder of reservations that has its file. */
+  folderId?: string;
+  /** The device's name, since a copied AVD has the files of its original. */
+  name: string;
+  holder: OtherHolder;
+  /** How long it lasts from when it was written. */
+  forMs: number;
+  /** The same, by its writer's clock. */
+  endsAt: number;
+}
+
+export interface FoundReservation extends ReservationText {
+  ageMs: number;
+  remainingMs: number;
+}
+
+export function describeOtherHolder({ lease, pid }: Claim): string {
+  const details = [lease?.label, pid && `pid ${pid}`, lease?.user].filter(Boolean).join(', ');
+  return `${lease?.owner} (${details})`;
+}
+
+export function describeClaim(claim: Claim): string {
+  const { tool, pid, workspace, lease } = claim;
+  if (!lease) return `${tool} (${workspace ? `${workspace}, ` : ''}pid ${pid})`;
+  const draining =
+    lease.awaited.length > 0 ? `, draining until pid ${lease.awaited.join(', ')} ends` : ', draining';
+  return `${describeOtherHolder(claim)} in another registry${lease.expiresInMs > 0 ? '' : draining}`;
+}
+
+/** Whether a claim keeps a device from being granted. Another tool's yields to a request that names the device. */
+export function isBarredBy(claim: Claim | undefined, isNamed: boolean): boolean {
+  return claim !== undefined && (!isNamed || claim.lease !== undefined);
 }
 
 export const POOL_PREFIX = 'mobile-agent-';

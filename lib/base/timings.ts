@@ -28,8 +28,13 @@ export const DRAIN_PATIENCE_MS = 10_000;
 export const CLEANUP_WORK_MS = 80_000;
 /** Other processes count a lease's clean-ups as abandoned after this. */
 export const CLEANUP_MS = 90_000;
+/** The reservation on an Android device is extended when it ends less than this after its lease. */
+export const RESERVE_AHEAD_MS = 30_000;
+/** How far two machines' clocks may differ. It matters only for a reservation whose device's uptime cannot date it. */
+export const CLOCK_SKEW_MS = 5 * 60_000;
 
 const RELATIONS = {
+  'a reservation is extended before it holds its lease back': RENEWAL_MS < RESERVE_AHEAD_MS,
   'a holder survives one lost renewal': 2 * RENEWAL_MS < OUTAGE_MS,
   'a holder has stopped before others count it gone':
     OUTAGE_MS + CHECK_MS + MAX_LATENCY_MS + GIVE_UP_MS < UNSEEN_RUN_MS,

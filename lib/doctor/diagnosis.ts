@@ -14,7 +14,6 @@ import { isCalled } from '../lease/rules/fit.js';
 import type { Transaction } from '../lease/rules/transaction.js';
 import { preview } from '../lease/transact.js';
 import { buildListing } from '../listing/listing.js';
-import { otherRegistries } from './other-registries.js';
 import { checkShell } from './shell.js';
 
 export interface Diagnosis {
@@ -58,7 +57,6 @@ export async function diagnose(
     ...platforms.map((platform) => checkPlatform(context, platform, seen, transaction)),
     ...(only ? [] : checkProviders(context)).map(({ check, run }) => attempt(check, run)),
   ]);
-  findings.push(...(await otherRegistries(context, seen)));
   for (const name of (!only && config.neverLend) || []) {
     if (seen.some(({ device }) => isCalled(device, name))) continue;
     const message = `no device is called ${name}, as in neverLend`;
@@ -115,7 +113,7 @@ async function checkPlatform(
     const free = usable.filter(({ state }) => state === 'free');
     const stopped = free.filter(({ running }) => !running).length;
     const claimed = usable.filter(({ state }) => state === 'claimed').length;
-    const message = `${usable.length} to lend, ${free.length} free${stopped > 0 ? ` (${stopped} stopped)` : ''}${claimed > 0 ? `, ${claimed} claimed by other tools` : ''}${phones > 0 ? `, ${phones} only with --allow-physical` : ''}`;
+    const message = `${usable.length} to lend, ${free.length} free${stopped > 0 ? ` (${stopped} stopped)` : ''}${claimed > 0 ? `, ${claimed} claimed by other tools or registries` : ''}${phones > 0 ? `, ${phones} only with --allow-physical` : ''}`;
     const fix =
       platform === 'android' ? 'Start an emulator, or attach a phone.' : 'Create a simulator in Xcode.';
     return [

@@ -1,4 +1,4 @@
-import type { DeviceInfo, FoundDevice } from '../base/device.js';
+import type { DeviceInfo, FoundDevice, FoundReservation, ReservationText } from '../base/device.js';
 import type { DeviceAccess, UpkeepAccess } from './access.js';
 import type { Apps, CrashFeed, Since } from './apps.js';
 import type { ControlOptions, Controls } from './controls.js';
@@ -48,6 +48,14 @@ export interface Driver {
   bootMark?(access: DeviceAccess): Promise<string>;
   /** For a device whose list of crashes can be erased. The feed only reads, and outlives `access` until it is closed. */
   followCrashes?(access: DeviceAccess, since: Since): Promise<CrashFeed>;
+  /** For a device that can keep a copy of its reservation: writes that, and then reads all. `wasKept`: ours was there already. */
+  reserve?(
+    device: DeviceInfo,
+    text: ReservationText,
+    signal?: AbortSignal,
+  ): Promise<{ found: FoundReservation[]; wasKept: boolean }>;
+  /** Removes the copies with these ids. A device that is not at its address is not looked for. */
+  unreserve?(device: DeviceInfo, ids: string[], signal: AbortSignal): Promise<void>;
   undoTable(): Promise<UndoTable>;
   settings(access: DeviceAccess): Promise<Settings>;
   fleet(): Promise<Fleet>;

@@ -3,12 +3,14 @@ import { ignoring } from '../base/debug.js';
 import { isDisposable, type UndoStep, type Upkeep } from '../base/device.js';
 import { DeviceLeaseError } from '../base/errors.js';
 import { uniqueName } from '../base/text.js';
-import { type Stopwatch, stopwatch } from '../base/time.js';
+import { type Stopwatch, stopwatch, unlessAborted } from '../base/time.js';
 import { asSupervisor } from '../processes/own-command.js';
 import type { Registry } from '../registry/registry.js';
 import type { DeviceLease, Run } from '../registry/state.js';
 import type { Context } from './context.js';
 import { Heartbeat } from './heartbeat.js';
+import { keepReserved } from './reservations/reserve.js';
+import { copyStatus, isUnreserved, reservationOf } from './rules/devices/reservations.js';
 import { everyDeviceLease, groupOf, numberOf } from './rules/leases.js';
 import {
   activeLease,
@@ -92,6 +94,8 @@ export class ActiveRun {
   ): Promise<ActiveRun> {
     const run = { ...details, id: details.id ?? uniqueName(), ...asSupervisor() };
     let sinceRenewal = stopwatch();
+    let unreserved: DeviceLease[] = [];
+    let behind: DeviceLease[] = [];
     const leases = await transact(context.registry, (transaction) => {
       sinceRenewal = stopwatch();
       const selected = selector.mayBeGroup
@@ -99,14 +103,33 @@ export class ActiveRun {
         : [selectLease(transaction, selector)];
       const first = selected[0] as DeviceLease;
       recordRun(transaction, first, { ...run, devices: first.group && selected.map(numberOf) });
-      return selected.map(({ token }) => {
+      const current = selected.map(({ token }) => {
         const lease = activeLease(transaction.state, token, 'LEASE_LOST');
         if (!run.purpose) prepareForCommand(lease);
         if (wantsDevice) tryRunLock(lease, 'act', run.id);
         return lease;
       });
+      // A device that is being started or recovered may not answer, and gets its copy afterwards.
+      const mayWait = ({ token }: DeviceLease): boolean =>
+        run.purpose === 'boot' && reservationOf(transaction.state, token)?.takenAt !== undefined;
+      unreserved = current.filter((lease) => isUnreserved(transaction, lease) && !mayWait(lease));
+      behind = groupOf(transaction.state, first).filter(
+        (lease) => copyStatus(transaction, lease) === 'behind',
+      );
+      return current;
     }).catch(undoingLater(context.registry, run.id));
-    return new ActiveRun(context, leases, run.id, sinceRenewal);
+    const activeRun = new ActiveRun(context, leases, run.id, sinceRenewal);
+    try {
+      for (const { token } of unreserved) {
+        const { fault } = await keepReserved(context, token, activeRun.signal);
+        if (fault && run.purpose !== 'boot') throw fault;
+      }
+    } catch (error) {
+      await activeRun.close().catch(ignoring('closing a run'));
+      throw error;
+    }
+    activeRun.heartbeat.extendReservations(behind);
+    return activeRun;
   }
 
   get lease(): DeviceLease {
@@ -185,6 +208,7 @@ export class ActiveRun {
    * `leftovers` stay on record. If the lease has ended, `everything` does: the daemons that would have been let go, too.
    */
   async close(leftovers?: Run['tree'], everything = leftovers): Promise<{ released: boolean }> {
+    if (this.heartbeat.reserving) await unlessAborted(this.heartbeat.reserving, this.signal);
     this.heartbeat.stop();
     clearImmediate(this.#unlocking);
     clearTimeout(this.#streamPause);

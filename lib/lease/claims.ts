@@ -5,7 +5,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { attempt } from '../base/debug.js';
+import { attempt, ignoring } from '../base/debug.js';
 import type { Claim, FoundDevice } from '../base/device.js';
 import { namesIn, readUserFile } from '../base/files.js';
 import type { Environment } from '../base/programs.js';
@@ -13,16 +13,26 @@ import { hasRunSince } from '../processes/age.js';
 import { remainingMembers } from '../processes/tree.js';
 import type { Context } from './context.js';
 import { scopeIn } from './machine.js';
+import { withOtherLeases } from './rules/devices/reservations.js';
 import { isInToolHome, isSetByUser } from './tool-folders.js';
+import { preview } from './transact.js';
 
 const MAX_BYTES = 2 ** 20;
 
 interface StatedClaim extends Claim {
   deviceId: string;
+  pid: number;
 }
 
-/** Adds the live claims that were made outside our leases. */
+/** Adds the live claims that were made outside our leases: by those tools, and by other registries' reservations. */
 export async function withClaims(context: Context, found: FoundDevice[]): Promise<FoundDevice[]> {
+  const claimed = await withToolsClaims(context, found);
+  // Whoever acts on the list reads the registry too, and reports what is wrong with it.
+  const transaction = await preview(context.registry).catch(ignoring('reading the registry'));
+  return transaction ? withOtherLeases(transaction, claimed) : claimed;
+}
+
+async function withToolsClaims(context: Context, found: FoundDevice[]): Promise<FoundDevice[]> {
   const stated = [...ofAgentDevice(context.env), ...ofDetox(context.env)];
   if (stated.length === 0) return found;
   const { leases } = (await context.registry.read()).state;

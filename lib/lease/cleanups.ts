@@ -3,7 +3,7 @@
  * Whoever drains the lease then does it, before the next grant. If that fails, the device is set aside.
  */
 
-import { debug } from '../base/debug.js';
+import { debug, ignoring } from '../base/debug.js';
 import { describeDevice, isDisposable, type UndoStep } from '../base/device.js';
 import { type DeviceLeaseError, normalizeError, unsupported } from '../base/errors.js';
 import { uniqueName } from '../base/text.js';
@@ -12,6 +12,7 @@ import { driverFor } from '../drivers/index.js';
 import type { UndoAction, UndoTarget } from '../drivers/undo.js';
 import { asSupervisor } from '../processes/own-command.js';
 import type { Context } from './context.js';
+import { reserve } from './reservations/reserve.js';
 import { beginCleanup, endCleanup, type UndoOutcome } from './rules/devices/cleanups.js';
 import { launchedFor } from './rules/devices/launches.js';
 import type { Blocker } from './rules/request.js';
@@ -40,11 +41,13 @@ export async function cleanUpAfter(context: Context, token: string): Promise<voi
   }).catch(undoingLater(context.registry, id));
   if (!due) return;
   const { device, steps, launched } = due;
-  const outcome = await runUndoSteps(context, steps, {
-    device,
-    launched,
-    signal: AbortSignal.timeout(CLEANUP_WORK_MS),
-  });
+  const signal = AbortSignal.timeout(CLEANUP_WORK_MS);
+  // Another registry may have lent the device since the lease ended. The steps then wait, as for a device that is away.
+  const reserved = await reserve(context, token, signal).catch(ignoring('reserving a device'));
+  const outcome: UndoOutcome =
+    reserved && !reserved.rival
+      ? await runUndoSteps(context, steps, { device, launched, signal })
+      : { postponed: steps, untilBoot: [] };
   // A throw-away device is not set aside, so nothing else would say why it is still there.
   if (outcome.problem && isDisposable(device))
     context.notify(`could not clean up ${describeDevice(device)}: ${outcome.problem}`);

@@ -1,7 +1,7 @@
 /** Between a lease's end and the next grant: whoever releases or waits stops what the lease left running. */
 
 import { debug, ignoring } from '../base/debug.js';
-import { type DeviceInfo, describeDevice, isOutOfReach } from '../base/device.js';
+import { type DeviceInfo, describeClaim, describeDevice, isOutOfReach } from '../base/device.js';
 import { DeviceLeaseError } from '../base/errors.js';
 import type { Lines } from '../base/text.js';
 import { quote } from '../base/text.js';
@@ -19,8 +19,10 @@ import type { DeviceLease, EndReason, Run, State } from '../registry/state.js';
 import { cleanUpAfter } from './cleanups.js';
 import type { Context } from './context.js';
 import { scopeIn } from './machine.js';
+import { removeLeftCopies } from './reservations/reserve.js';
 import { isDueForCleanup, nextTryAt } from './rules/devices/cleanups.js';
 import { type UncleanDevice, uncleanAfter, uncleanDevices } from './rules/devices/records.js';
+import { rivalsHere } from './rules/devices/reservations.js';
 import { awaitedPids, isOverdue } from './rules/expire.js';
 import { everyDeviceLease, findDeviceLease } from './rules/leases.js';
 import { forbiddenPids } from './rules/other-users.js';
@@ -133,6 +135,7 @@ export async function drain(context: Context, token: string, signal?: AbortSigna
       const unclean = uncleanAfter(state, token);
       if (!lease) await clearToolHomes(context, transaction);
       const device = (lease ?? unclean?.cleanup)?.device;
+      if (!device) await removeLeftCopies(context, transaction, token);
       if (!device) return debug('drain', `done in ${formatDuration(elapsedMs)}`);
       if (isOutOfReach(device, context.name) && (!lease || elapsedMs > 2 * GRACE_MS))
         return context.notify(`${device.name} is drained by its host, ${device.host}, before its next lease`);
@@ -142,7 +145,7 @@ export async function drain(context: Context, token: string, signal?: AbortSigna
           unclean || lease.undo.length > 0 || lease.runs.some(({ scope }) => scope !== scopeIn(registry));
         if (elapsedMs > DRAIN_PATIENCE_MS + (mayBeSlow ? CLEANUP_MS : 0)) throw stillDraining(lease);
         sweeper.sweep(lease, now);
-      } else if (unclean && now < nextTryAt(unclean)) return reportPostponed(context, unclean);
+      } else if (unclean && now < nextTryAt(unclean)) return reportPostponed(context, transaction, unclean);
       else if (unclean) {
         if (elapsedMs > DRAIN_PATIENCE_MS + CLEANUP_MS) throw notCleanedUp(device);
         sweeper.cleanUp(unclean, now);
@@ -176,10 +179,13 @@ function checkRuns(
 
 function reportPostponed(
   { notify }: Context,
+  transaction: Transaction,
   { cleanup: { device, hasFailed }, setAside }: UncleanDevice,
 ): void {
   if (device.hosted) throw stillRunning(device);
-  if (setAside) notify([`${device.name} is set aside: ${setAside.problem}`, waysOut(device)]);
+  const [rival] = rivalsHere(transaction, device);
+  if (rival) notify(`${device.name} is held by ${describeClaim(rival.claim)}, and is cleaned up afterwards`);
+  else if (setAside) notify([`${device.name} is set aside: ${setAside.problem}`, waysOut(device)]);
   else
     notify(
       `${device.name} ${hasFailed ? 'does not answer' : 'is away'}, and is cleaned up before its next lease`,

@@ -5,6 +5,8 @@ import { CHECK_MS, CONFIRMATION_MS, MAX_LATENCY_MS, OUTAGE_MS, RENEWAL_MS } from
 import type { DeviceLease } from '../registry/state.js';
 import type { Context } from './context.js';
 import { touchSession } from './hosted.js';
+import { keepReserved } from './reservations/reserve.js';
+import { copyStatus } from './rules/devices/reservations.js';
 import { groupOf } from './rules/leases.js';
 import { activeLease, renewLease } from './rules/lifecycle.js';
 import type { Transaction } from './rules/transaction.js';
@@ -13,6 +15,8 @@ import { withLease } from './transact.js';
 /** Most actions are over sooner, and closing a file watch costs the kernel more than they take. */
 const WATCH_DELAY_MS = 100;
 const LATENCY_SAMPLES = 3;
+/** The pause before a device that did not answer is asked again to extend its reservation. */
+const RESERVE_RETRY_MS = 5000;
 
 type Renewal = (transaction: Transaction, lease: DeviceLease) => void;
 type LeaseReading = { lease: DeviceLease; group: DeviceLease[]; now: number; sinceReading: Stopwatch };
@@ -23,6 +27,9 @@ export class Heartbeat {
   lease: DeviceLease;
   /** One for each of the lease's devices, as of the same moment. */
   group: DeviceLease[];
+  /** Settles when no reservation is being extended. */
+  reserving: Promise<unknown> | undefined;
+  #sinceReserving: Stopwatch | undefined;
   readonly #context: Context;
   readonly #renew: Renewal | null;
   #sinceTouch = stopwatch();
@@ -77,15 +84,18 @@ export class Heartbeat {
     const isDue = this.#sinceRenewal() >= this.#renewalIntervalMs;
     let question = 0;
     let result: T | undefined;
+    let behind: DeviceLease[] = [];
     const ask = (transaction: Transaction, lease: DeviceLease): LeaseReading => {
       question = ++this.#asked;
       if (isDue) this.#renew?.(transaction, lease);
       // Each step sees what the one before has changed.
       const latest = (): DeviceLease => activeLease(transaction.state, lease.token, 'LEASE_LOST');
       result = change?.(isDue ? latest() : lease, transaction);
+      const group = groupOf(transaction.state, lease);
+      behind = group.filter((each) => copyStatus(transaction, each) === 'behind');
       return {
         lease: latest(),
-        group: groupOf(transaction.state, lease),
+        group,
         now: transaction.now,
         sinceReading: stopwatch(),
       };
@@ -104,6 +114,7 @@ export class Heartbeat {
       this.#sinceReading = sinceReading;
       this.#remainingMs = lease.expiresAt - now;
       if (isDue) this.#sinceRenewal = sinceReading;
+      this.extendReservations(behind);
     } catch (error) {
       const fault = normalizeError(error);
       if (!fault.retryable) this.abort(fault);
@@ -111,6 +122,21 @@ export class Heartbeat {
     }
     throwIfAborted(this.signal);
     return result as T;
+  }
+
+  /** Brings the reservations on these devices up to date, beside whatever the holder is doing. */
+  extendReservations(leases: DeviceLease[]): void {
+    const isResting = this.reserving || (this.#sinceReserving?.() ?? Infinity) < RESERVE_RETRY_MS;
+    if (leases.length === 0 || isResting || !this.#renew || this.#isStopped) return;
+    // If the lease is lost by this, the next check finds that.
+    this.reserving = Promise.all(
+      leases.map(({ token }) =>
+        keepReserved(this.#context, token).catch(ignoring('extending a reservation')),
+      ),
+    ).then(() => {
+      this.reserving = undefined;
+      this.#sinceReserving = stopwatch();
+    });
   }
 
   /** For a stream of input: asks the registry only if the last answer is too old to act on. */

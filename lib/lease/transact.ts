@@ -2,7 +2,9 @@ import { attempt, debug, ignoring, isDebugging } from '../base/debug.js';
 import { DeviceLeaseError } from '../base/errors.js';
 import type { Registry } from '../registry/registry.js';
 import type { DeviceLease, HistoryEntry } from '../registry/state.js';
-import { observeMachine } from './machine.js';
+import { listReservations, observeMachine } from './machine.js';
+import { type DueFile, publishReservations, trackReservations } from './reservations/publish.js';
+import { endOverruledLeases } from './rules/devices/lost-reservations.js';
 import { expire } from './rules/expire.js';
 import { activeLease } from './rules/lifecycle.js';
 import type { Transaction } from './rules/transaction.js';
@@ -13,13 +15,18 @@ import { logChanges } from './state-log.js';
  * but not stored could be undone by a renewal that had read the clock a moment earlier.
  */
 export async function transact<T>(registry: Registry, rule: (transaction: Transaction) => T): Promise<T> {
-  const machine = observeMachine(registry);
+  const folder = listReservations(registry);
+  const listed = folder?.files ?? [];
+  const machine = observeMachine(registry, folder);
+  let dueFiles: DueFile[] = [];
   let logCommit: (() => void) | undefined;
   let newHistory: HistoryEntry[] | undefined;
   const outcome = await registry.update((snapshot): { value: T } | { refusal: DeviceLeaseError } => {
     const transaction = { ...snapshot, machine };
     const before = isDebugging() && structuredClone(transaction.state);
     if (before) logCommit = () => logChanges(before, transaction.state);
+    const findDueFiles = trackReservations(transaction, listed, registry.location);
+    endOverruledLeases(transaction);
     expire(transaction);
     try {
       return { value: rule(transaction) };
@@ -28,10 +35,12 @@ export async function transact<T>(registry: Registry, rule: (transaction: Transa
       throw error;
     } finally {
       expire(transaction);
+      dueFiles = findDueFiles();
       newHistory = transaction.state.newHistory;
       transaction.state.newHistory = undefined;
     }
   });
+  if (folder) publishReservations(folder, dueFiles);
   // The commit stands whatever becomes of this, and the state has the latest grants and endings too.
   if (newHistory)
     await registry.history
@@ -57,6 +66,7 @@ export function withLease<T>(
 /** The state as the next transaction would find it. Writes nothing, so nothing may act on it. */
 export async function preview(registry: Registry): Promise<Transaction> {
   const transaction = { ...(await registry.read()), machine: observeMachine(registry) };
+  endOverruledLeases(transaction);
   expire(transaction);
   return transaction;
 }

@@ -1,8 +1,8 @@
 /** Acquiring: repeats the granting rule whenever something may have changed, until it says yes or time is up. */
 
 import { debug, ignoring } from '../base/debug.js';
-import { type FoundDevice, isPooled } from '../base/device.js';
-import { hasCode, throwIfAborted } from '../base/errors.js';
+import { describeClaim, type FoundDevice, isPooled } from '../base/device.js';
+import { DeviceLeaseError, hasCode, throwIfAborted } from '../base/errors.js';
 import { type Stopwatch, sleep, stopwatch } from '../base/time.js';
 import { OUTAGE_MS } from '../base/timings.js';
 import { Changes } from '../registry/changes.js';
@@ -12,11 +12,14 @@ import { briefDrainMs } from './cleanups.js';
 import type { Context } from './context.js';
 import { DRAIN_POLL_MS, drain, Sweeper } from './drain.js';
 import { scopeIn } from './machine.js';
+import { reserveGranted, takeOverFromOthers } from './reservations/granted.js';
+import { Wishes } from './reservations/wishes.js';
 import { isResting } from './rules/devices/cleanups.js';
 import type { UncleanDevice } from './rules/devices/records.js';
 import { tryAcquire } from './rules/grant.js';
 import { describeBlockers, describeWanted, stayedBusy } from './rules/queue/blockers.js';
 import { keepSeniority, leaveQueue } from './rules/queue/queue.js';
+import { HAND_OVER_MS } from './rules/queue/take-over.js';
 import { restoreForgotten, restoreUnclean } from './rules/registry-reset.js';
 import type { Blocker, Busy, Granted, Request } from './rules/request.js';
 import type { Transaction } from './rules/transaction.js';
@@ -24,6 +27,10 @@ import { transact } from './transact.js';
 
 /** A release wakes a waiter at once. Polling is for what no commit announces: deaths and expiries. */
 const POLL_MS = 500;
+/** No commit of ours announces a release in another registry either. */
+const OTHERS_POLL_MS = 100;
+/** How often a caller whose time is up may lose a free device to another registry. */
+const MAX_LOSSES = 5;
 /** Times its place in the queue: how often a waiter lists the devices. */
 const REDISCOVER_MS = 2000;
 /** A waiter sleeps this long for each one ahead that no device is left for, but never as long as an offer stands. */
@@ -35,16 +42,52 @@ export async function waitForDevice(
   request: Request,
   source: ListingSource,
 ): Promise<Granted> {
+  const waited = stopwatch();
+  const startedAt = Date.now();
+  for (let asked = request, losses = 1; ; losses++) {
+    const wishes = new Wishes(context.registry, request, startedAt);
+    let granted: Granted;
+    try {
+      granted = await waitForGrant(context, asked, source, wishes);
+      const reserved = await reserveGranted(context, granted, source.signal);
+      if (reserved) return reserved;
+    } finally {
+      wishes.withdraw();
+    }
+    const waitMs = Math.max(0, Math.round(request.waitMs - waited()));
+    if (waitMs === 0 && losses >= MAX_LOSSES)
+      throw new DeviceLeaseError(
+        'DEVICE_IN_USE',
+        `another registry has taken ${granted.lease.device.name} first`,
+        'Queue for one with --wait, or choose another device.',
+        { retryable: true },
+      );
+    // The caller goes back to the place that it had.
+    const { acquiredAt, queuedMs = 0 } = granted.lease;
+    asked = { ...request, waitMs, since: asked.since ?? acquiredAt - queuedMs };
+  }
+}
+
+async function waitForGrant(
+  context: Context,
+  request: Request,
+  source: ListingSource,
+  wishes: Wishes,
+): Promise<Granted> {
   const { registry } = context;
   const devices = new BackgroundListing(context, source, await source.discover(request.criteria));
   throwIfAborted(source.signal);
   const attempt = (): Promise<Granted | Busy> =>
-    transact(registry, (transaction) => tryAcquire(transaction, request, devices.found));
+    transact(registry, (transaction) =>
+      tryAcquire(transaction, request, wishes.withClaims(transaction, devices.found)),
+    );
   const waited = stopwatch();
   let outcome = await attempt();
   if ('lease' in outcome) return outcome;
-  if (!outcome.timedOut)
-    outcome = await queue(context, request, outcome, { devices, waited, signal: source.signal });
+  const takesOver = request.takeOver !== undefined && outcome.blockers.some(({ claim }) => claim?.lease);
+  const patient = takesOver ? { ...request, waitMs: Math.max(request.waitMs, HAND_OVER_MS) } : request;
+  if (takesOver || !outcome.timedOut)
+    outcome = await queue(context, patient, outcome, { devices, wishes, waited, signal: source.signal });
   if ('lease' in outcome) return outcome;
 
   // A caller that will not queue still clears up after a dead holder, or nobody ever would.
@@ -74,7 +117,12 @@ async function queue(
   context: Context,
   first: Request,
   busy: Busy,
-  { devices, waited, signal }: { devices: BackgroundListing; waited: Stopwatch; signal?: AbortSignal },
+  {
+    devices,
+    wishes,
+    waited,
+    signal,
+  }: { devices: BackgroundListing; wishes: Wishes; waited: Stopwatch; signal?: AbortSignal },
 ): Promise<Granted | Busy> {
   const { registry, notify } = context;
   const { platform, since } = busy;
@@ -98,7 +146,11 @@ async function queue(
     return {
       lost,
       asked: devices.found,
-      outcome: tryAcquire(transaction, { ...request, deadline }, devices.found),
+      outcome: tryAcquire(
+        transaction,
+        { ...request, deadline },
+        wishes.withClaims(transaction, devices.found),
+      ),
     };
   };
   const note = ({ blockers, leases: seen }: Busy): void => {
@@ -130,9 +182,11 @@ async function queue(
       if (outcome.timedOut) return outcome;
 
       note(outcome);
+      wishes.update(outcome);
+      await takeOverFromOthers(context, request, outcome);
       const problems = outcome.blockers
         .map(({ problem, awaited, forbidden, claim, unclean }) =>
-          [problem, awaited, forbidden, claim?.pid, unclean?.setAside?.problem].join(''),
+          [problem, awaited, forbidden, claim && describeClaim(claim), unclean?.setAside?.problem].join(''),
         )
         .join('');
       const news = `${outcome.place} ${outcome.blockers.flatMap((each) => tokenOf(each) ?? [])} ${problems}`;
@@ -158,7 +212,8 @@ async function queue(
         continue;
       }
       const isNext = outcome.place === 1 && outcome.blockers.some((each) => isDraining(each, outcome.now));
-      await changes.next(Math.min(isNext ? DRAIN_POLL_MS : POLL_MS, untilDeadlineMs), signal);
+      const pollMs = outcome.blockers.some(({ claim }) => claim?.lease?.isHere) ? OTHERS_POLL_MS : POLL_MS;
+      await changes.next(Math.min(isNext ? DRAIN_POLL_MS : pollMs, untilDeadlineMs), signal);
     }
   } catch (error) {
     await transact(registry, (transaction) => {

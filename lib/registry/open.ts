@@ -1,4 +1,4 @@
-import { resolve } from 'node:path';
+import { isAbsolute, resolve } from 'node:path';
 import { usageError } from '../base/errors.js';
 import type { Environment } from '../base/programs.js';
 import type { Lines } from '../base/text.js';
@@ -16,7 +16,17 @@ export function registryFolder(env: Environment): string {
 }
 
 export function openRegistry(env: Environment, config: Config, notify?: (message: Lines) => void): Registry {
-  return withMigration(openStore(env, config), { notify, callerRun: env.MOBILE_DEVICE_RUN });
+  const registry = withMigration(openStore(env, config), { notify, callerRun: env.MOBILE_DEVICE_RUN });
+  return { ...registry, reservationFolder: reservationFolderIn(env) };
+}
+
+/** The default depends on no variable, not even TMPDIR, since every user of the machine must find the same folder. */
+function reservationFolderIn({ MOBILE_DEVICE_RESERVATIONS: chosen }: Environment): string {
+  if (!chosen || isAbsolute(chosen)) return chosen || '/tmp/device-lease-reservations';
+  throw usageError(
+    `MOBILE_DEVICE_RESERVATIONS is ${JSON.stringify(chosen)}, which would be another folder in each worktree`,
+    'Set it to an absolute path, or unset it.',
+  );
 }
 
 function openStore(env: Environment, config: Config): Registry {

@@ -26,6 +26,8 @@ export interface Registry {
   readonly howToReset: string;
   /** This machine's name, if others share the registry. */
   readonly host?: string;
+  /** The folder in which this machine's registries tell each other what they have lent. */
+  readonly reservationFolder?: string;
   readonly history: History;
   read(): Promise<Snapshot>;
   /**

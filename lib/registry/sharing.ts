@@ -8,7 +8,7 @@ import { quote } from '../base/text.js';
 
 const ENTRIES = ['registry.json', 'host-name', 'history', 'looks', 'logs'];
 
-export const SHARING_GUIDE = 'guides/teams.md has the three commands that set up a folder for several users.';
+const SHARING_GUIDE = 'guides/teams.md has the three commands that set up a folder for several users.';
 
 function statOf(path: string): Stats | undefined {
   return attempt('looking at the registry', () => statSync(path, { throwIfNoEntry: false }));

@@ -1,4 +1,5 @@
 import {
+  chmodSync,
   existsSync,
   mkdirSync,
   mkdtempSync,
@@ -78,10 +79,14 @@ export class Lab implements AsyncDisposable {
       ANDROID_HOME: inside('sdk'),
       ANDROID_ADB_SERVER_PORT: String(adbPort),
       MOBILE_DEVICE_LEASE_DIR: inside('registry'),
+      MOBILE_DEVICE_RESERVATIONS: inside('reservations'),
       MOBILE_DEVICE_CONFIG: inside('config.json'),
       ...ADB_ISOLATION,
     };
     mkdirSync(inside('home'));
+    // Like the machine's own, it is open to every user.
+    mkdirSync(inside('reservations'));
+    chmodSync(inside('reservations'), 0o777);
     // Every emulator makes this file. It holds the token that the virtual consoles ask for.
     writeFileSync(inside('home/.emulator_console_auth_token'), 'virtual');
     this.configure({});

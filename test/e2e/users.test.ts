@@ -1,19 +1,10 @@
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
-import {
-  chmodSync,
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  symlinkSync,
-  utimesSync,
-  writeFileSync,
-} from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, readdirSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { doctor } from '../../lib/client/index.js';
 import { startRedis } from '../support/redis.js';
-import { isAlive, needs, ONE_PHONE, rig, until } from '../support/rig.js';
+import { isAlive, needs, ONE_PHONE, until } from '../support/rig.js';
 import { ANN, BOB, GROUP, needsUsers, rightsIn, usersRig } from '../support/users.js';
 
 async function exits(status, job, pattern = /(?:)/) {
@@ -147,40 +138,4 @@ test("where /proc hides other users' processes, they do not count as dead", {
   await exits(0, session);
   await until('it has drained', () => registry().leases.length === 0);
   assert.equal((await take()).status, 0);
-});
-
-test(
-  'doctor warns a user whose registry is private of the others at the same devices',
-  needsUsers,
-  async (t) => {
-    const { as, homeOf } = await usersRig(t, ONE_PHONE);
-    const own = { env: { MOBILE_DEVICE_LEASE_DIR: '' } };
-    const check = 'device-lease doctor --platform android';
-    assert.doesNotMatch(await exits(0, as(BOB, check)), /warning +registry/);
-    await exits(0, as(ANN, TAKE, own));
-    await exits(0, as(BOB, check, own), /warning +registry: the adb server on port \d+ is run by uid 0/);
-    for (const path of ['', '.local', '.local/share']) chmodSync(join(homeOf(ANN), path), 0o755);
-    await exits(0, as(BOB, check), /warning +registry: uid 61001 used a registry of their own/);
-  },
-);
-
-test("doctor names what the user's default registry has lent, while another is in use", async (t) => {
-  const { lab, acquire, client } = await rig(t, ONE_PHONE);
-  const warnings = async (options) =>
-    (await doctor({ ...options, platform: 'android' })).findings
-      .filter(({ check, status }) => check === 'registry' && status === 'warning')
-      .map(({ message }) => message)
-      .join();
-  const env = { MOBILE_DEVICE_LEASE_DIR: '' };
-  await acquire('--owner ann', { env });
-  assert.match(await warnings(client()), /^another registry, in \S+device-lease, has lent Pixel_A to ann$/);
-  symlinkSync(
-    join(
-      lab.env.HOME,
-      process.platform === 'darwin' ? 'Library/Application Support' : '.local/share',
-      'device-lease',
-    ),
-    lab.env.MOBILE_DEVICE_LEASE_DIR,
-  );
-  assert.equal(await warnings(client()), '');
 });

@@ -1,5 +1,6 @@
 // npm run soak -- [--registry file|redis] [--seed N] [--clients N] [--devices N] [--leases N] [--no-fence]
 //   [--plant NAME]... [--slow MS] [--busy-loops N]
+// npm run soak -- --registries N [--seed N] [--devices N] [--leases N] [--blind]
 import { spawn } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -7,11 +8,14 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { check, waitsIn } from './check.js';
 import PLANTS from './plants.cjs';
+import { soakRegistries } from './registries.js';
 import { soak } from './soak.js';
 
 const number = (value) => ({ type: 'string', default: String(value) });
 const options = {
   registry: { type: 'string' },
+  registries: { type: 'string' },
+  blind: { type: 'boolean' },
   seed: number(1),
   clients: number(20),
   devices: number(5),
@@ -46,6 +50,17 @@ async function cleanUpAll() {
 // The clients are in groups of their own, where Ctrl-C does not reach.
 for (const signal of ['SIGINT', 'SIGTERM'])
   process.once(signal, () => cleanUpAll().finally(() => process.kill(process.pid, signal)));
+
+if (values.registries) {
+  const { violations, figures } = await soakRegistries(
+    { after: (cleanUp) => cleanUps.push(cleanUp) },
+    { ...sizes, registries: Number(values.registries), sessions: sizes.leases, isBlind: values.blind },
+  ).finally(cleanUpAll);
+  console.log(JSON.stringify(figures));
+  console.log(`violations: ${tally(violations.map((line) => line.split(':')[0])) || 'none'}`);
+  for (const line of violations.slice(0, 20)) console.log(`  ${line}`);
+  process.exit(violations.length > 0 ? 1 : 0);
+}
 
 for (const registry of values.registry ? [values.registry] : hasFence ? ['file', 'redis'] : ['file']) {
   try {

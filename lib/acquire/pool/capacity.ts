@@ -3,6 +3,7 @@
 import {
   type FoundDevice,
   FRESH_PREFIX,
+  isBarredBy,
   isForeign,
   isPooled,
   POOL_PREFIX,
@@ -97,7 +98,7 @@ export function idleObstacle(
   const running = runningEmulators(transaction, found);
   const usable = fitting.filter(
     ({ status, claim }) =>
-      (status === 'running' || status === 'stopped') && (!claim || criteria.device !== undefined),
+      (status === 'running' || status === 'stopped') && !isBarredBy(claim, criteria.device !== undefined),
   );
   if (usable.length === 0) return criteria.fresh ? suitable.find(isIdle) : undefined;
   const warm = usable.filter((each) => !isCold(each, running));

@@ -1,5 +1,11 @@
 import { ignoring } from '../../base/debug.js';
-import { type DeviceInfo, type FoundDevice, isForeign } from '../../base/device.js';
+import {
+  type DeviceInfo,
+  type FoundDevice,
+  type FoundReservation,
+  isForeign,
+  type ReservationText,
+} from '../../base/device.js';
 import { DeviceLeaseError, hasCode, messageOf, throwIfAborted } from '../../base/errors.js';
 import { findSameDevice } from '../../base/same-device.js';
 import type { DeviceAccess, UpkeepAccess } from '../access.js';
@@ -17,6 +23,7 @@ import { identifyWithProbes, type ListedAdbDevice, propertyIn } from './adb/iden
 import { ifIdentified, labSightings, unreachableDevices, withNetworkDevices } from './adb/lab.js';
 import { askAtAddress, BOOT_FACTS, bootIn, deviceAwayError, locateAmong } from './adb/locate.js';
 import { mergeSightings } from './adb/merge.js';
+import { removingLine, reservationsIn, reservingLine, wasKept } from './adb/reservations.js';
 import { AdbServer } from './adb/server.js';
 import { DeviceShell } from './adb/shell.js';
 import { listAvds } from './emulator/avds.js';
@@ -117,6 +124,25 @@ export class AndroidDriver implements PlatformDriver {
       .split(/ +/)
       .map(Number);
     return `${bootIn(text).id} ${pids ? Math.min(...pids) : ''}`.trim();
+  }
+
+  async reserve(
+    device: DeviceInfo,
+    text: ReservationText,
+    signal: AbortSignal = new AbortController().signal,
+  ): Promise<{ found: FoundReservation[]; wasKept: boolean }> {
+    const relocate = async (): Promise<void> => {
+      access.device = await this.locate(access.device, signal);
+    };
+    const access = { device, signal, confirm: async (): Promise<void> => {}, relocate };
+    const answer = (await new DeviceShell(this.#host, access).ask(reservingLine(text), ANSWER_MS)).text;
+    return { found: reservationsIn(answer, device), wasKept: wasKept(answer) };
+  }
+
+  async unreserve(device: DeviceInfo, ids: string[], signal: AbortSignal): Promise<void> {
+    // No other device has files of these names, so the device need not prove who it is.
+    const server = new AdbServer(this.#host, device.server);
+    await server.run({ serial: device.deviceId }, removingLine(ids), { timeoutMs: ANSWER_MS, signal });
   }
 
   async undoTable(): Promise<UndoTable> {

@@ -15,6 +15,7 @@ import type {
   Run,
   State,
 } from '../../registry/state.js';
+import { reservedUntil } from './devices/reservations.js';
 import { endLease, isSupervised } from './expire.js';
 import { noteGradleFolder } from './gradle-builds.js';
 import { deviceLeases, findLease, type LeaseToken, storedLease } from './leases.js';
@@ -89,15 +90,26 @@ export function activeLeases(
 
 /** A new TTL is remembered, and may bring the end nearer. A hosted session may end sooner than that. */
 export function renewLease({ state, now }: Transaction, which: LeaseToken, newTtlMs?: number): DeviceLease {
-  renew(storedLease(state, which), now, newTtlMs);
+  renew(state, storedLease(state, which), now, newTtlMs);
   return activeLease(state, which.token, 'LEASE_LOST');
 }
 
-function renew(lease: Lease, now: number, ttlMs: number = lease.ttlMs): void {
+/** Gives a lease the rest of its last renewal, once the reservations on its devices allow that. */
+export function applyReservedUntil({ state }: Transaction, which: LeaseToken): void {
+  const lease = findLease(state, which.token);
+  if (lease?.renewedAt !== undefined && !lease.ended) renew(state, lease, lease.renewedAt);
+}
+
+function renew(state: State, lease: Lease, now: number, ttlMs: number = lease.ttlMs): void {
   const limits = lease.devices.flatMap(({ hostedSession: session }) =>
     session ? [session.touchedAt + session.idleMs, session.endsAt ?? now + ttlMs] : [],
   );
-  const expiresAt = Math.min(now + ttlMs, lease.endsAt ?? now + ttlMs, ...limits);
+  const expiresAt = Math.min(
+    now + ttlMs,
+    lease.endsAt ?? now + ttlMs,
+    reservedUntil(state, lease),
+    ...limits,
+  );
   Object.assign(lease, { ttlMs, renewedAt: now, expiresAt });
 }
 
@@ -108,7 +120,7 @@ export function isUse({ purpose, isTidying }: Pick<Run, 'purpose' | 'isTidying'>
 
 export function recordUse({ state, now }: Transaction, which: LeaseToken): void {
   const lease = storedLease(state, which);
-  renew(lease, now);
+  renew(state, lease, now);
   lease.usedAt = now;
 }
 

@@ -14,12 +14,15 @@
  * - A process is known by pid and start time. macOS gives the latter in whole seconds, so a pid reused within
  *   one second would be mistaken.
  * - Another user's process cannot be stopped, and keeps the device until it ends.
+ * - Another registry is kept off a device by a reservation. On another machine it knows only the reservation's time, so
+ *   a lease that takes longer than 60 s to drain can overlap its holder, as can one whose device is wiped from outside.
  * - Only cooperating commands are fenced. Nothing stops a bare `adb` in another terminal.
  */
 
 import type { ProcessView } from '../../processes/process-ref.js';
 import type { SandboxView } from '../../processes/view.js';
 import type { ProcessId, ProcessTree, State } from '../../registry/state.js';
+import type { ReservationsView } from './devices/reservations.js';
 
 export type { SandboxView };
 
@@ -27,6 +30,7 @@ export interface Machine extends ProcessView {
   /** This machine's name, if others share the registry. */
   readonly host?: string;
   readonly uid?: number;
+  readonly reservations?: ReservationsView;
   isRunning(tree: ProcessTree): boolean;
   /** The pids of its live processes that only another user may signal. */
   forbiddenIn?(tree: ProcessTree): number[];

@@ -7,6 +7,7 @@ import type { Host } from '../../host.js';
 import { ANSWER_MS, type DeviceProbes } from '../../probes.js';
 import { consolePort, readConsoleName } from '../emulator/console.js';
 import { type AdbEntry, problemWith } from './device-list.js';
+import { READ_RESERVATIONS, reservationsIn } from './reservations.js';
 import type { AdbServer } from './server.js';
 
 /** A console that is slower than this is not worth holding a list up for. */
@@ -109,7 +110,13 @@ export async function identify(entry: AdbEntry, inquiry: ListingContext): Promis
     os: os || undefined,
     api: Number(api) || undefined,
   };
-  return { entry, device: onHost(device, host.name), status: booted === '1' ? 'running' : 'booting' };
+  const reservations = reservationsIn(listing.text, device);
+  return {
+    entry,
+    device: onHost(device, host.name),
+    status: booted === '1' ? 'running' : 'booting',
+    ...(reservations.length > 0 && { reservations }),
+  };
 }
 
 export const SILENT = `does not answer in ${formatDuration(ANSWER_MS)}; restart it if that lasts`;
@@ -140,6 +147,7 @@ interface Listing {
   boot?: string;
   /** Whether a bare `getprop` lists them. */
   isWhole: boolean;
+  text: string;
 }
 
 export function propertyIn(listing: string, name: string): string {
@@ -150,13 +158,13 @@ export function propertyIn(listing: string, name: string): string {
 async function readProperties(server: AdbServer, entry: AdbEntry, signal?: AbortSignal): Promise<Listing> {
   const ask = async (line: string): Promise<string> =>
     String(await server.run(entry, line, { timeoutMs: ANSWER_MS, signal }));
-  const listing = await ask(LISTING);
+  const listing = await ask(`${LISTING}; ${READ_RESERVATIONS}`);
   const values = PROPERTIES.map((name) => propertyIn(listing, name));
   const mark = BOOT_MARKS.find((name) => propertyIn(listing, name));
   const boot = mark && `[${mark}]: [${propertyIn(listing, mark)}]`;
-  if (values.some(Boolean)) return { values, boot, isWhole: true };
+  if (values.some(Boolean)) return { values, boot, isWhole: true, text: listing };
   const lines = (await ask(PROPERTIES.map((name) => `getprop ${name}`).join('; '))).split(/\r?\n/);
   if (lines.length <= PROPERTIES.length) throw new Error('it hung up');
   // From the end, since a device's linker may print warnings first.
-  return { values: lines.slice(-PROPERTIES.length - 1), boot, isWhole: false };
+  return { values: lines.slice(-PROPERTIES.length - 1), boot, isWhole: false, text: listing };
 }

@@ -1,6 +1,14 @@
 /** What a waiter is waiting for, in words. */
 
-import { type DeviceInfo, describeClaim, describeDevice, type Platform } from '../../../base/device.js';
+import {
+  type Claim,
+  type DeviceInfo,
+  describeClaim,
+  describeDevice,
+  describeOtherHolder,
+  type OtherLease,
+  type Platform,
+} from '../../../base/device.js';
 import { DeviceLeaseError } from '../../../base/errors.js';
 import { plural, quote } from '../../../base/text.js';
 import { formatDuration } from '../../../base/time.js';
@@ -42,9 +50,16 @@ function whyTaken({ lease, unclean, awaited, forbidden }: Blocker, now: number):
   return last && `is draining after ${describeHolder(last)}${until}`;
 }
 
+function whyLentElsewhere(claim: Claim): string {
+  const { isWaiting, expiresInMs } = claim.lease as OtherLease;
+  if (isWaiting) return `is promised to an earlier waiter, ${describeOtherHolder(claim)}`;
+  return `is held by ${describeClaim(claim)}${expiresInMs > 0 ? `, expiring in ${formatDuration(expiresInMs)}` : ''}`;
+}
+
 function describeBlocker(blocker: Blocker, { criteria, group }: Request, now: number): string {
   const { device, lease, unclean, status, problem, claim } = blocker;
   const subject = describeDevice((lease ?? unclean?.cleanup ?? blocker).device);
+  if (claim?.lease && (!lease || lease.ended)) return `${subject} ${whyLentElsewhere(claim)}`;
   const taken = whyTaken(blocker, now);
   if (taken) return `${subject} ${taken}`;
   if (status === 'offline') return `${subject} ${problem ?? 'cannot be listed'}`;

@@ -8,7 +8,7 @@ import type { Request } from '../request.js';
 import type { Transaction } from '../transaction.js';
 import { leaveQueue } from './queue.js';
 
-const HAND_OVER_MS = 3 * 60_000;
+export const HAND_OVER_MS = 3 * 60_000;
 
 /**
  * How much longer than `--wait` a request may queue. The old holder's processes must stop, and the device be cleaned

@@ -1,0 +1,255 @@
+/**
+ * Keeps two registries from lending one device. Each leased device has a reservation that every registry obeys:
+ *
+ * - A file in one folder of this machine. Every commit keeps it up to date, and it names the lease's processes, so others
+ *   know at once when the holder has died. For simulators, iPhones and stopped AVDs there is nothing else.
+ * - On a running Android device also a copy, for those who do not see that folder: other machines, and containers. It
+ *   has only a time, which is written ahead of the lease's, and which the lease never outlasts.
+ *
+ * In both places a taker first writes its own reservation, under a name of its own, and then looks for others. Of two who
+ * do that at once, at least one sees the other and withdraws. So an expired reservation is never taken over, only passed over.
+ */
+import { ignoring } from '../../base/debug.js';
+import { type Claim, type DeviceInfo, describeDevice, isDisposable } from '../../base/device.js';
+import { DeviceLeaseError, throwIfAborted } from '../../base/errors.js';
+import { uniqueName } from '../../base/text.js';
+import { isoTime, sleep } from '../../base/time.js';
+import { CHECK_MS, UNSEEN_RUN_MS } from '../../base/timings.js';
+import { driverFor } from '../../drivers/index.js';
+import type { Reservation } from '../../registry/reservation.js';
+import type { DeviceLease } from '../../registry/state.js';
+import type { Context } from '../context.js';
+import { loseTo } from '../rules/devices/lost-reservations.js';
+import { recordKey, recordOf } from '../rules/devices/records.js';
+import {
+  claimOf,
+  copyStatus,
+  folderFor,
+  isReservable,
+  type JudgedReservation,
+  nextUntil,
+  reservationOf,
+  rivalsHere,
+  rivalsOnDevice,
+} from '../rules/devices/reservations.js';
+import { findDeviceLease } from '../rules/leases.js';
+import { activeLease, applyReservedUntil } from '../rules/lifecycle.js';
+import type { Transaction } from '../rules/transaction.js';
+import { addStep } from '../rules/undo-steps.js';
+import { preview, transact } from '../transact.js';
+import { holderOf, thisUser } from './entry.js';
+import { ReservationFolder } from './folder.js';
+
+/** How often two who have met, and may both have withdrawn, try again. */
+const TRIES = 4;
+const LONGEST_BACKOFF_MS = 80;
+const REMOVAL_MS = 3000;
+const MAX_STALE = 20;
+
+export interface ReserveOutcome {
+  /** Another registry has the device. */
+  rival?: Claim;
+  /** Why the device did not answer. The next use of the lease asks it again. */
+  fault?: unknown;
+}
+
+interface Attempt extends ReserveOutcome {
+  /** The rival may be withdrawing too. */
+  isTie?: boolean;
+}
+
+/** Takes the reservation of a leased device, or brings its copy up to date. A clean-up's ended lease will do too. */
+export async function reserve(
+  context: Context,
+  token: string,
+  signal?: AbortSignal,
+): Promise<ReserveOutcome> {
+  for (let tries = 1; ; tries++) {
+    const outcome = await tryToReserve(context, token, signal);
+    if (!outcome.isTie || tries === TRIES) return outcome;
+    await sleep(Math.random() * LONGEST_BACKOFF_MS * tries, signal);
+  }
+}
+
+/** For a lease that is in its holder's hands. If another registry has the device, the lease ends, and this throws. */
+export async function keepReserved(
+  context: Context,
+  token: string,
+  signal?: AbortSignal,
+): Promise<ReserveOutcome> {
+  const outcome = await reserve(context, token, signal);
+  const { rival } = outcome;
+  if (rival)
+    await transact(context.registry, (transaction) => {
+      loseTo(transaction, activeLease(transaction.state, token, 'LEASE_LOST'), rival);
+      activeLease(transaction.state, token, 'LEASE_LOST');
+    });
+  return outcome;
+}
+
+/** For a lease that has just been renewed. Resolves to it as it is once its device has been told, where that is due. */
+export async function extendReservation(
+  context: Context,
+  lease: DeviceLease,
+  signal?: AbortSignal,
+): Promise<DeviceLease> {
+  if (lease.device.hosted) return lease;
+  const { fault } = await keepReserved(context, lease.token, signal);
+  const { state } = await context.registry.read();
+  const current = findDeviceLease(state, lease.token) ?? lease;
+  const isHeldBack = current.expiresAt === reservationOf(state, lease.token)?.onDevice?.until;
+  if (fault && isHeldBack)
+    context.notify(
+      `${describeDevice(lease.device)} does not answer, so its lease cannot be renewed past ${isoTime(current.expiresAt)}`,
+    );
+  return current;
+}
+
+/** For a device that has been started anew, and may have lost its copy to a wipe or a snapshot. */
+export async function reserveAfterBoot(context: Context, token: string, signal?: AbortSignal): Promise<void> {
+  await transact(context.registry, ({ state }) => {
+    const reservation = reservationOf(state, token);
+    if (reservation) reservation.onDevice = undefined;
+  });
+  await keepReserved(context, token, signal);
+}
+
+async function tryToReserve(context: Context, token: string, signal?: AbortSignal): Promise<Attempt> {
+  const { registry } = context;
+  let seen = await preview(registry);
+  const device = findDeviceLease(seen.state, token)?.device;
+  if (!device || !isReservable(seen, device)) return {};
+  if (!reservationOf(seen.state, token)) {
+    const ids = { registry: uniqueName(), reservation: uniqueName() };
+    await transact(registry, ({ state }) => {
+      state.id ??= ids.registry;
+      if (!reservationOf(state, token))
+        state.reservations = [...(state.reservations ?? []), { token, id: ids.reservation, revision: 0 }];
+    });
+    seen = await preview(registry);
+  }
+  const lease = findDeviceLease(seen.state, token);
+  const reservation = reservationOf(seen.state, token);
+  if (!lease || !reservation) return {};
+  const isNew = reservation.takenAt === undefined;
+
+  // While our lease stands, another's file is only that of a taker who is about to withdraw.
+  const rivals = isNew || lease.ended ? rivalsHere(seen, device, reservation.id) : [];
+  const [here] = rivals;
+  if (here) {
+    const isTie = rivals.every(({ takenAt }) => takenAt === undefined);
+    if (isNew || !isTie) await withdraw(context, token);
+    return { rival: here.claim, isTie };
+  }
+  const needsCopy = copyStatus(seen, lease) !== 'fine';
+  if (!isNew && !needsCopy) return {};
+  const { onDevice, ...attempt } = needsCopy
+    ? await writeCopy(context, seen, lease, reservation, signal)
+    : { onDevice: undefined };
+  if ('rival' in attempt) {
+    await withdraw(context, token);
+    return attempt;
+  }
+
+  const passedOver = isNew && !lease.ended && !isDisposable(device) ? passOver(seen, lease) : [];
+  await transact(registry, (transaction) => {
+    const { state } = transaction;
+    const current = reservationOf(state, token);
+    if (current?.id !== reservation.id) return;
+    current.takenAt ??= Date.now();
+    if (onDevice) current.onDevice = onDevice;
+    applyReservedUntil(transaction, lease);
+    for (const step of passedOver.flatMap(({ undo }) => undo))
+      addStep(recordOf(state, recordKey(device)).undo, step);
+  });
+  if (isNew && !lease.ended) {
+    const folder = new ReservationFolder(registry.reservationFolder as string);
+    folder.tidy(passedOver.map(({ id }) => id));
+    const isOnDevice = onDevice && !onDevice.isRefused;
+    if (!folder.latest(reservation.id) && !folder.isWritable && !isOnDevice)
+      context.notify([
+        `${folder.path} cannot be written to, so another registry on this machine could lend ${device.name} too`,
+        'Allow writing there, or set MOBILE_DEVICE_RESERVATIONS to another folder for everybody.',
+      ]);
+  }
+  if (onDevice?.isRefused && !reservation.onDevice && !lease.ended)
+    context.notify(
+      `${describeDevice(device)} cannot be written to, so a registry on another machine could lend it too`,
+    );
+  return attempt;
+}
+
+/** The reservations that other registries have left behind. What their leases had still to undo becomes ours to do. */
+function passOver({ state, machine }: Transaction, { device }: DeviceLease): JudgedReservation[] {
+  return (machine.reservations?.on(device) ?? []).filter(({ registry }) => registry !== state.id);
+}
+
+async function writeCopy(
+  context: Context,
+  seen: Transaction,
+  lease: DeviceLease,
+  { id, onDevice: before }: Reservation,
+  signal?: AbortSignal,
+): Promise<Attempt & Pick<Reservation, 'onDevice'>> {
+  const { device } = lease;
+  const until = nextUntil(seen, lease);
+  const forMs = until + UNSEEN_RUN_MS - seen.now;
+  const ownFolder = folderFor(seen, device);
+  const folderId = before && before.folderId !== ownFolder ? undefined : ownFolder;
+  const text = {
+    ...{ id, registry: seen.state.id as string, folderId, name: device.name },
+    ...{ holder: { ...holderOf(lease), user: thisUser() }, forMs, endsAt: Date.now() + forMs },
+  };
+  try {
+    const answer = await driverFor(device, context).reserve?.(device, text, signal);
+    if (!answer) return {};
+    const others = answer.found.filter((each) => each.id !== id);
+    const rivals = rivalsOnDevice(seen, others);
+    // A copy that has been there all along makes every taker withdraw.
+    const hasStood = answer.wasKept && before && seen.now < before.until + UNSEEN_RUN_MS;
+    const [rival] = hasStood ? [] : rivals;
+    if (rival) {
+      await removeCopies(context, device, [id]);
+      const isTie = rivals.every(({ ageMs }) => ageMs < CHECK_MS);
+      return { rival: claimOf(rival.holder, rival.remainingMs, {}), isTie };
+    }
+    const isWritten = answer.found.some((each) => each.id === id && each.endsAt === text.endsAt);
+    // A copy that could not be extended still says when others will take the device.
+    if (!isWritten && hasStood && !before.isRefused) return {};
+    const stale = others.flatMap((each) => (rivals.includes(each) ? [] : each.id)).slice(0, MAX_STALE);
+    return { onDevice: { until, folderId, stale, isRefused: isWritten ? undefined : true } };
+  } catch (fault) {
+    throwIfAborted(signal);
+    if (!(fault instanceof DeviceLeaseError)) throw fault;
+    return { fault };
+  }
+}
+
+function withdraw({ registry }: Context, token: string): Promise<void> {
+  return transact(registry, ({ state }) => {
+    state.reservations = state.reservations?.filter((each) => each.token !== token);
+  });
+}
+
+/** A copy that stays behind runs out by itself, and means nothing to the registries of this machine. */
+async function removeCopies(context: Context, device: DeviceInfo, ids: string[]): Promise<void> {
+  await driverFor(device, context)
+    .unreserve?.(device, ids, AbortSignal.timeout(REMOVAL_MS))
+    .catch(ignoring('removing a reservation from the device'));
+}
+
+/** Removes the copy from the device that had this token, once its reservation is over. */
+export async function removeLeftCopies(context: Context, seen: Transaction, token: string): Promise<void> {
+  const left = (seen.state.reservations ?? []).filter(
+    (each) => each.leftOn && isReservable(seen, each.leftOn) && each.token === token,
+  );
+  if (left.length === 0) return;
+  await Promise.all([
+    ...left.map(({ id, leftOn, onDevice }) =>
+      removeCopies(context, leftOn as DeviceInfo, [id, ...(onDevice?.stale ?? [])]),
+    ),
+    transact(context.registry, ({ state }) => {
+      state.reservations = state.reservations?.filter(({ id }) => !left.some((each) => each.id === id));
+    }),
+  ]);
+}
