@@ -41,15 +41,17 @@ export async function noteBuilds(
   }
 }
 
+/** Whether an adb service installs or removes an app. The calls that prepare an install in several parts change nothing yet. */
+export function changesPackages(service: string): boolean {
+  return /\b(pm|package)[\s'"\0]+(un)?install(?!-(create|write|abandon))/.test(service);
+}
+
 /** An adb service that installs or removes an app is the run's own doing, until `closed` resolves. */
 export async function noteService(
   lease: DeviceLease,
-  service: string,
   closed: Promise<unknown>,
   readStamps: () => Promise<Record<string, string>>,
 ): Promise<void> {
-  // The calls that prepare an install in several parts change nothing yet.
-  if (!/\b(pm|package)[\s'"\0]+(un)?install(?!-(create|write|abandon))/.test(service)) return;
   await noteBuilds(lease, {}, readStamps, 'before install');
   const span = uniqueName();
   note(lease, {}, { type: 'installing', span });

@@ -7,6 +7,7 @@ import { configPath } from '../config/config.js';
 import type { Extras } from '../drivers/apps.js';
 import { identifyApp } from './identify.js';
 import { expandLink, isLink, validateLink } from './links.js';
+import { requireOwnReceiver } from './whose-build.js';
 
 export const EXAMPLE_LINK = 'myapp://event?name={event}&payload={payload}';
 
@@ -23,6 +24,7 @@ export async function sendEvent(
   validateLink(link, call);
   const apps = await call.driver.apps(call.access);
   const id = input.app && (await identifyApp(apps, input.app));
+  await requireOwnReceiver(call, apps, link, id);
   await apps.openLink(link, id);
   return { event: input.name, id: id ?? null };
 }

@@ -6,10 +6,12 @@ import { nonBlank } from '../base/non-blank.js';
 import { classIn, extraFlags } from '../drivers/android/apps/intents.js';
 import type { AppLaunch, Apps, Extras } from '../drivers/apps.js';
 import type { Startup } from '../drivers/performance.js';
+import { watchBuild } from '../lease/rules/devices/builds.js';
 import { identifyApp } from './identify.js';
 import { expandLink, isLink, validateLink } from './links.js';
 import { recordOpened, recordPerf, recordSentAway, recordStamp } from './records.js';
 import { destroy } from './remove.js';
+import { requireOwnBuild, requireOwnReceiver } from './whose-build.js';
 
 export interface Opened {
   /** Null for a link whose app was not named. */
@@ -26,6 +28,7 @@ interface OpenRequest {
   relaunch?: boolean;
   clear?: boolean;
   force?: boolean;
+  anyBuild?: boolean;
   app?: string;
   activity?: string;
   extras?: Extras;
@@ -40,17 +43,24 @@ export async function openTarget(input: OpenRequest, call: DeviceCall): Promise<
   const id = named && (await identifyApp(apps, named));
   // The launch is checked before anything is cleared or stopped.
   const how = launchOf(input, id, call);
+  const isIos = call.access.device.platform === 'ios';
+  // iOS chooses a link's app by itself, even if one was named.
+  if (link && (!id || isIos) && !input.anyBuild) await requireOwnReceiver(call, apps, link);
   if (!id) {
     const startup = await apps.openLink(link as string, undefined, how);
     await recordSentAway(call.activeRun);
     await repeatPosition(call);
     return { id: null, ...(startup && { startup }) };
   }
+  const found = await requireOwnBuild(call, apps, id, input.anyBuild);
   if (input.clear) await destroy('clear', { app: named as string, force: input.force }, call);
   if (link && how.relaunch) await apps.stop(id);
   // Clearing may have installed it anew.
   const fresh = input.clear ? await call.driver.apps(call.access) : apps;
-  return opening(call, fresh, id, () => (link ? fresh.openLink(link, id, how) : fresh.launch(id, how)));
+  const stamp = found && input.clear && isIos ? (await fresh.stamps())[id] : found;
+  return opening(call, fresh, { id, stamp }, () =>
+    link ? fresh.openLink(link, id, how) : fresh.launch(id, how),
+  );
 }
 
 function launchOf(input: OpenRequest, id: string | undefined, { access, secrets }: DeviceCall): AppLaunch {
@@ -96,19 +106,19 @@ function launchOf(input: OpenRequest, id: string | undefined, { access, secrets 
 async function opening(
   call: DeviceCall,
   apps: Apps,
-  id: string,
+  { id, stamp }: { id: string; stamp: string | undefined },
   start: () => Promise<Startup | undefined>,
 ): Promise<Opened> {
   const { access, activeRun } = call;
   // A stamp on record stays, or opening would hide that somebody has replaced the app.
-  const stamp = activeRun.lease.notes.apps?.[id]
-    ? undefined
-    : (await apps.stamps().catch(unlessUnsupported))?.[id];
-  if (stamp) await recordStamp(activeRun, id, stamp);
+  if (stamp && !activeRun.lease.notes.apps?.[id]) await recordStamp(activeRun, id, stamp);
   const listed =
     access.device.platform === 'ios' ? await apps.list(true).catch(unlessUnsupported) : undefined;
   const baseline = await apps.resetPerf(id).catch(unlessUnsupported);
-  const at = await activeRun.update((_, { now }) => now);
+  const at = await activeRun.update((lease, { now }) => {
+    watchBuild(lease, id, stamp);
+    return now;
+  });
   const startup = await start();
   await recordOpened(activeRun, id, listed?.find((app) => app.id === id)?.name ?? undefined, at);
   if (baseline || startup) await recordPerf(activeRun, id, { baseline, ...(startup && { startup }) });

@@ -12,17 +12,22 @@ export async function watchingApp<T extends WatchedResult>(
   call: DeviceCall,
   viewer: Viewer,
   step: () => Promise<T>,
+  onlyLooks = false,
 ): Promise<T> {
-  if (!call.activeRun.lease.notes.appWatch) return step();
-  return (await import('./app-trouble.js')).withTrouble(call, viewer, step);
+  const { appWatch, watchedBuilds } = call.activeRun.lease.notes;
+  const watched = async (): Promise<T> =>
+    appWatch ? (await import('./app-trouble.js')).withTrouble(call, viewer, step) : step();
+  if (!watchedBuilds) return watched();
+  return (await import('./replacement.js')).noticingReplacement(call, viewer, watched, onlyLooks);
 }
 
-/** Opens the screen for a verb that only looks, and watches the app meanwhile. */
+/** Opens the screen for a verb that only looks, and watches the app meanwhile. A script may take a check's exit status for a pass. */
 export async function withViewer<T extends Partial<Observation>>(
   call: DeviceCall,
   backend: Backend | undefined,
   work: (viewer: Viewer) => Promise<T>,
+  { isCheck = false } = {},
 ): Promise<T> {
   const viewer = await openViewer(call, backend);
-  return watchingApp(call, viewer, () => work(viewer));
+  return watchingApp(call, viewer, () => work(viewer), !isCheck);
 }

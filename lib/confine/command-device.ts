@@ -25,6 +25,7 @@ export class CommandDevice {
   readonly #context: Context;
   readonly #driver: Driver;
   readonly #watch: DeviceWatch;
+  #hasAnnouncedInstall = false;
 
   private constructor(context: Context, lease: DeviceLease, isThere: boolean, note?: TakeNote) {
     this.lease = lease;
@@ -90,6 +91,26 @@ export class CommandDevice {
       ignoring('checking the device')(error);
     }
     return undefined;
+  }
+
+  /** From now until `finishInstalls`, a build that arrives on the device is the worktree's. */
+  async announceInstall(runId: string, signal?: AbortSignal): Promise<void> {
+    const { announceInstall, stampsUnderLease } = await import('../access/installs/installs.js');
+    await announceInstall(
+      this.#context,
+      this.lease,
+      runId,
+      stampsUnderLease(this.#context, this.lease, signal),
+    );
+    this.#hasAnnouncedInstall = true;
+  }
+
+  /** On iOS, a shim may have announced one. What is not finished here is settled when the device is next asked for its apps. */
+  async finishInstalls(runId: string, signal?: AbortSignal): Promise<void> {
+    const { platform, hosted } = this.lease.device;
+    if (!this.#hasAnnouncedInstall && (platform !== 'ios' || hosted)) return;
+    const { finishInstallsOfRun } = await import('../access/installs/installs.js');
+    await finishInstallsOfRun(this.#context, this.lease, runId, signal).catch(ignoring('recording builds'));
   }
 
   /** Most commands need no UI automation, and one may be meant to bring the device back. So a failure is only reported. */

@@ -8,6 +8,8 @@ import type { Context } from '../lease/context.js';
 import { touchSession } from '../lease/hosted.js';
 import type { DeviceLease } from '../registry/state.js';
 import { isBehindAdb } from './confine.js';
+import { mayInstallUnseen } from './installers.js';
+import { recognise } from './pin/pin.js';
 import { type CommandSettings, type PreparedCommand, prepareCommand } from './prepare.js';
 import { waitForTurn } from './test-turns.js';
 
@@ -73,6 +75,9 @@ export async function execUnderLease(
     cwd: settings.cwd,
   });
   const takeover = elapsedMs() > TAKEOVER_MS ? await findTakeover(prepared, exit, options.signal) : undefined;
+  const patience = exit.signal ? AbortSignal.timeout(AFTER_FAILURE_MS) : options.signal;
+  if (!released)
+    await Promise.all(prepared.devices.map((each) => each.finishInstalls(prepared.runId, patience)));
   await Promise.all(prepared.devices.map(({ lease }) => settleLease(context, lease, released)));
   if (takeover && exit.status === 0) throw takeover;
   if (takeover) context.notify(takeover.message);
@@ -116,7 +121,7 @@ async function runPrepared(
           ...context,
           signal: eitherSignal(activeRun.signal, options.signal),
         });
-      await beginRun(prepared, activeRun, options.signal);
+      await beginRun(prepared, activeRun, options);
       limit.start();
     },
     end: confinement.end,
@@ -138,7 +143,7 @@ async function runPrepared(
 async function beginRun(
   prepared: PreparedCommand,
   activeRun: ActiveRun,
-  signal?: AbortSignal,
+  { cwd, signal }: { cwd: string; signal?: AbortSignal },
 ): Promise<void> {
   const { runId, devices, confinement, usesGate, gradleFolder } = prepared;
   for (const each of devices) {
@@ -149,6 +154,9 @@ async function beginRun(
   // This run is on record, so no other resident helper can start from now on.
   for (const [index, each] of devices.entries())
     if (activeRun.devices[index]?.lease.notes.helper?.resident) await each.stopHelper(signal);
+  const found = recognise(prepared.command, cwd);
+  const installedOn = devices.filter(({ lease }) => mayInstallUnseen(found, lease.device, usesGate));
+  await Promise.all(installedOn.map((each) => each.announceInstall(runId, signal)));
   await confinement.begin(activeRun);
 }
 

@@ -35,12 +35,21 @@ export interface AppiumNotes {
   record(session: AppiumSession): Promise<void>;
 }
 
+/** Folders on an Android device that each shell line also looks for, which costs no call of its own. */
+export interface FolderWatch {
+  folders: string[];
+  /** Those that the device did not have. */
+  missing: Set<string>;
+}
+
 /** What a verified lease lets a driver do. Nothing that acts on a device can be had without one. */
 export interface DeviceAccess {
   readonly device: DeviceInfo;
   /** Aborted when the lease is lost, or the caller gives up. */
   readonly signal: AbortSignal;
   readonly helper: HelperNotes;
+  /** Set by a step that must notice when an app is replaced. */
+  folderWatch?: FolderWatch;
   appium(): Promise<AppiumNotes>;
   /** Asks the registry once more. Call it just before anything that changes the device. */
   confirm(): Promise<void>;

@@ -92,6 +92,15 @@ export interface Installed extends Partial<AppBuild> {
   id: string | null;
   /** Whether the device had another build of the app before, or none. */
   changed: boolean | null;
+  /** Nothing was installed, since the device has this very build. */
+  isSkipped?: true;
+}
+
+export interface InstallFlags {
+  grant?: boolean;
+  downgrade?: boolean;
+  /** By app, the stamps that worktrees have left. Such a copy stays if it is certainly the same, file for file. */
+  mayKeep?: Record<string, string>;
 }
 
 export const PERMISSION_CHANGES = ['grant', 'revoke', 'reset'] as const;
@@ -115,7 +124,7 @@ export interface AppLaunch extends Intent {
 }
 
 export interface Apps {
-  install(files: string[], options: { grant?: boolean; downgrade?: boolean }): Promise<Installed>;
+  install(files: string[], options: InstallFlags): Promise<Installed>;
   uninstall(id: string): Promise<void>;
   list(withSystem: boolean): Promise<AppInfo[]>;
   /** By id, the stamp of every app that a user installed. */
@@ -128,6 +137,8 @@ export interface Apps {
   /** Each resolves to how long the app took to start, where the device tells. */
   launch(id: string, how: AppLaunch): Promise<Startup | undefined>;
   openLink(url: string, id: string | undefined, intent?: Intent): Promise<Startup | undefined>;
+  /** Which of these apps the link would open, as far as the device tells beforehand. */
+  receiversOf?(url: string, ids: string[]): Promise<string[]>;
   stop(id: string): Promise<void>;
   clear(id: string): Promise<void>;
   /** What has been logged, and with `follow` what is logged from now on. A simulator then gives only the latter. */

@@ -21,6 +21,10 @@ export interface DeviceNotes {
   appWatch?: AppWatch;
   /** The stamp that each app had when our verbs installed it, or first opened it. The latest twenty. */
   apps?: Record<string, string>;
+  /** By app, the stamp that steps expect: of the opened app, and of the last few that were installed under the lease. */
+  watchedBuilds?: Record<string, string>;
+  /** The one of those that a step has found replaced. */
+  replacedApp?: string;
   /** By app, for the latest twenty. */
   perf?: Record<string, PerfNote>;
   /** The run whose turn it is, for what only one may do at a time. */

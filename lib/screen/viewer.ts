@@ -74,6 +74,8 @@ export class Viewer {
   sight: Look | 'failed' | undefined;
   /** The look before this command's latest, which may be an earlier command's. */
   previous: Screen | undefined;
+  /** Judges each look before it is used, and throws to end the step. */
+  onLook: ((look: Look) => Promise<void>) | undefined;
   /** Where this lease's last look is saved. */
   readonly file: string;
   readonly #around: ViewerOptions;
@@ -149,6 +151,7 @@ export class Viewer {
       this.previous = this.#latest ?? this.last;
       this.#latest = look;
       this.sight = look;
+      await this.onLook?.(look);
       return look;
     };
     const mayRetry = (error: unknown): boolean =>

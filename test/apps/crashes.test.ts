@@ -160,7 +160,7 @@ test(
       assert.equal((await device.apps.install(file)).changed, true);
     const stamps = { 'a.b': phone.packages.installed.get('a.b').path };
     phone.packages.install([apk('z')], []);
-    await device.apps.open('a.b');
+    await device.apps.open('a.b', { anyBuild: true });
     assert.deepEqual(leasedDevice().notes.apps, stamps);
     await device.apps.uninstall('a.b');
     assert.deepEqual(leasedDevice().notes.apps, {});

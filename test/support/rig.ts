@@ -47,8 +47,8 @@ export async function rig(t, options = {}) {
 
   function worktree(name) {
     const folder = join(lab.folder, name);
-    mkdirSync(join(folder, '.git'), { recursive: true });
-    writeFileSync(join(folder, '.git/HEAD'), '');
+    const isNew = mkdirSync(join(folder, '.git'), { recursive: true });
+    if (isNew) writeFileSync(join(folder, '.git/HEAD'), 'ref: refs/heads/main\n');
     return folder;
   }
 

@@ -3,11 +3,11 @@
 import { existsSync, readdirSync, renameSync, statSync } from 'node:fs';
 import { basename, extname, join, resolve } from 'node:path';
 import type { Call } from '../../access/call.js';
+import { worktreeBranch } from '../../access/installs/revision.js';
 import type { DeviceInfo } from '../../base/device.js';
 import { unsupported, usageError } from '../../base/errors.js';
 import { inScratchFolder, validateNoStream } from '../../base/files.js';
 import { nonBlank } from '../../base/non-blank.js';
-import { worktreeBranch } from './branch.js';
 import { ARCHIVE } from './contents.js';
 import type { Artifact } from './github.js';
 import { parseArtifactAddress } from './github-address.js';

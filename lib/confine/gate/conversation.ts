@@ -254,12 +254,12 @@ export class Conversation {
     if (changed) await run.changeUpkeep(removeFromUpkeep(port ? Number(port) : 'all'));
     if (this.#client.destroyed) return;
     const closed = new Promise((resolve) => this.#client.once('close', resolve));
-    await this.#target.noteService(service, closed);
+    const beforeEnd = await this.#target.noteService(service, closed);
     await this.#target.onStream?.(service, this.#client);
     await this.#target.run.confirmStream(closed);
     await this.#target.freeSlotFor(service, closed);
     if (this.#client.destroyed) return;
-    relay(this.#client, this.#target, entry, service);
+    relay(this.#client, this.#target, entry, service, beforeEnd);
   }
 
   async #wait(states: string, selector: DeviceSelector): Promise<Buffer | undefined> {

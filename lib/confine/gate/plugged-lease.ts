@@ -14,7 +14,9 @@ export class PluggedLease {
   constructor(context: Context, activeRun: ActiveRun, onStream?: StreamListener) {
     this.activeRun = activeRun;
     this.#byNumber = activeRun.devices.map((run) =>
-      run.lease.device.server === undefined ? undefined : new GateTarget(context, run, onStream),
+      run.lease.device.server === undefined
+        ? undefined
+        : new GateTarget(context, run, activeRun.runId, onStream),
     );
     this.targets = this.#byNumber.flatMap((target) => target ?? []);
     // The client whose request has found the loss is given the reason first.

@@ -12,7 +12,13 @@ const BUFFER_BYTES = 2 ** 20;
  * somebody else's. The run also records that it has a stream open, because a command on the device lives as long as
  * its stream, which a frozen wrapper would keep open.
  */
-export function relay(client: Socket, target: GateTarget, device: Transport, service: string): void {
+export function relay(
+  client: Socket,
+  target: GateTarget,
+  device: Transport,
+  service: string,
+  beforeEnd?: () => Promise<void>,
+): void {
   const { server } = target;
   const { heartbeat } = target.run;
   let status = '';
@@ -63,6 +69,7 @@ export function relay(client: Socket, target: GateTarget, device: Transport, ser
   upstream.write(frame(selectRequest(device)));
   upstream.on('error', giveUp);
   // Once all that the device sent is delivered, a client that keeps writing must learn that nobody listens.
-  upstream.on('end', () => client.destroySoon());
+  const end = (): void => client.destroySoon();
+  upstream.on('end', () => (beforeEnd ? beforeEnd().then(end) : end()));
   client.on('close', () => upstream.destroy());
 }

@@ -27,6 +27,7 @@ export class GateTarget {
   readonly server: AdbServer;
   readonly #context: Context;
   readonly run: RunOnDevice;
+  readonly #runId: string;
   readonly onStream: StreamListener | undefined;
   /** The command was told one serial, and a client may hold on to a transport id across a reconnection. */
   readonly serials: Set<string>;
@@ -36,12 +37,13 @@ export class GateTarget {
   #confirmed: { entry: AdbEntry; holds: () => boolean } | undefined;
   #asking: Promise<LocatedDevice> | undefined;
 
-  constructor(context: Context, run: RunOnDevice, onStream?: StreamListener) {
+  constructor(context: Context, run: RunOnDevice, runId: string, onStream?: StreamListener) {
     const { server, deviceId, aliases = [] } = run.lease.device;
     this.server = new AdbServer(context, server);
     this.#connections = new ConnectionWatch(this.server, () => this.noteAway('the adb server stopped'));
     this.#context = context;
     this.run = run;
+    this.#runId = runId;
     this.serials = new Set([deviceId, ...aliases]);
     this.onStream = onStream;
     this.watchForEvidence();
@@ -77,15 +79,21 @@ export class GateTarget {
       );
   }
 
-  /** While evidence is kept, tells it of a service that installs or removes an app. */
-  async noteService(service: string, closed: Promise<unknown>): Promise<void> {
+  /**
+   * Puts a service that installs or removes an app on the device's record, and in the evidence. Resolves to what must be
+   * done before its client hears of its end, since that client's next step may be to open the app.
+   */
+  async noteService(service: string, closed: Promise<unknown>): Promise<(() => Promise<void>) | undefined> {
+    if (!service.includes('install')) return undefined;
+    const { changesPackages, noteService } = await import('../../access/builds-seen.js');
+    if (!changesPackages(service)) return undefined;
+    const [{ PackageManager }, { DeviceShell }, { announceInstall, finishInstalls }] = await Promise.all([
+      import('../../drivers/android/apps/packages.js'),
+      import('../../drivers/android/adb/shell.js'),
+      import('../../access/installs/installs.js'),
+    ]);
     const { lease, signal } = this.run;
-    if (!lease.journals?.length) return;
-    const readStamps = async (): Promise<Record<string, string>> => {
-      const [{ PackageManager }, { DeviceShell }] = await Promise.all([
-        import('../../drivers/android/apps/packages.js'),
-        import('../../drivers/android/adb/shell.js'),
-      ]);
+    const readStamps = (): Promise<Record<string, string>> => {
       const access = {
         device: this.device,
         signal,
@@ -94,7 +102,17 @@ export class GateTarget {
       };
       return new PackageManager(new DeviceShell(this.#context, access)).paths(['-3']);
     };
-    await (await import('../../access/builds-seen.js')).noteService(lease, service, closed, readStamps);
+    const [{ id }] = await Promise.all([
+      announceInstall(this.#context, lease, this.#runId, readStamps),
+      lease.journals?.length && noteService(lease, closed, readStamps),
+    ]);
+    let finishing: Promise<void> | undefined;
+    const finish = (): Promise<void> => {
+      finishing ??= finishInstalls(this.#context, lease, [id], readStamps);
+      return finishing;
+    };
+    void closed.then(finish);
+    return finish;
   }
 
   /** Call it on a fresh confirmation. A wrapped command has had the slot since before it started. */

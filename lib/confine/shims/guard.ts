@@ -8,11 +8,12 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { isSandboxRoute } from '../../access/sockets/sandbox-route.js';
 import { debugWith } from '../../base/debug.js';
 import { isIphone } from '../../base/device.js';
-import { normalizeError } from '../../base/errors.js';
+import { messageOf, normalizeError } from '../../base/errors.js';
 import { currentFolder } from '../../base/programs.js';
 import { Secrets } from '../../base/secrets.js';
 import { printable, quote, quoteCommand } from '../../base/text.js';
 import type { Context } from '../../lease/context.js';
+import { isPlainInstall, mayInstall } from '../installers.js';
 import { PinRefusal, type Recognised, recognise } from '../pin/pin.js';
 import { findFlags, type PinnedDevice } from '../pin/rule.js';
 import { pinAmong, sayWhich, targetAmong } from '../pin/several.js';
@@ -24,6 +25,8 @@ import { LAUNCHER_SHIMS } from './names.js';
 import type { ShellShims, ShimSettings, WrapperShims } from './shims.js';
 
 const [shimPid, real = '', ...words] = process.argv.slice(2);
+/** Stands in place of a call, when the shim comes back after an install. */
+const INSTALLED = '--installed';
 const { env } = process;
 const cwd = currentFolder();
 // A script may parse both of the tool's streams. The wrapper logs what is refused here.
@@ -123,10 +126,34 @@ function listOnly({ program, args }: Recognised, devices: PinnedDevice[]): strin
   return `exit ${status ?? 1}`;
 }
 
+/** A command that goes on, such as a test run, must get the signals that are sent to the shim, so the shim does not wait for it. */
+async function aroundInstall(found: Recognised): Promise<string> {
+  const ids = await (await import('./installing.js')).announceShimInstalls(await openContext());
+  if (ids.length === 0 || !isPlainInstall(found)) return '';
+  const again = quoteCommand([process.execPath, process.argv[1] as string, '0', real, INSTALLED, ...ids]);
+  return `"$_real" "$@"\n_status=$?\nNODE_OPTIONS= ${again} 3>/dev/null </dev/null\nexit $_status`;
+}
+
+async function afterInstall(ids: string[]): Promise<string> {
+  await (await import('./installing.js')).finishShimInstalls(await openContext(), ids);
+  return '';
+}
+
+/** The call itself is allowed, so it goes ahead. */
+function unrecorded(error: unknown): string {
+  notify(`what this installs cannot be recorded as this worktree's build: ${messageOf(error)}`);
+  return '';
+}
+
 async function nextStep(): Promise<string> {
+  if (words[0] === INSTALLED) return afterInstall(words.slice(1)).catch(unrecorded);
   const found = recognise(words, cwd);
   if (!found) return '';
-  return 'owner' in settings ? stepInShell(found, settings) : stepUnderWrapper(found, settings);
+  if ('owner' in settings) return stepInShell(found, settings);
+  const step = await stepUnderWrapper(found, settings);
+  const holdsIos = settings.devices.some(({ platform, kind }) => platform === 'ios' && kind !== 'hosted');
+  const installs = holdsIos && found.touches !== 'android' && mayInstall(found);
+  return installs ? `${step}\n${await aroundInstall(found).catch(unrecorded)}` : step;
 }
 
 nextStep()

@@ -14,6 +14,7 @@ import type {
   Crash,
   CurrentApp,
   Installed,
+  InstallFlags,
   LogQuery,
   PermissionChange,
   Since,
@@ -21,7 +22,7 @@ import type {
 import { blankDump } from '../blank-screen.js';
 import type { Host } from '../host.js';
 import { complaintOf, requireTool, runTool, type ToolResult } from '../tool.js';
-import { hashBundle } from './bundle-hash.js';
+import { hashBundle, isSameBundle } from './bundle-hash.js';
 import { SimulatorControls } from './controls.js';
 import { epochMsOf, readReports } from './crashes.js';
 import { lastExit, readLog } from './log.js';
@@ -57,7 +58,7 @@ export class SimulatorApps implements Apps {
     this.#simulator = new Simulator(host, access);
   }
 
-  async install([path = '', ...others]: string[]): Promise<Installed> {
+  async install([path = '', ...others]: string[], { mayKeep }: InstallFlags): Promise<Installed> {
     if (/\.ipa$/i.test(path)) throw builtForPhones('an .ipa');
     if (others.length > 0 || !/\.app$/i.test(path))
       throw usageError(
@@ -72,6 +73,8 @@ export class SimulatorApps implements Apps {
     const describe = (): Promise<AppBuild | undefined> =>
       this.describe(id).catch(ignoring('describing the app'));
     const before = await describe();
+    if (before && before.stamp === mayKeep?.[id] && (await isSameBundle(path, before, this.#access.signal)))
+      return { id, ...before, changed: false, isSkipped: true };
     await this.#change('install', path);
     const build = await describe();
     return { id, ...build, changed: build ? build.sha256 !== before?.sha256 : null };
@@ -145,6 +148,21 @@ export class SimulatorApps implements Apps {
 
   async openLink(url: string): Promise<undefined> {
     await this.#simulator.act('openurl', [url]);
+  }
+
+  /** An app's list has its own schemes. Which app gets an https link is known only to the system. */
+  async receiversOf(url: string, ids: string[]): Promise<string[]> {
+    const scheme = url.slice(0, url.indexOf(':')).toLowerCase();
+    const bundles = await this.#installed();
+    const receivers: string[] = [];
+    for (const id of /^https?$/.test(scheme) ? [] : ids) {
+      const info = join(bundles[id]?.Path ?? '', 'Info.plist');
+      const { status, stdout } = await this.#plutil(['-extract', 'CFBundleURLTypes', 'json'], info);
+      const types = (status === 0 ? [JSON.parse(stdout)].flat() : []) as { CFBundleURLSchemes?: string[] }[];
+      const schemes = types.flatMap((type) => type.CFBundleURLSchemes ?? []);
+      if (schemes.some((each) => String(each).toLowerCase() === scheme)) receivers.push(id);
+    }
+    return receivers;
   }
 
   async stop(id: string): Promise<void> {

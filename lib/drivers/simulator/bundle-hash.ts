@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
-import { createReadStream, lstatSync, readdirSync } from 'node:fs';
+import { createReadStream, lstatSync, readdirSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import type { AppBuild } from '../apps.js';
 
 /** Of every file with its name. The executable alone would miss a new script bundle or a debug build's library. */
 export async function hashBundle(folder: string, signal: AbortSignal): Promise<string> {
@@ -12,4 +13,26 @@ export async function hashBundle(folder: string, signal: AbortSignal): Promise<s
     for await (const chunk of createReadStream(join(folder, name), { signal })) hash.update(chunk);
   }
   return hash.digest('hex');
+}
+
+/** Whether a bundle is the installed one, also in what the hash leaves out: links, empty folders and what may be executed. */
+export async function isSameBundle(
+  folder: string,
+  installed: AppBuild,
+  signal: AbortSignal,
+): Promise<boolean> {
+  return (
+    layoutOf(folder) === layoutOf(installed.stamp) && (await hashBundle(folder, signal)) === installed.sha256
+  );
+}
+
+function layoutOf(folder: string): string {
+  const names = readdirSync(folder, { recursive: true, encoding: 'utf8' }).sort();
+  return JSON.stringify(
+    names.map((name) => {
+      const entry = lstatSync(join(folder, name));
+      if (entry.isSymbolicLink()) return [name, readlinkSync(join(folder, name))];
+      return entry.isFile() ? [name, entry.size, entry.mode & 0o100] : [name];
+    }),
+  );
 }

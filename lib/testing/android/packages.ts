@@ -4,6 +4,7 @@
  */
 
 import { mkdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { quote, quoteCommand } from '../../base/text.js';
 import { flagValue } from '../program.js';
 import { SAMPLE_APP_ID } from '../screen/sample-app.js';
@@ -53,6 +54,7 @@ interface Phone {
   logcat(pid: number, tag: string, text: string): void;
 }
 
+const HANDLED_LINKS = /^(example|https):/;
 const LAUNCHER = 'com.android.launcher3';
 
 function denial(verb: string, reason: string): Reply {
@@ -161,6 +163,8 @@ export class Packages {
               .join(''),
           }
         : { status: 1 };
+    if (verb === 'resolve-activity' && operands.includes('-d'))
+      return { out: this.#receiver(flagValue(operands, '-d') ?? '') };
     if (verb === 'resolve-activity' || verb === 'query-activities')
       return { out: this.#launchers(verb, operands.at(-1) ?? '') };
     if (verb === 'grant' || verb === 'revoke')
@@ -172,7 +176,7 @@ export class Packages {
     this.stop(id);
     app.granted.clear();
     rmSync(this.dataFolder(id), { recursive: true, force: true });
-    if (verb === 'uninstall') this.installed.delete(id);
+    if (verb === 'uninstall') this.#remove(id);
     this.#phone.keyboards.setPackage(id, this.installed.has(id));
     return { out: 'Success\n' };
   };
@@ -186,7 +190,7 @@ export class Packages {
     const [id = '', activity] = link && !intent.component ? [SAMPLE_APP_ID] : component.split('/');
     const app = this.installed.get(id);
     const out = `Starting: Intent { ${link ? `dat=${link}` : `cmp=${id}/${activity}`} }\n`;
-    if (link && !/^(example|https):/.test(link))
+    if (link && !HANDLED_LINKS.test(link))
       return { out, err: `Error: Activity not started, unable to resolve Intent { dat=${link} }\n` };
     const fully = (name = ''): string => name.replace(/^\./, `${id}.`);
     // One that is cut short at its `$` was not quoted for the device's shell.
@@ -273,6 +277,11 @@ export class Packages {
     return new Map([...this.installed.values()].flatMap(apksOf)).get(path);
   }
 
+  #receiver(link: string): string {
+    const isHandled = HANDLED_LINKS.test(link) && this.installed.has(SAMPLE_APP_ID);
+    return isHandled ? this.#launchers('resolve-activity', SAMPLE_APP_ID) : 'No activity found\n';
+  }
+
   #launchers(verb: string, id: string): string {
     const app = this.installed.get(id);
     const classes = app?.isService ? [] : (app?.activities ?? ['.Main$Activity']);
@@ -294,13 +303,22 @@ export class Packages {
       : { err: `Error: Unable to open file: ${path}\n`, status: 255 };
   }
 
+  /** Each install has a folder of its own, and the one before it goes. */
   #add(id: string, details: Partial<VirtualPackage>): void {
-    this.installed.set(id, {
-      version: 1,
-      path: `/data/app/~~${this.#count++}==/${id}-x==/base.apk`,
-      granted: new Set(),
-      ...details,
-    });
+    const folder = `/data/app/~~${this.#count++}==/${id}-x==`;
+    mkdirSync(hostPath(this.#phone.root, folder), { recursive: true });
+    this.#removeFolder(id);
+    this.installed.set(id, { version: 1, path: `${folder}/base.apk`, granted: new Set(), ...details });
+  }
+
+  #remove(id: string): void {
+    this.#removeFolder(id);
+    this.installed.delete(id);
+  }
+
+  #removeFolder(id: string): void {
+    const { path } = this.installed.get(id) ?? {};
+    if (path) rmSync(hostPath(this.#phone.root, dirname(path)), { recursive: true, force: true });
   }
 
   stop(id: string): Reply {

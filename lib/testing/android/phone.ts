@@ -70,7 +70,7 @@ export class VirtualPhone implements Adbd {
   readonly costs: Costs;
   readonly keyboards = new Keyboards();
   readonly logd = new Logd(this);
-  readonly packages = new Packages(this);
+  readonly packages: Packages;
   readonly settings: Record<string, string> = factorySettings();
   readonly state = new DeviceState(this);
   readonly region = new Region(this);
@@ -100,6 +100,7 @@ export class VirtualPhone implements Adbd {
     this.options = options;
     this.costs = { ...(options.modelled ? MODELLED_COSTS : NO_COSTS) };
     this.root = root;
+    this.packages = new Packages(this);
     this.properties = {
       'ro.serialno': serialNumber ?? 'EMULATOR35X1X4X0',
       'ro.product.model': serialNumber ? name : 'sdk_gphone64_x86_64',

@@ -2,7 +2,7 @@
 
 import { randomUUID } from 'node:crypto';
 import { appendFileSync, cpSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { text as readText } from 'node:stream/consumers';
 import { type StandIn, untilSignalled } from '../program.js';
 import { appFor } from '../screen/settings-app.js';
@@ -14,14 +14,19 @@ import { STATE_VERBS } from './state-verbs.js';
 const operandOf = (operands: string[]): string => operands.find((word) => !word.startsWith('-')) ?? '';
 
 export const APP_VERBS: Record<string, SimctlVerb> = {
-  install(simulator, [path = ''], run) {
+  install(simulator, [operand = ''], run) {
+    const path = resolve(run.cwd, operand);
     const info = join(path, 'Info.plist');
     if (!existsSync(info)) return simctlError(run, 'Missing bundle ID.', 13, 'IXErrorDomain');
     const bundle = JSON.parse(readFileSync(info, 'utf8')) as Record<string, string>;
     const Path = join(simulator.folder, randomUUID(), basename(path));
     simulator.stop(bundle.CFBundleIdentifier ?? '');
     cpSync(path, Path, { recursive: true, verbatimSymlinks: true });
-    simulator.apps.set(bundle.CFBundleIdentifier ?? '', { ...bundle, ApplicationType: 'User', Path });
+    const earlier = simulator.apps.get(bundle.CFBundleIdentifier ?? '')?.Path;
+    if (earlier?.startsWith(simulator.folder)) rmSync(earlier, { recursive: true, force: true });
+    // `listapps` has only a few of the list's keys, all of them text.
+    const texts = Object.fromEntries(Object.entries(bundle).filter(([, value]) => typeof value !== 'object'));
+    simulator.apps.set(bundle.CFBundleIdentifier ?? '', { ...texts, ApplicationType: 'User', Path });
     return 0;
   },
   uninstall(simulator, [id = '']) {
@@ -149,8 +154,9 @@ export const standInPlutil: StandIn = async (run) => {
       ? (await readText(run.stdin())).replace(/"(?:[^"\\]|\\.)*"|\w+|[=;]/g, quoted)
       : readFileSync(path, 'utf8');
   const list = JSON.parse(text.replace(/,(\s*\})/g, '$1'));
-  const [verb, key = ''] = run.args;
-  const value = verb === '-extract' ? list[key] : JSON.stringify(list);
+  const [verb, key = '', format] = run.args;
+  const part = verb === '-extract' ? list[key] : list;
+  const value = format === 'raw' ? part : JSON.stringify(part);
   if (value === undefined)
     run.err(
       `${path}: Could not extract value, error: No value at that key path or invalid key path: ${key}\n`,

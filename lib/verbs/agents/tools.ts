@@ -30,7 +30,7 @@ export const TOOLS: Record<string, Offer> = {
     twist: ['degrees', 'target'],
   },
   app: {
-    open: ['app', 'target', 'relaunch', 'clear', 'activity', 'extras'],
+    open: ['app', 'target', 'relaunch', 'clear', 'anyBuild', 'activity', 'extras'],
     install: ['source', 'grant', 'pick', 'branch'],
     uninstall: ['app'],
     stop: ['app'],

@@ -13,6 +13,7 @@ const OPEN = {
   relaunch: option(boolean, 'Stop the app first'),
   clear: option(boolean, "Delete the app's data first"),
   force: option(boolean, 'Needed for --clear on a physical phone'),
+  anyBuild: option(boolean, "Even if it is not this worktree's build"),
   app: option(name, 'The app that a link is for'),
   activity: option(name, 'An Android activity, such as .Settings'),
   extras: option(smallJson, "JSON: an intent's extras, or on iOS user defaults"),

@@ -55,7 +55,8 @@ export const get = deviceVerb({
     ...BACKEND,
   },
   acts: false,
-  run: (input, call) => withViewer(call, input.backend, (viewer) => readElementValue(viewer, input, call)),
+  run: (input, call) =>
+    withViewer(call, input.backend, (viewer) => readElementValue(viewer, input, call), { isCheck: true }),
   // The value is all that is printed, so its lines can pass for nothing else.
   text: ({ value = '' }) => value.split('\n'),
   json: (result) => withoutText(result),
@@ -71,7 +72,8 @@ export const count = deviceVerb({
     ...BACKEND,
   },
   acts: false,
-  run: (input, call) => withViewer(call, input.backend, (viewer) => countMatches(viewer, input, call)),
+  run: (input, call) =>
+    withViewer(call, input.backend, (viewer) => countMatches(viewer, input, call), { isCheck: true }),
   text: (result) => String(result.count),
   note: ({ warning }) => warning,
 });

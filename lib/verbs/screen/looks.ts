@@ -61,7 +61,9 @@ export const find = deviceVerb({
   check: ({ selector }) => void parseTarget(selector),
   async run({ selector, fuzzy, backend, timeout }, call): Promise<FindResult> {
     const target = requireElementTarget(parseTarget(selector));
-    return withViewer(call, backend, (viewer) => findOne(viewer, target, { fuzzy, timeout }));
+    return withViewer(call, backend, (viewer) => findOne(viewer, target, { fuzzy, timeout }), {
+      isCheck: true,
+    });
   },
   withoutDevice: ({ from, selector, fuzzy }) =>
     from ? savedScreen(from).then((saved) => saved.find(selector, { fuzzy })) : undefined,

@@ -1,7 +1,7 @@
 import type { Socket } from 'node:net';
 import { type DeviceInfo, describeDevice, isForeign } from '../../../base/device.js';
 import { DeviceLeaseError, throwIfAborted } from '../../../base/errors.js';
-import { uniqueName } from '../../../base/text.js';
+import { quote, uniqueName } from '../../../base/text.js';
 import { type Stopwatch, stopwatch } from '../../../base/time.js';
 import type { DeviceAccess } from '../../access.js';
 import type { Host } from '../../host.js';
@@ -30,7 +30,7 @@ interface Line {
   logged: string;
 }
 
-export type ShellAccess = Pick<DeviceAccess, 'device' | 'signal' | 'confirm' | 'relocate'>;
+export type ShellAccess = Pick<DeviceAccess, 'device' | 'signal' | 'confirm' | 'relocate' | 'folderWatch'>;
 
 /**
  * The leased device's shell. Each line first has the device say who it is, on the same connection, so there is
@@ -127,10 +127,13 @@ export class DeviceShell {
     timeoutMs: number,
     before: () => Promise<void>,
   ): Promise<ShellResult | undefined> {
-    const { device, signal } = this.#access;
+    const { device, signal, folderWatch } = this.#access;
     // `exec:` is binary-safe on every version of Android, but has no exit status.
     const mark = `[${uniqueName()}]`;
     const guard = guardFor(device, `echo '${mark}moved'`);
+    const folders = folderWatch?.folders ?? [];
+    // The shell tests these itself, and starts no program for it.
+    const checks = folders.map((folder, at) => `; [ -e ${quote(folder)} ] || echo ${at}`).join('');
     const output = await this.server.exchange({ timeoutMs, signal }, async (socket) => {
       const isThere = await send(socket, selectRequest({ serial: device.deviceId })).then(
         () => true,
@@ -140,7 +143,7 @@ export class DeviceShell {
       if (!isThere) return undefined;
       await before();
       try {
-        await send(socket, `exec:${guard}${line}; echo '${mark}'$?`, `exec:${logged}`);
+        await send(socket, `exec:${guard}${line}; echo '${mark}'$?${checks}`, `exec:${logged}`);
         return await readToEnd(socket);
       } catch (error) {
         if (error instanceof DeviceLeaseError) throw error;
@@ -151,8 +154,13 @@ export class DeviceShell {
     const end = output.lastIndexOf(mark);
     if (end < 0)
       throw this.#lost('went away in the middle of a command, which may or may not have taken effect');
-    const ending = output.toString('latin1', end + mark.length).trim();
+    const [ending, ...missing] = output
+      .toString('latin1', end + mark.length)
+      .trim()
+      .split(/\s+/);
     if (ending === 'moved') return undefined;
+    for (const [at, folder] of folders.entries())
+      if (missing.includes(`${at}`)) folderWatch?.missing.add(folder);
     const bytes = output.subarray(0, end);
     return {
       status: Number(ending),

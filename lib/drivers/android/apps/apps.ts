@@ -1,4 +1,5 @@
 import { DeviceLeaseError, unsupported } from '../../../base/errors.js';
+import { quoteCommand } from '../../../base/text.js';
 import type { DeviceAccess } from '../../access.js';
 import type {
   AppBuild,
@@ -9,6 +10,7 @@ import type {
   Crash,
   CurrentApp,
   Installed,
+  InstallFlags,
   Intent,
   LogQuery,
   PermissionChange,
@@ -44,7 +46,7 @@ export class AndroidApps implements Apps {
     this.#packages = new PackageManager(this.#shell);
   }
 
-  install(files: string[], options: { grant?: boolean; downgrade?: boolean }): Promise<Installed> {
+  install(files: string[], options: InstallFlags): Promise<Installed> {
     return installOnAndroid(this.#host, this.#access, this.#shell, files, options);
   }
 
@@ -116,6 +118,22 @@ export class AndroidApps implements Apps {
       ['-a', 'android.intent.action.VIEW', '-d', url, ...receiver, ...extraFlags(extras)],
       activity ? EXPORTED : 'Check that an installed app handles this link.',
     );
+  }
+
+  /** `act` keeps the link, which may hold a secret, out of the debug log. */
+  async receiversOf(url: string, ids: string[]): Promise<string[]> {
+    const intent = ['-a', 'android.intent.action.VIEW', '-d', url];
+    const { text } = await this.#shell.act(
+      quoteCommand([
+        'cmd',
+        'package',
+        'resolve-activity',
+        '--brief',
+        ...(await this.#packages.userFlag()),
+        ...intent,
+      ]),
+    );
+    return ids.filter((id) => text.split('\n').some((line) => line.trim().startsWith(`${id}/`)));
   }
 
   async #start(intent: string[], hint: string): Promise<Startup | undefined> {

@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { quoteCommand } from '../../../base/text.js';
 import type { AppBuild, AppVersion } from '../../apps.js';
+import { sha256Of } from '../../sha256.js';
 import type { DeviceShell } from '../adb/shell.js';
 import type { PackageManager } from './packages.js';
 
@@ -46,6 +47,11 @@ export async function readVersions(shell: DeviceShell): Promise<Map<string, AppV
   );
   const entries = text.split(/^ +Package \[/m).slice(1);
   return new Map(entries.reverse().map((entry) => [entry.slice(0, entry.indexOf(']')), versionIn(entry)]));
+}
+
+/** What `describeBuild` gives for an app that consists of these files. */
+export async function hashApks(files: string[], signal: AbortSignal): Promise<string> {
+  return combined(await Promise.all(files.map((file) => sha256Of(file, signal))));
 }
 
 function combined(hashes: string[]): string {

@@ -5,14 +5,14 @@ import { DeviceLeaseError, unsupported, usageError } from '../../../base/errors.
 import { inScratchFolder } from '../../../base/files.js';
 import { findProgram } from '../../../base/programs.js';
 import type { DeviceAccess } from '../../access.js';
-import type { Installed } from '../../apps.js';
+import type { AppBuild, Installed, InstallFlags } from '../../apps.js';
 import type { Host } from '../../host.js';
 import { complaintOf, requireTool, runTool, type ToolResult } from '../../tool.js';
 import { serverAddress } from '../adb/server.js';
 import type { DeviceShell } from '../adb/shell.js';
 import { versionFolders } from '../emulator/avds.js';
 import { findAdb } from '../emulator/sdk.js';
-import { bySize, describeBuild } from './builds.js';
+import { bySize, describeBuild, hashApks } from './builds.js';
 import { PackageManager } from './packages.js';
 
 const TIMEOUT_MS = 15 * 60_000;
@@ -30,17 +30,12 @@ const HINTS: [RegExp, string][] = [
   [/OLDER_SDK/, 'Lease a newer device, with --api.'],
 ];
 
-interface InstallFlags {
-  grant?: boolean;
-  downgrade?: boolean;
-}
-
 export async function installOnAndroid(
   host: Host,
   access: DeviceAccess,
   shell: DeviceShell,
   files: string[],
-  { grant, downgrade }: InstallFlags,
+  { grant, downgrade, mayKeep = {} }: InstallFlags,
 ): Promise<Installed> {
   const [first = ''] = files;
   const isBundle = files.length === 1 && /\.(aab|apks)$/i.test(first);
@@ -56,8 +51,14 @@ export async function installOnAndroid(
     ([, path]) => !/^\/(system|product|vendor|apex)/.test(path),
   );
   const sized = isBundle ? undefined : await bySize(shell, Object.fromEntries(updatable), files);
-  const oldHashes = new Map<string, string | null | undefined>();
-  for (const id of sized?.same ?? []) oldHashes.set(id, (await describeBuild(shell, packages, id))?.sha256);
+  const alike = new Map<string, AppBuild | undefined>();
+  for (const id of sized?.same ?? []) alike.set(id, await describeBuild(shell, packages, id));
+  // Granting changes an app that is there already, while a downgrade to the same build does not.
+  for (const [id, copy] of grant ? [] : alike) {
+    if (!copy?.sha256 || !mayKeep[id] || before[id] !== mayKeep[id]) continue;
+    if (copy.sha256 === (await hashApks(files, access.signal)))
+      return { id, ...copy, stamp: before[id], changed: false, isSkipped: true };
+  }
 
   if (isBundle) await installBundle(host, access, first, { grant, downgrade });
   else {
@@ -86,7 +87,7 @@ export async function installOnAndroid(
   // The app is installed by now, so a failure to describe it does not fail the install.
   const build = await describeBuild(shell, packages, id).catch(ignoring('describing the app'));
   if (!before[id] || sized?.different.includes(id)) return { id, ...build, changed: true };
-  const old = oldHashes.get(id);
+  const old = alike.get(id)?.sha256;
   return { id, ...build, changed: old && build?.sha256 ? old !== build.sha256 : null };
 }
 

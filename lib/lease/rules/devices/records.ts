@@ -44,11 +44,13 @@ export function takenDevices(state: State): { token: string; device: DeviceInfo;
   return [...leased.filter(({ token }) => !cleanups.some((each) => each.token === token)), ...cleanups];
 }
 
-export function forgetIdleRecords({ devices }: State): void {
+export function forgetIdleRecords({ devices, leases }: State): void {
+  const leased = new Set(leases.flatMap((lease) => lease.devices.map(({ device }) => recordKey(device))));
   const idle: [key: string, usedAt: number][] = [];
   for (const [key, record] of Object.entries(devices)) {
     const { undo, cleanup, setAside, lastHolder, launch, started, created, strayRuns } = record;
     if (cleanup || setAside || launch || started || strayRuns || created !== undefined) continue;
+    if ((record.builds || record.pendingInstalls) && leased.has(key)) continue;
     // Steps that wait for a boot are the last to go.
     if (undo.length > 0) idle.push([key, Number.MAX_SAFE_INTEGER]);
     else if (lastHolder) idle.push([key, lastHolder.at]);

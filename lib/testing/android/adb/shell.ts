@@ -38,7 +38,7 @@ export interface ShellHost {
   onCommand(words: string[]): unknown;
 }
 
-export const DEVICE_FOLDERS = ['/sdcard', '/data/local/tmp', '/proc/sys/kernel/random'];
+export const DEVICE_FOLDERS = ['/sdcard', '/data/local/tmp', '/data/app', '/proc/sys/kernel/random'];
 const DEVICE_PATH = new RegExp(
   `(?<![\\w/.])(${DEVICE_FOLDERS.join('|')}|/proc/uptime|/proc/[$\\w]+/stat)\\b`,
   'g',

@@ -1,0 +1,37 @@
+/** Has what a script installs on an iOS device through a shim count as the worktree's. */
+import { announceInstall, finishInstalls, stampsUnderLease } from '../../access/installs/installs.js';
+import type { Context } from '../../lease/context.js';
+import { deviceLeases } from '../../lease/rules/leases.js';
+import { findRun } from '../../lease/rules/lifecycle.js';
+import { preview } from '../../lease/transact.js';
+import type { DeviceLease } from '../../registry/state.js';
+
+/** The iOS devices of the nearest wrapper that holds any. */
+async function wrapperOf(context: Context): Promise<{ runId: string; leases: DeviceLease[] } | undefined> {
+  const { state } = await preview(context.registry);
+  let found = findRun(state, context.env.MOBILE_DEVICE_RUN);
+  for (; found; found = findRun(state, found.run.parent)) {
+    const { lease, run } = found;
+    const leases = deviceLeases(lease).filter(
+      ({ device, runs }) => device.platform === 'ios' && !device.hosted && runs.includes(run),
+    );
+    if (leases.length > 0) return { runId: run.id, leases };
+  }
+  return undefined;
+}
+
+/** Resolves to the ids for `finishShimInstalls`. Without that call, the wrapper finishes them when its command ends. */
+export async function announceShimInstalls(context: Context): Promise<string[]> {
+  const { runId = '', leases = [] } = (await wrapperOf(context)) ?? {};
+  const announced = leases.map((lease) =>
+    announceInstall(context, lease, runId, stampsUnderLease(context, lease)),
+  );
+  return (await Promise.all(announced)).map(({ id }) => id);
+}
+
+export async function finishShimInstalls(context: Context, ids: string[]): Promise<void> {
+  const { leases = [] } = (await wrapperOf(context)) ?? {};
+  await Promise.all(
+    leases.map((lease) => finishInstalls(context, lease, ids, stampsUnderLease(context, lease))),
+  );
+}
