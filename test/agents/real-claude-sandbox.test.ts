@@ -49,14 +49,16 @@ isolated(import.meta.url, "the real Claude Code's sandbox", skip, () => {
     await assertExitReleasesOwn(p, second, []);
   });
 
-  test('a sandboxed shell acquires, moves a file and releases with our own commands', async (t) => {
+  test('a sandboxed shell acquires, runs a launcher, moves a file and releases with our own commands', async (t) => {
     const p = await sandboxedProject(t, 1);
+    p.stub('maestro', 'adb shell echo launched');
     const [agent, [phone]] = [startClaude(p), p.lab.phones];
     await assertReaches(p, [phone], /echo scripted/, () =>
       agent.shell('eval "$(device-lease acquire --platform android)" && ./script.sh scripted'),
     );
     assert.ok((await agent.tool('status')).includes(phone.serial));
     assert.ok((await agent.shell('device-lease status')).includes(phone.serial));
+    await assertReaches(p, [phone], /echo launched/, () => agent.shell('maestro test login.yaml'));
     await agent.shell('device-ui screenshot screen.png');
     assert.ok(existsSync(join(p.folder, 'screen.png')));
     assert.match(await agent.shell('device-lease release'), /released/);

@@ -45,6 +45,14 @@ isolated(import.meta.url, 'the real Claude Code', lacksAgent('@anthropic-ai/clau
 
     await assertExitReleasesOwn(p, second, [first, ...subAgents]);
     await assertShellReachesOwnPhone(p, first);
+
+    // In another worktree, its tools and its shell move to another phone together.
+    const { phone: former } = first;
+    await first.call('EnterWorktree', { name: 'other' });
+    await acquirePhone(p, first);
+    assert.notEqual(first.phone, former);
+    await assertReachesOwnPhone(p, first, former);
+
     for (const agent of subAgents) await agent.exit();
     await assertExitReleasesOwn(p, first, []);
   });

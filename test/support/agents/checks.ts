@@ -73,7 +73,7 @@ export async function assertSandboxed(p, { shell }) {
 
 export async function assertExitReleasesOwn(p, leaving, staying) {
   await leaving.exit();
-  await p.until('its lease has ended', () => !leasedSerials(p).includes(leaving.phone.serial));
+  await p.until('its leases have ended', () => leasedSerials(p).length <= staying.length);
   assert.deepEqual(leasedSerials(p), serialsOf(staying));
 }
 
