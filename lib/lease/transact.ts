@@ -26,8 +26,8 @@ export async function transact<T>(registry: Registry, rule: (transaction: Transa
     const before = isDebugging() && structuredClone(transaction.state);
     if (before) logCommit = () => logChanges(before, transaction.state);
     const findDueFiles = trackReservations(transaction, listed, registry.location);
-    endOverruledLeases(transaction);
     expire(transaction);
+    if (endOverruledLeases(transaction)) expire(transaction);
     try {
       return { value: rule(transaction) };
     } catch (error) {
@@ -66,7 +66,7 @@ export function withLease<T>(
 /** The state as the next transaction would find it. Writes nothing, so nothing may act on it. */
 export async function preview(registry: Registry): Promise<Transaction> {
   const transaction = { ...(await registry.read()), machine: observeMachine(registry) };
-  endOverruledLeases(transaction);
   expire(transaction);
+  if (endOverruledLeases(transaction)) expire(transaction);
   return transaction;
 }

@@ -134,7 +134,9 @@ async function tryToReserve(context: Context, token: string, signal?: AbortSigna
   const isNew = reservation.takenAt === undefined;
 
   // While our lease stands, another's file is only that of a taker who is about to withdraw.
-  const rivals = isNew || lease.ended ? rivalsHere(seen, device, reservation.id) : [];
+  const others = isNew || lease.ended ? rivalsHere(seen, device, reservation.id) : [];
+  // One that is older than ours was over when we took the device, and its own clean-up gives way to us.
+  const rivals = others.filter(({ takenAt = Infinity }) => takenAt > (reservation.takenAt ?? 0));
   const [here] = rivals;
   if (here) {
     const isTie = rivals.every(({ takenAt }) => takenAt === undefined);

@@ -13,9 +13,10 @@ export function loseTo(transaction: Transaction, lease: DeviceLease, claim: Clai
   endLease(transaction, lease, { reason: 'forced', by, why, device: numberOf(lease) });
 }
 
-/** Ends the leases that another registry has taken back, or whose devices it has reserved after us. */
-export function endOverruledLeases(transaction: Transaction): void {
+/** Ends the leases that another registry has taken back, or whose devices it has reserved after us. Says whether there were any. */
+export function endOverruledLeases(transaction: Transaction): boolean {
   const { state, machine } = transaction;
+  let hasEnded = false;
   for (const { token, id, takenAt = Infinity, leftOn } of state.reservations ?? []) {
     const lease = !leftOn && findDeviceLease(state, token);
     if (!lease || lease.ended || !isReservable(transaction, lease.device)) continue;
@@ -24,7 +25,9 @@ export function endOverruledLeases(transaction: Transaction): void {
     if (revocation)
       endLease(transaction, lease, { reason: 'forced', ...revocation, device: numberOf(lease) });
     else if (later) loseTo(transaction, lease, later.claim);
+    hasEnded ||= Boolean(revocation ?? later);
   }
+  return hasEnded;
 }
 
 /** Drops the reservations that are over. One with a copy stays on record while that lasts, for a drain to remove it. */
