@@ -5,7 +5,7 @@ import { test } from 'node:test';
 import { connect } from '../../lib/client/index.js';
 import { at, leased, ONE_SIMULATOR, show } from './support.js';
 
-/** The lab draws a text as a bar of its length, so a picture that tells these apart shows the secret. */
+/** The lab draws each text, so a picture that tells these apart shows the secret. */
 const SECRETS = ['4821', '4821-7734-0098'];
 
 async function assertSamePicture(take) {

@@ -1,11 +1,10 @@
-import { contains, intersection, type Point, type Rect, type Size } from '../../base/geometry.js';
-import { Canvas, type Colour } from '../../screen/pictures/canvas.js';
+import { contains, type Point, type Rect, type Size } from '../../base/geometry.js';
+import { ScreenPainter } from './paint.js';
 import { SampleApp } from './sample-app.js';
 import { touchSlider } from './slider.js';
 import {
   type FieldState,
   flatten,
-  shownText,
   type View,
   type VirtualApp,
   type VirtualWindow,
@@ -15,11 +14,6 @@ const LONG_PRESS_MS = 500;
 const DOUBLE_TAP_MS = 350;
 /** The end of an iOS switch's row, where the switch itself is. */
 const KNOB_WIDTH = 62;
-const FILLS: Partial<Record<View['kind'], Colour>> = {
-  button: [190, 210, 250],
-  field: [232, 232, 232],
-  switch: [200, 235, 205],
-};
 
 /** A touch screen with an app on it, for a phone or a simulator. */
 export class VirtualScreen {
@@ -37,6 +31,7 @@ export class VirtualScreen {
   /** Of Android's navigation bar and cutout together. Apps draw behind them. */
   barsHeight: number;
   readonly #platform: 'android' | 'ios';
+  readonly #painter = new ScreenPainter();
   #focus: FieldState | undefined;
   #cursor = 0;
   #lastTap: { name: string; atMs: number } | undefined;
@@ -134,35 +129,9 @@ export class VirtualScreen {
     }
   }
 
-  /** A PNG in which text is a grey bar. */
+  /** A PNG of the screen. */
   paint(scale = 1): Buffer {
-    const scaled = ({ x, y, width, height }: Rect): Rect => ({
-      x: x * scale,
-      y: y * scale,
-      width: width * scale,
-      height: height * scale,
-    });
-    const whole = scaled({ x: 0, y: 0, ...this.size });
-    const canvas = new Canvas(whole);
-    canvas.fill(whole, [110, 110, 110]);
-    const draw = (view: View, clip: Rect): void => {
-      const rect = scaled(view.rect);
-      const area = intersection(rect, clip);
-      const fill = FILLS[view.kind] ?? (clip === whole ? [255, 255, 255] : undefined);
-      if (fill) canvas.fill(area, fill);
-      const letter = whole.width / 50;
-      const bar = {
-        x: rect.x + letter,
-        y: rect.y + rect.height / 2 - letter / 2,
-        width: shownText(view).length * letter,
-        height: letter,
-      };
-      canvas.fill(intersection(bar, area), [90, 90, 90]);
-      for (const child of view.children ?? []) draw(child, area);
-    };
-    draw(this.window.root, whole);
-    if (this.keyboard) canvas.fill(scaled(this.keyboard), [200, 200, 205]);
-    return canvas.toPng();
+    return this.#painter.paint(this.size, this.window.root, this.keyboard, scale);
   }
 
   #edit(from: number, to: number, text: string): void {
