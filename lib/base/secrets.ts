@@ -106,6 +106,11 @@ export class Secrets {
     return this.#values.size > 0;
   }
 
+  /** The variables that stand for the secrets that can be typed. */
+  get typableNames(): string[] {
+    return [...this.#values.keys()];
+  }
+
   get isEmpty(): boolean {
     return this.#pattern === undefined;
   }

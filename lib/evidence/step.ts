@@ -2,7 +2,7 @@
 
 import { noteBuilds } from '../access/builds-seen.js';
 import type { Call, DeviceCall } from '../access/call.js';
-import { appendStep, clip, note, redactor } from '../access/journal.js';
+import { appendStep, clip, note, type Redact, redactor } from '../access/journal.js';
 import { redactCommand } from '../base/credentials.js';
 import { attempt } from '../base/debug.js';
 import { type DeviceLeaseError, type ErrorCode, messageOf, unlessUnsupported } from '../base/errors.js';
@@ -63,19 +63,23 @@ const NO_STEPS = ['connect', 'leave', 'prefetch'];
 /** Only the verb knows whether its text went into a password field, so its own message stands for it. */
 const CONTENT = ['text', 'payload'];
 
-/** Never throws. */
-export function recordStep(lease: DeviceLease, ran: FinishedVerb, { env, caller, notify }: Call): void {
-  if (NO_STEPS.includes(ran.name)) return;
-  const redact = redactor({ ...env, ...(ran.input.env as Environment) }, caller.secrets, lease);
+/** A finished verb in words that hold no secret. Undefined for a verb that is no step. */
+export function describeStep(
+  lease: DeviceLease,
+  ran: FinishedVerb,
+  { env, caller }: Call,
+  redact: Redact = redactor({ ...env, ...(ran.input.env as Environment) }, caller.secrets, lease),
+): Step | undefined {
+  if (NO_STEPS.includes(ran.name)) return undefined;
   const safe = (text: string | null | undefined): string | undefined =>
     text ? clip(redact(text)) : undefined;
   const result = (ran.result ?? {}) as Result;
   const fault = ran.error ?? result.error;
   const status = ran.error ? undefined : statusOf(ran);
-  const step: Step = {
+  return {
     at: isoTime(ran.startedAt),
     verb: ran.name,
-    target: safe(targetOf(ran, redact)),
+    target: safe(stepTarget(ran, redact)),
     success: !fault && !status,
     message: safe(fault?.message ?? attempt('describing a step', () => outcomeOf(ran, status))),
     code: fault?.code,
@@ -83,6 +87,14 @@ export function recordStep(lease: DeviceLease, ran: FinishedVerb, { env, caller,
     app: safe(result.app ?? result.id),
     path: safe(result.path),
   };
+}
+
+/** Never throws. */
+export function recordStep(lease: DeviceLease, ran: FinishedVerb, call: Call): void {
+  const { env, caller, notify } = call;
+  const step = describeStep(lease, ran, call);
+  if (!step) return;
+  const result = (ran.result ?? {}) as Result;
   for (const journal of lease.journals ?? []) {
     try {
       appendStep(journal, step);
@@ -135,7 +147,10 @@ function outcomeOf({ verb, input, result }: FinishedVerb, status: number | undef
 }
 
 /** Its arguments, and the flags that choose the verb. */
-function targetOf({ verb, input }: FinishedVerb, redact: (text: string) => string): string {
+export function stepTarget(
+  { verb, input }: Pick<FinishedVerb, 'verb' | 'input'>,
+  redact: (text: string) => string,
+): string {
   const wordsOf = (value: unknown): string[] => {
     if (Array.isArray(value))
       return redactCommand(value.flatMap(wordsOf).map((word) => redact(word))).map(quote);

@@ -70,7 +70,7 @@ export function renderEvents(history: HistoryEvent[]): Lines {
     qualifiedId(event),
     event.name,
     describeOwner({ id: event.owner, name: event.as ?? undefined, agent: event.agent ?? undefined }),
-    noteOn(event),
+    eventNote(event),
   ]);
   return rows.length > 0 ? table(['TIME', 'EVENT', 'DEVICE', 'NAME', 'OWNER', 'NOTE'], rows) : 'no events';
 }
@@ -91,7 +91,7 @@ function historyEvent(entry: HistoryEntry): HistoryEvent {
   return { at: isoTime(at), type, platform, deviceId, name, host, label, by, heldMs, ...details };
 }
 
-function noteOn(event: HistoryEvent): string {
+export function eventNote(event: HistoryEvent): string {
   const { label, by, reason, endedWith, heldMs, queuedMs, status, command } = event;
   const outcome =
     status === 0 ? 'passed' : `${status === 124 ? 'timed out' : 'failed'} with status ${status}`;

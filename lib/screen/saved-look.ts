@@ -30,6 +30,8 @@ export interface StoredScreen {
 export interface SavedLook extends StoredScreen {
   lookId: string;
   at: number;
+  /** The names of the secrets that were searched for in it. */
+  secrets?: string[];
   /** What earlier refs stood for, oldest first. */
   past: Record<string, RememberedElement>;
   /** The screen that the caller was last shown whole, if any. `true` stands for this one. */

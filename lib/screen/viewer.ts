@@ -227,6 +227,7 @@ export class Viewer {
       ...toSaved(look),
       lookId: look.lookId,
       at: look.at,
+      secrets: look.lookId === saved?.lookId ? saved.secrets : this.secrets.typableNames,
       past: Object.fromEntries([...Object.entries(saved?.past ?? {}), ...(gone ?? [])].slice(-MAX_PAST_REFS)),
       shown: isShown || staysShown || (saved?.shown === true ? last && toSaved(last) : saved?.shown),
       page: page && isDialog(look) ? toSaved(page) : undefined,

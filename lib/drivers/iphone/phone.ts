@@ -18,12 +18,14 @@ interface Options extends Partial<Omit<DevicectlCall, 'command'>> {
   tolerate?: RegExp;
 }
 
+type IphoneAccess = Pick<DeviceAccess, 'device' | 'signal' | 'confirm' | 'runTool'>;
+
 /** `devicectl device`, for the leased phone only. */
 export class Iphone {
   readonly #host: Host;
-  readonly #access: DeviceAccess;
+  readonly #access: IphoneAccess;
 
-  constructor(host: Host, access: DeviceAccess) {
+  constructor(host: Host, access: IphoneAccess) {
     this.#host = host;
     this.#access = access;
   }

@@ -2,7 +2,7 @@
 import { DeviceLeaseError, hasCode } from '../../base/errors.js';
 import { type Rect, union, without } from '../../base/geometry.js';
 import { BlankScreen } from '../../drivers/blank-screen.js';
-import { dumpFailed } from '../../drivers/controls.js';
+import { dumpFailed, type Uprightness } from '../../drivers/controls.js';
 import { isDialog } from '../identity.js';
 import { loadMasks } from '../saved-look.js';
 import { type Element, lineage, type Screen } from '../screen.js';
@@ -37,9 +37,7 @@ export async function screenshotWithoutSecrets(
     areas = look && secretAreas(look);
     if (JSON.stringify(before) === JSON.stringify(areas)) {
       if (!look || !areas) return { png };
-      // A secret must not depend on the device's word for which way is up.
-      const isSure = (viewer.controls.uprightness ?? 'as taken') === 'as taken';
-      return { png: await paint(png, look, isSure ? areas : [...areas, ...upsideDown(areas, look)]), look };
+      return { png: await paintOverSecrets(png, look, viewer.controls.uprightness), look };
     }
     if (tries > 1 && deadline.hasPassed)
       throw dumpFailed('no picture was kept, since a secret on the screen keeps moving', HINT);
@@ -78,8 +76,16 @@ function upsideDown(areas: Rect[], { size }: Screen): Rect[] {
   }));
 }
 
-async function paint(png: Buffer, screen: Screen, areas: Rect[]): Promise<Buffer> {
-  if (areas.length === 0) return png;
+/** The caller answers for `screen` being what the picture shows. */
+export async function paintOverSecrets(
+  png: Buffer,
+  screen: Screen,
+  uprightness: Uprightness = 'as taken',
+): Promise<Buffer> {
+  const found = secretAreas(screen);
+  if (found.length === 0) return png;
+  // A secret must not depend on the device's word for which way is up.
+  const areas = uprightness === 'as taken' ? found : [...found, ...upsideDown(found, screen)];
   const [{ Canvas }, { inPixels }] = await Promise.all([import('./canvas.js'), import('./overlays.js')]);
   const canvas = new Canvas(png);
   if (screen.dump.size && canvas.width > canvas.height !== screen.size.width > screen.size.height)

@@ -2,13 +2,7 @@ import { contains, type Point, type Rect, type Size } from '../../base/geometry.
 import { ScreenPainter } from './paint.js';
 import { SampleApp } from './sample-app.js';
 import { touchSlider } from './slider.js';
-import {
-  type FieldState,
-  flatten,
-  type View,
-  type VirtualApp,
-  type VirtualWindow,
-} from './view.js';
+import { type FieldState, flatten, type View, type VirtualApp, type VirtualWindow } from './view.js';
 
 const LONG_PRESS_MS = 500;
 const DOUBLE_TAP_MS = 350;
