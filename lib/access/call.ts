@@ -5,6 +5,7 @@ import type { Environment } from '../base/programs.js';
 import type { Secrets } from '../base/secrets.js';
 import type { Lines } from '../base/text.js';
 import type { DeviceAccess } from '../drivers/access.js';
+import type { Backend } from '../drivers/controls.js';
 import type { Driver } from '../drivers/driver.js';
 import type { ActiveRun } from '../lease/active-run.js';
 import type { Context } from '../lease/context.js';
@@ -37,6 +38,8 @@ export interface Caller {
   judgesCrashes?: boolean;
   /** It fetches a run's evidence, so its calls are no steps of that run. */
   isCollecting?: boolean;
+  /** The line of a flow or a recording that this call runs. Evidence keeps it, with the screen afterwards. */
+  flowLine?: { file: string; line: number; backend?: Backend };
   /** It is our own check of a device, so the next holder is not told of its lease. */
   isMaintenance?: boolean;
   /** For a front that offers less than the commands do. */

@@ -40,8 +40,13 @@ export function notesFile({ folder, id }: Pick<Journal, 'folder' | 'id'>): strin
   return join(folder, NOTES_PREFIX + id);
 }
 
-/** Hides secrets, tokens, and the parts of a URL that may hold a credential. */
-export function redactor(env: Environment, secrets?: Record<string, string>, lease?: DeviceLease): Redact {
+/** The secrets of a run, and its lease's tokens. `others` has further values to hide, each with its name. */
+export function secretsOfRun(
+  env: Environment,
+  secrets?: Record<string, string>,
+  lease?: DeviceLease,
+  others: [string, string][] = [],
+): Secrets {
   const inherited = Object.keys(env).filter((name) => /^MOBILE_DEVICE_TOKEN(_\d+)?$/.test(name));
   const tokens = [
     lease?.token,
@@ -49,7 +54,16 @@ export function redactor(env: Environment, secrets?: Record<string, string>, lea
     ...(lease?.group?.deviceTokens ?? []),
     ...inherited.map((name) => env[name]),
   ];
-  const known = new Secrets(env, secrets, new Map(tokens.flatMap((each) => (each ? [[each, 'token']] : []))));
+  const named = tokens.flatMap((each): [string, string][] => (each ? [[each, 'token']] : []));
+  return new Secrets(env, secrets, new Map([...others, ...named]));
+}
+
+/** Hides secrets, tokens, and the parts of a URL that may hold a credential. */
+export function redactor(env: Environment, secrets?: Record<string, string>, lease?: DeviceLease): Redact {
+  return redactorOf(secretsOfRun(env, secrets, lease));
+}
+
+export function redactorOf(known: Secrets): Redact {
   return (text) =>
     known
       .redact(text)
@@ -78,8 +92,11 @@ export function noteTaker(lease: DeviceLease, env: Environment): TakeNote {
   return (entry) => note(lease, env, entry);
 }
 
-export function appendStep(journal: Journal, step: object): void {
-  if (existsSync(notesFile(journal))) append(join(journal.folder, STEPS_FILE), step);
+/** `extras` are left out once the journal is half full, so that they never crowd out a step. */
+export function appendStep(journal: Journal, step: object, extras?: object): void {
+  if (!existsSync(notesFile(journal))) return;
+  const path = join(journal.folder, STEPS_FILE);
+  append(path, extras && statSync(path).size < MAX_JOURNAL_BYTES / 2 ? { ...step, ...extras } : step);
 }
 
 /** One write for each line, so that those of several processes do not mingle. */

@@ -11,6 +11,7 @@ import { hiddenValues } from '../base/secrets.js';
 import { quote } from '../base/text.js';
 import { isoTime } from '../base/time.js';
 import type { DeviceLease } from '../registry/state.js';
+import type { EvidenceCall } from './call.js';
 
 export interface Step {
   /** When it began. */
@@ -26,6 +27,11 @@ export interface Step {
   app?: string;
   /** The file that it saved. */
   path?: string;
+  /** For a step of a flow: where it is written. */
+  file?: string;
+  line?: number;
+  /** For a step of a flow: the screen afterwards, a line for each element. */
+  screen?: string;
 }
 
 /** What the journal reads of a verb's declaration. */
@@ -62,6 +68,7 @@ interface Result {
 const NO_STEPS = ['connect', 'leave', 'prefetch'];
 /** Only the verb knows whether its text went into a password field, so its own message stands for it. */
 const CONTENT = ['text', 'payload'];
+const LONGEST_SCREEN = 4000;
 
 /** A finished verb in words that hold no secret. Undefined for a verb that is no step. */
 export function describeStep(
@@ -86,18 +93,22 @@ export function describeStep(
     durationMs: Date.now() - ran.startedAt,
     app: safe(result.app ?? result.id),
     path: safe(result.path),
+    file: safe(caller.flowLine?.file),
+    line: caller.flowLine?.line,
   };
 }
 
 /** Never throws. */
-export function recordStep(lease: DeviceLease, ran: FinishedVerb, call: Call): void {
+export async function recordStep(lease: DeviceLease, ran: FinishedVerb, call: EvidenceCall): Promise<void> {
   const { env, caller, notify } = call;
-  const step = describeStep(lease, ran, call);
+  const redact = redactor({ ...env, ...(ran.input.env as Environment) }, caller.secrets, lease);
+  const step = describeStep(lease, ran, call, redact);
   if (!step) return;
+  const screen = caller.flowLine && (await (await import('./step-screen.js')).screenAfter(ran, call));
   const result = (ran.result ?? {}) as Result;
   for (const journal of lease.journals ?? []) {
     try {
-      appendStep(journal, step);
+      appendStep(journal, step, screen ? { screen: clip(redact(screen), LONGEST_SCREEN) } : undefined);
     } catch (error) {
       notify(`this step is missing from the evidence in ${journal.folder}: ${messageOf(error)}`);
     }

@@ -1,5 +1,5 @@
 /** A suite's result as JUnit XML. Retries are written as Maven's Surefire does, which is what CI systems read. */
-import { basename, dirname } from 'node:path';
+import { basename, dirname, relative } from 'node:path';
 import { printable } from '../base/text.js';
 import { isoTime } from '../base/time.js';
 import { type Attempt, countOf, type FlowReport, type SuiteResult } from './report.js';
@@ -31,7 +31,8 @@ const asText = (lines: string[]): string => lines.map(escaped).join('\n');
 const nested = (children: string[]): string => (children.length > 0 ? `\n${children.join('\n')}\n` : '');
 const seconds = (ms: number): string => (ms / 1000).toFixed(3);
 
-export function junitOf({ flows, durationMs }: SuiteResult, startedAt: number): string {
+/** Pictures are named from `reportFolder`, so that the report still finds them when both are moved. */
+export function junitOf({ flows, durationMs }: SuiteResult, startedAt: number, reportFolder = '.'): string {
   const totals = {
     name: 'device-flow',
     tests: flows.length,
@@ -42,12 +43,12 @@ export function junitOf({ flows, durationMs }: SuiteResult, startedAt: number): 
   const suite = element(
     'testsuite',
     { ...totals, skipped: 0, timestamp: isoTime(startedAt).slice(0, 19) },
-    nested(flows.map(testCase)),
+    nested(flows.map((flow) => testCase(flow, reportFolder))),
   );
   return `${DECLARATION}${element('testsuites', totals, nested([suite]))}\n`;
 }
 
-function testCase({ file, outcome, attempts }: FlowReport): string {
+function testCase({ file, outcome, attempts }: FlowReport, reportFolder: string): string {
   const last = attempts.at(-1) as Attempt;
   const children = [
     ...(last.error
@@ -57,7 +58,7 @@ function testCase({ file, outcome, attempts }: FlowReport): string {
       const name = `${outcome === 'flaky' ? 'flaky' : 'rerun'}${earlier.outcome === 'error' ? 'Error' : 'Failure'}`;
       return element(name, causeOf(earlier), element('stackTrace', {}, detailsOf(earlier)));
     }),
-    element('system-out', {}, attempts.flatMap(outputOf).join('\n')),
+    element('system-out', {}, attempts.flatMap((each) => outputOf(each, reportFolder)).join('\n')),
   ];
   const folder = dirname(file);
   const attributes = {
@@ -76,7 +77,7 @@ function detailsOf({ error }: Attempt): string {
   return asText(`${error?.message}\n${error?.hint}`.split('\n'));
 }
 
-function outputOf({ attempt, device, steps, screenshot }: Attempt): string[] {
+function outputOf({ attempt, device, steps, screenshot }: Attempt, reportFolder: string): string[] {
   return [
     ...(device ? [escaped(`attempt ${attempt}, on ${device}`)] : []),
     ...steps
@@ -84,6 +85,6 @@ function outputOf({ attempt, device, steps, screenshot }: Attempt): string[] {
       .flatMap(describeStep)
       .map(escaped),
     // Jenkins and GitLab show a picture that is named thus.
-    ...(screenshot ? [`[[ATTACHMENT|${escaped(screenshot)}]]`] : []),
+    ...(screenshot ? [`[[ATTACHMENT|${escaped(relative(reportFolder, screenshot))}]]`] : []),
   ];
 }

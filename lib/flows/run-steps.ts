@@ -67,7 +67,8 @@ export async function runSteps(
   for (const planned of plan) {
     const { file, line, name } = planned;
     const stepMs = stopwatch();
-    const ran = await runStep(planned, options, caller, call).catch(
+    const flowLine = { file, line, backend: options.defaults.backend };
+    const ran = await runStep(planned, options, { ...caller, flowLine }, call).catch(
       (error: unknown): StepOutcome => ({ failure: normalizeError(error) }),
     );
     const timedOut = ran.failure && limit?.aborted && !call.signal.aborted;

@@ -1,14 +1,14 @@
 /** Runs every flow of a folder, with retries and a report. */
 
 import { resolve } from 'node:path';
-import { DeviceLeaseError, normalizeError, usageError } from '../base/errors.js';
+import { normalizeError, usageError } from '../base/errors.js';
 import { validateWritable } from '../base/files.js';
 import type { SuiteRunOptions } from './attempt.js';
 import type { LeaseChoice, LeaseOptionReader } from './devices.js';
 import { replaceEarlierResults } from './earlier-results.js';
 import { findFlows } from './find.js';
-import { writeReport } from './junit-file.js';
-import { type Attempt, type SuiteResult, summarise, withoutDevice } from './report.js';
+import { SuiteProgress } from './progress.js';
+import type { Attempt, SuiteResult } from './report.js';
 import { runAll } from './rounds.js';
 import type { FlowCall } from './step.js';
 
@@ -24,7 +24,6 @@ export async function runSuite(
   leaseOptions: LeaseOptionReader,
   call: FlowCall,
 ): Promise<SuiteResult> {
-  const startedAt = Date.now();
   const { path, files } = await prepare(input, call).catch(async (cause: unknown) => {
     await replaceEarlierResults(
       { junit: input.junit },
@@ -33,28 +32,17 @@ export async function runSuite(
     );
     throw cause;
   });
-  const report = (suite: SuiteResult): void => void (path && writeReport(path, suite, startedAt));
-  const unfinished = new DeviceLeaseError('ABORTED', 'the suite ended before this flow did', 'Run it again.');
-  const attempts = new Map(files.map((file): [string, Attempt[]] => [file, []]));
-  const result = (why: DeviceLeaseError): SuiteResult =>
-    summarise(
-      [...attempts].map(([file, own]) =>
-        own.length > 0 ? own : [withoutDevice(file, 'error', why.toJSON())],
-      ),
-      Date.now() - startedAt,
-    );
-  report(result(unfinished));
+  const progress = new SuiteProgress(files, path);
   try {
     await runAll(files, input, leaseOptions, call, (attempt) => {
-      attempts.get(attempt.file)?.push(attempt);
+      progress.add(attempt);
       input.onAttempt?.(attempt);
     });
   } catch (cause) {
-    report(result(call.secrets.redactError(normalizeError(cause))));
+    progress.save(call.secrets.redactError(normalizeError(cause)));
     throw cause;
   }
-  const suite = result(unfinished);
-  report(suite);
+  const suite = progress.save();
   const doubts = suite.flows.flatMap(({ file, attempts: [first] }) =>
     first?.device === null ? ({ kind: 'not-run', message: `${file}: ${first.error?.message}` } as const) : [],
   );

@@ -1,11 +1,14 @@
 /** Opens the screen of a call's device. */
 
-import type { DeviceCall } from '../access/call.js';
+import type { Caller, DeviceCall } from '../access/call.js';
 import { oneOf } from '../base/readers.js';
 import { BACKENDS, type Backend, type ControlOptions } from '../drivers/controls.js';
 import { registryFolder } from '../registry/open.js';
 import { lookFile } from './saved-look.js';
 import { Viewer } from './viewer.js';
+
+/** The viewer that a flow's step used, so that its evidence needs no look of its own. */
+export const viewersOfSteps: WeakMap<Caller, Viewer> = new WeakMap();
 
 export function lookFileOf({ env, activeRun }: DeviceCall): string {
   return lookFile(registryFolder(env), activeRun.lease.token);
@@ -28,7 +31,7 @@ export async function openViewer(call: DeviceCall, backend?: Backend): Promise<V
   const { context, access, activeRun, driver, env, secrets } = call;
   // The gate notes whatever a wrapped script sends. On other platforms the element itself is checked.
   const isWatched = access.device.platform !== 'android' || env.MOBILE_DEVICE_GATE;
-  return new Viewer({
+  const viewer = new Viewer({
     ...{ context, activeRun, secrets },
     controls: await driver.controls(access, controlOptions(call, backend)),
     signal: access.signal,
@@ -36,4 +39,6 @@ export async function openViewer(call: DeviceCall, backend?: Backend): Promise<V
     isUnseen: call.caller.isUnseen,
     enclosingRun: isWatched ? env.MOBILE_DEVICE_RUN : undefined,
   });
+  if (call.caller.flowLine) viewersOfSteps.set(call.caller, viewer);
+  return viewer;
 }

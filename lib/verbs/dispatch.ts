@@ -94,7 +94,7 @@ export async function dispatch<Name extends VerbName>(
   } finally {
     const lease = call.under?.lease;
     if (ran && lease?.journals?.length && !caller.isCollecting)
-      (await import('../evidence/step.js')).recordStep(lease, ran, call);
+      await (await import('../evidence/step.js')).recordStep(lease, ran, call);
   }
 }
 

@@ -39,7 +39,8 @@ test(
     const xml = read('reports/junit.xml');
     assert.equal(query(xml, 'concat(//testsuite/@tests, //testsuite/@failures, count(//failure))'), '211');
     const [, picture] = /ATTACHMENT\|(.*)\]\]/.exec(query(xml, '//testcase[failure]/system-out'));
-    assert.deepEqual(pngSize(readFileSync(picture)), r.lab.phones[0].screen.size);
+    assert.equal(picture, '../out/1-Bad/screen.png');
+    assert.deepEqual(pngSize(read(join('reports', picture))), r.lab.phones[0].screen.size);
     const { status, trusted, parts } = JSON.parse(read('out/receipt.json'));
     assert.deepEqual([status, trusted, parts.map((part) => part.status)], [1, true, [1, 0]]);
     assert.deepEqual(r.registry().leases, []);

@@ -110,8 +110,8 @@ test('no text but our own names an attachment in JUnit', () => {
   const error = { code: 'TIMEOUT', message: text, hint: text, retryable: false };
   const steps = [{ step: 1, success: true, message: text }];
   const failed = { ...withoutDevice(text, 'failed', error), device: text, steps };
-  const xml = junitOf(summarise([[failed, { ...failed, screenshot: '/out/screen.png' }]], 1), 0);
-  assert.deepEqual(xml.match(/\[\[ATTACHMENT.*/g), ['[[ATTACHMENT|/out/screen.png]]</system-out>']);
+  const xml = junitOf(summarise([[failed, { ...failed, screenshot: '/out/screen.png' }]], 1), 0, '/reports');
+  assert.deepEqual(xml.match(/\[\[ATTACHMENT.*/g), ['[[ATTACHMENT|../out/screen.png]]</system-out>']);
 });
 
 test("a crash from before a flow does not let the flow's checks of absence pass", async (t) => {
