@@ -243,9 +243,12 @@ export class SimulatorApps implements Apps {
     return this.#bundles;
   }
 
-  #plutil(args: string[], path: string, input?: string): Promise<ToolResult> {
-    const plutil = requireTool('plutil', this.#host, 'It is part of macOS.');
-    return runTool(plutil, [...args, '-o', '-', '--', path], this.#host, { timeoutMs: 30_000, input });
+  get #plutilPath(): string {
+    return requireTool('plutil', this.#host, 'It is part of macOS.');
+  }
+
+  #plutil(args: string[], path: string): Promise<ToolResult> {
+    return runTool(this.#plutilPath, [...args, '-o', '-', '--', path], this.#host, { timeoutMs: 30_000 });
   }
 
   /** Only that key, since a list with dates or data in it cannot be converted to JSON. */
@@ -258,8 +261,12 @@ export class SimulatorApps implements Apps {
     );
   }
 
+  /** A wrapper asks this too, and must not load execa, which would make its command's streams non-blocking. */
   async #asJson(list: string): Promise<Record<string, Bundle>> {
-    const result = await this.#plutil(['-convert', 'json'], '-', list);
+    const result = await this.#access.runTool(this.#plutilPath, ['-convert', 'json', '-o', '-', '--', '-'], {
+      timeoutMs: 30_000,
+      input: list,
+    });
     if (result.status === 0) return JSON.parse(result.stdout);
     throw new DeviceLeaseError(
       'TOOL_FAILED',

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { acquire } from '../../../lib/client/index.js';
 import { connect } from '../../support/mcp.js';
-import { needs, ONE_PHONE, rig, until } from '../../support/rig.js';
+import { needs, ONE_PHONE, rig, sleep, until } from '../../support/rig.js';
 
 const APP = 'com.example.app';
 const apk = (code, id = APP) => `package=${id}\n${code}`;
@@ -223,4 +223,14 @@ test("an iPhone's build stays its installer's though that was killed, and is nev
   await r.fails(122, /another worktree's build: it was installed by .*\/a at/, 'device-app open a.b', B);
   await r.ok('device-app install A.app && device-app open a.b', B);
   assert.equal((await r.ok('device-app install A.app --json', B)).json.skipped, false);
+});
+
+test('a command can still wait for its input after an install', real, async (t) => {
+  const r = await rig(t, ONE_PHONE);
+  r.write({ 'a.apk': apk('a') });
+  const job = r.start(`device-session -- sh -c 'adb install -r a.apk && head -n 1'`, { input: null });
+  await job.prints(/Success/);
+  await sleep(200);
+  job.child.stdin.end('typed\n');
+  assert.match((await job.done).stdout, /typed/, job.stderr);
 });
