@@ -1,5 +1,6 @@
 /** Turns a caller's options, with the configuration's defaults, into a request. */
 
+import { agentsInVariables } from '../base/agent-variables.js';
 import { usageError } from '../base/errors.js';
 import { validateHostedOptions } from '../drivers/hosted/providers.js';
 import type { Context } from '../lease/context.js';
@@ -31,7 +32,9 @@ export function buildRequest(context: Context, acquireInput: AcquireInput): Requ
   const plain = plainRequest(context);
   const { worktree } = resolveOwner(context, { owner: acquireInput.owner });
   const owner = resolveNamedOwner(context, { owner: acquireInput.owner, as: acquireInput.as });
-  const criteria = buildCriteria(context, acquireInput);
+  const isForAgent =
+    owner.agent !== undefined || acquireInput.holder === 'agent' || agentsInVariables(context.env).length > 0;
+  const criteria = { ...buildCriteria(context, acquireInput), isForAgent };
   return {
     ...plain,
     ...{ owner, worktree, group, priority },

@@ -1,5 +1,6 @@
 /** Takes a lease for a caller, and gives it back if its device cannot be made ready. */
 
+import { fstatSync } from 'node:fs';
 import type { Call } from '../access/call.js';
 import { type LeaseHandle, leasesOf, letGo } from '../access/lease-handle.js';
 import { describeServer } from '../access/lease-info.js';
@@ -13,6 +14,7 @@ import type { Request } from '../lease/rules/request.js';
 import type { DeviceLease } from '../registry/state.js';
 import { buildRequest } from './build-request.js';
 import { StuckDialog } from './hang-dialog.js';
+import { prepareMetro } from './metro/lead.js';
 import { obtainLease } from './obtain.js';
 import type { AcquireInput } from './options.js';
 
@@ -22,6 +24,7 @@ export async function takeLease(acquireInput: AcquireInput, call: Call): Promise
     call.context,
     call.caller.isMaintenance ? { ...acquireInput, holder: 'maintenance' } : acquireInput,
   );
+  request.isFromTerminal = call.isCommand && !request.criteria.isForAgent && hasTerminal();
   const { agent } = request.owner;
   if (agent && !isSession(request.holder))
     request.endsWith = {
@@ -29,6 +32,11 @@ export async function takeLease(acquireInput: AcquireInput, call: Call): Promise
       parentAgent: parentAgent(call.env, agent),
     };
   return hold(request, acquireInput, call);
+}
+
+/** Loading `tty` is slow, so the cheaper question comes first. */
+function hasTerminal(): boolean {
+  return fstatSync(2).isCharacterDevice() && process.getBuiltinModule('tty').isatty(2);
 }
 
 /** `bootError` is why the last device that was granted would not do. It stands if no other could. */
@@ -71,6 +79,8 @@ async function hold(
   try {
     acquireInput.onGranted?.(leases);
     const ready = await prepare();
+    if (!isBorrowed && request.holder !== 'maintenance')
+      await Promise.all(ready.map((each) => prepareMetro(context, each, { signal })));
     Object.assign(leaseHandle, { lease: ready[0], group: leaseHandle.group && ready });
     return leaseHandle;
   } catch (error) {

@@ -62,5 +62,5 @@ ui wait Inbox
 EOF
 \`\`\`
 
-For React Native or Expo, run \`device-app metro start\` after each acquire: it gives Metro this worktree's own port.
-Build with \`device-lease exec --metro -- npx react-native run-android --no-packager\`. \`device-app reload\` reloads.`;
+For React Native or Expo, run \`device-app metro start\`: it gives Metro this worktree's own port.
+Build with \`device-lease exec -- npx react-native run-android --no-packager\`. \`device-app reload\` reloads.`;

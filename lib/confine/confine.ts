@@ -8,9 +8,7 @@ import type { TakeNote } from '../access/journal.js';
 import { ignoring } from '../base/debug.js';
 import type { DeviceInfo, Platform } from '../base/device.js';
 import type { Environment } from '../base/programs.js';
-import { addReverse, addToUpkeep } from '../drivers/android/adb/forwards.js';
 import { AdbServer } from '../drivers/android/adb/server.js';
-import { driverFor } from '../drivers/index.js';
 import type { ActiveRun } from '../lease/active-run.js';
 import type { Context } from '../lease/context.js';
 import { makeToolFolder, toolVariables } from '../lease/tool-folders.js';
@@ -42,7 +40,8 @@ export interface ConfineOptions {
   gate: boolean;
   gateNode: boolean;
   pin: boolean;
-  metro: boolean;
+  /** The port that React Native and Expo are to build for. */
+  metroPort?: number;
   /** The notes that pinning has printed. */
   said: string[];
   /** Present while evidence is kept. */
@@ -59,7 +58,7 @@ export async function confine(
   options: ConfineOptions,
 ): Promise<Confinement> {
   const own = leases.map((each) => each.device);
-  const { device, port } = leases.find((each) => isBehindAdb(each.device)) ?? (leases[0] as DeviceLease);
+  const { device } = leases.find((each) => isBehindAdb(each.device)) ?? (leases[0] as DeviceLease);
   const { runId, env, home, parent, enclosing } = options;
   const isAdb = isBehindAdb(device);
   const holds = (platform: Platform, devices: DeviceInfo[]): boolean =>
@@ -85,7 +84,7 @@ export async function confine(
     ...clientVariables(confined, {
       cwd: options.cwd,
       gateNode: options.gateNode,
-      metroPort: options.metro ? port : undefined,
+      metroPort: options.metroPort,
       shims: {
         devices,
         count: own.length,
@@ -110,17 +109,6 @@ export async function confine(
       // Gradle would make this folder too, but open to other users.
       if (isAdb && !gate) makeToolFolder(context, ownGate);
       gate?.open(activeRun);
-      for (const run of options.metro ? activeRun.devices : []) {
-        const { device: each } = run.lease;
-        if (!isBehindAdb(each)) continue;
-        await driverFor(each, context).checkAddress(each);
-        await run.addUndo({ kind: 'reverses' });
-        const reverse = { devicePort: port, hostPort: port };
-        await addReverse(server, { serial: each.deviceId }, reverse).catch((error: unknown) => {
-          throw server.explain(error);
-        });
-        await run.changeUpkeep(addToUpkeep(reverse));
-      }
     },
     end() {
       gate?.close();

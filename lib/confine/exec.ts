@@ -35,7 +35,7 @@ export interface WrapOptions {
   pin?: boolean;
   /** Keep a status of 0 though one of the command's calls was refused. Default: the configuration's, else false, and it becomes 122. */
   allowRefusals?: boolean;
-  /** Also give the owner's port as `RCT_METRO_PORT`, and reverse it to an Android device. */
+  /** Give the worktree's port as `RCT_METRO_PORT`, and lead the device to it. Default: in a React Native or Expo project. */
   metro?: boolean;
   /** Stop background processes when the command ends, instead of when the lease does. */
   stopLeftovers?: boolean;
@@ -86,7 +86,7 @@ export async function execUnderLease(
 }
 
 function settingsFor(context: Context, options: WrapOptions): CommandSettings {
-  const { gate = true, pin = true, metro = false, cwd = context.cwd, signal } = options;
+  const { gate = true, pin = true, metro, cwd = context.cwd, signal } = options;
   if (options.gateNode && !gate) throw usageError('--gate-node needs the gate', 'Leave out --no-gate.');
   const gateNode = options.gateNode ?? context.config.defaults?.gateNode ?? true;
   return { env: { ...context.env, ...options.env }, cwd, gate, gateNode, pin, metro, signal };

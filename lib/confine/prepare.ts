@@ -1,5 +1,6 @@
 /** Turns the words that a user typed into a command that is pointed at its leased devices, and kept to them. */
 
+import { chooseMetro } from '../acquire/metro/choose.js';
 import type { DeviceInfo } from '../base/device.js';
 import type { Environment } from '../base/programs.js';
 import { uniqueName } from '../base/text.js';
@@ -20,8 +21,9 @@ import { type TestRun, testRunOf } from './test-turns.js';
 import { environmentFor, substituteDevice } from './variables.js';
 
 /** The options of `exec` that shape the command, with their defaults filled in. */
-export interface CommandSettings
-  extends Pick<ConfineOptions, 'env' | 'cwd' | 'gate' | 'gateNode' | 'pin' | 'metro'> {
+export interface CommandSettings extends Pick<ConfineOptions, 'env' | 'cwd' | 'gate' | 'gateNode' | 'pin'> {
+  /** Undefined leaves it to the lease and the project. */
+  metro?: boolean;
   signal?: AbortSignal;
 }
 
@@ -63,9 +65,10 @@ export async function prepareCommand(
     known.map((each) => CommandDevice.find(context, each, { ...settings, mayBeAway })),
   );
   const leases = devices.map(({ lease }) => lease);
+  const metroPort = await metroFor(context, leases, settings);
   const typed = words.map((word) => substituteDevice(word, leases));
   const leaseEnv = environmentFor(leases, settings.env);
-  const pinned = await pinnedCommand(typed, leases, enclosing, { ...settings, env: leaseEnv });
+  const pinned = await pinnedCommand(typed, leases, enclosing, { ...settings, env: leaseEnv, metroPort });
   for (const remark of pinned.notes) context.notify(remark);
   const leased = leases.map(({ device }) => device);
   const testRun = await testRunOf(pinned.command, leased, { ...settings, env: leaseEnv });
@@ -73,7 +76,7 @@ export async function prepareCommand(
   const runId = uniqueName();
   const confinement = await confine(context, leases, {
     ...settings,
-    ...{ runId, home, gateName, parent: offer.parent, enclosing, said: pinned.notes },
+    ...{ runId, home, gateName, parent: offer.parent, enclosing, said: pinned.notes, metroPort },
     // What concerns the whole command goes into the first device's evidence.
     note: devices[0]?.note,
   });
@@ -90,6 +93,20 @@ export async function prepareCommand(
   return { runId, command: pinned.command, env, devices, confinement, testRun, usesGate, gradleFolder };
 }
 
+/** In a React Native project, resolves to Metro's port once the devices are led there. */
+async function metroFor(
+  context: Context,
+  leases: DeviceLease[],
+  { env, cwd, metro, signal }: CommandSettings,
+): Promise<number | undefined> {
+  const choice = chooseMetro({ env, cwd, config: context.config }, leases[0] as DeviceLease, metro);
+  if (!choice) return undefined;
+  const { leadToMetro, refuseForeignMetro } = await import('../acquire/metro/lead.js');
+  await refuseForeignMetro(context, choice, signal);
+  await Promise.all(leases.map((lease) => leadToMetro(context, lease, choice.port, signal)));
+  return choice.port;
+}
+
 /** A command such as `adb wait-for-device` may start while its device is away. The gate lets nothing through until that device is back. */
 function mayWaitForDevice(words: readonly string[]): boolean {
   return recognise(words)?.rule.programs.includes('adb') === true && !words.includes('emu');
@@ -100,13 +117,13 @@ async function pinnedCommand(
   typed: string[],
   leases: DeviceLease[],
   enclosing: DeviceInfo[],
-  { env, cwd, gate, pin, metro }: CommandSettings,
+  { env, cwd, gate, pin, metroPort }: CommandSettings & { metroPort?: number },
 ): Promise<{ command: string[]; env?: Environment; notes: string[] }> {
   if (!pin) return { command: typed, notes: [] };
   const devices = leases.map(({ device }) => device);
   // A command that holds no Android device stays behind the gate of a wrapper around it.
   const gated = gate || (!devices.some(isBehindAdb) && Boolean(env.MOBILE_DEVICE_GATE));
-  const options = { env, cwd, gated, enclosing, metroPort: metro ? leases[0]?.port : undefined };
+  const options = { env, cwd, gated, enclosing, metroPort };
   const pinned = pinAmong(typed, devices, options);
   return { ...pinned, notes: [...pinned.notes, ...(await warnOfHidden(typed, devices, options))] };
 }

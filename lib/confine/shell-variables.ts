@@ -1,6 +1,7 @@
 /** Confines a shell to its owner's lease, whichever that is at the time. */
 
 import { lstatSync } from 'node:fs';
+import { metroPortForShell } from '../acquire/metro/choose.js';
 import { messageOf } from '../base/errors.js';
 import type { Environment } from '../base/programs.js';
 import type { Context } from '../lease/context.js';
@@ -12,15 +13,15 @@ import { ensureGate, findGate, type GatePlace, shellToolFolder } from './gate/pl
 import { startKeeper } from './gate/reach.js';
 
 /** Starts the keeper too. Without one the variables still hold, and bare commands reach no device. */
-export async function shellVariables(context: Context, owner: Owner): Promise<Environment> {
+export async function shellVariables(context: Context, owner: Owner, metro?: boolean): Promise<Environment> {
   const name = { owner, slot: 0 };
   const known = await ensureGate(context.env, name);
   const gate = await startKeeper(context, name).catch((error: unknown) => tellOfNoKeeper(context, error));
-  return variablesBehind(context, gate ?? known);
+  return variablesBehind(context, gate ?? known, await metroPortForShell(context, owner, metro));
 }
 
 /** The variables of a shell behind this gate, whether or not a keeper serves it yet. */
-export function variablesBehind(context: Context, gate: GatePlace): Environment {
+export function variablesBehind(context: Context, gate: GatePlace, metroPort?: number): Environment {
   const { cwd, config } = context;
   const { owner } = gate;
   const tools = shellToolFolder(context.env, gate.folder);
@@ -31,7 +32,7 @@ export function variablesBehind(context: Context, gate: GatePlace): Environment 
   return confiningVariables(gate, context.env, {
     forClients: (env) => ({
       ...toolVariables(isOwn ? tools : gate.folder, env.MOBILE_DEVICE_GATE, env),
-      ...clientVariables(env, { cwd, gateNode: config.defaults?.gateNode ?? true, shims }),
+      ...clientVariables(env, { cwd, gateNode: config.defaults?.gateNode ?? true, metroPort, shims }),
     }),
   });
 }

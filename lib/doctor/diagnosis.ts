@@ -8,6 +8,7 @@ import type { Finding } from '../drivers/driver.js';
 import { checkProviders } from '../drivers/hosted/providers.js';
 import { platformDriver } from '../drivers/index.js';
 import { patiently } from '../drivers/probes.js';
+import { callingAgent } from '../lease/agents/calling-agent.js';
 import { withClaims } from '../lease/claims.js';
 import type { Context } from '../lease/context.js';
 import { isCalled } from '../lease/rules/fit.js';
@@ -107,13 +108,13 @@ async function checkPlatform(
   const capacity = await attempt(check, async () => {
     const found = await withClaims(context, await patiently((probes) => driver.list(probes)));
     seen.push(...found);
-    const { devices } = buildListing(transaction, found, platform, context.config.neverLend);
+    const { devices } = buildListing(transaction, found, platform, context.config);
     const usable = devices.filter(({ state }) => state !== 'offline' && state !== 'excluded');
-    const phones = usable.filter(({ kind }) => kind === 'phone').length;
+    const phones = usable.filter(({ onRequest }) => onRequest).length;
     const free = usable.filter(({ state }) => state === 'free');
     const stopped = free.filter(({ running }) => !running).length;
     const claimed = usable.filter(({ state }) => state === 'claimed').length;
-    const message = `${usable.length} to lend, ${free.length} free${stopped > 0 ? ` (${stopped} stopped)` : ''}${claimed > 0 ? `, ${claimed} claimed by other tools or registries` : ''}${phones > 0 ? `, ${phones} only with --allow-physical` : ''}`;
+    const message = `${usable.length} to lend, ${free.length} free${stopped > 0 ? ` (${stopped} stopped)` : ''}${claimed > 0 ? `, ${claimed} claimed by other tools or registries` : ''}${phones > 0 ? `, ${phones} only ${callingAgent(context.env) ? 'on request' : 'with --allow-physical'}` : ''}`;
     const fix =
       platform === 'android' ? 'Start an emulator, or attach a phone.' : 'Create a simulator in Xcode.';
     return [

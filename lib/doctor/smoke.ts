@@ -7,6 +7,7 @@ import { plural } from '../base/text.js';
 import { stopwatch } from '../base/time.js';
 import type { Backend } from '../drivers/controls.js';
 import { patiently } from '../drivers/probes.js';
+import { callingAgent } from '../lease/agents/calling-agent.js';
 import { type ListedDevice, listIn } from '../listing/listing.js';
 import type { BackendReport } from './backends.js';
 import type { SmokeCall } from './smoke-call.js';
@@ -129,7 +130,7 @@ async function runningDevice(which: Which, call: SmokeCall): Promise<Which> {
   throw new DeviceLeaseError(
     'DEVICE_NOT_FOUND',
     `${name ?? 'no device'} is${name ? ' not' : ''} running`,
-    'Start an emulator or a simulator, or add --allow-physical for a phone.',
+    `Start an emulator or a simulator${callingAgent(call.context.env) ? '' : ', or add --allow-physical for a phone'}.`,
   );
 }
 

@@ -17,8 +17,9 @@ import { Wishes } from './reservations/wishes.js';
 import { isResting } from './rules/devices/cleanups.js';
 import type { UncleanDevice } from './rules/devices/records.js';
 import { tryAcquire } from './rules/grant.js';
-import { describeBlockers, describeWanted, stayedBusy } from './rules/queue/blockers.js';
-import { keepSeniority, leaveQueue } from './rules/queue/queue.js';
+import { describeBlockers, describeWanted, stayedBusy, takeOverHint } from './rules/queue/blockers.js';
+import { keepPlace } from './rules/queue/kept-places.js';
+import { leaveQueue } from './rules/queue/queue.js';
 import { HAND_OVER_MS } from './rules/queue/take-over.js';
 import { restoreForgotten, restoreUnclean } from './rules/registry-reset.js';
 import type { Blocker, Busy, Granted, Request } from './rules/request.js';
@@ -33,6 +34,8 @@ const OTHERS_POLL_MS = 100;
 const MAX_LOSSES = 5;
 /** Times its place in the queue: how often a waiter lists the devices. */
 const REDISCOVER_MS = 2000;
+/** How often it lists them while a device that it cannot see is held for it. */
+const LOOK_AGAIN_MS = 250;
 /** A waiter sleeps this long for each one ahead that no device is left for, but never as long as an offer stands. */
 const DOZE_MS = 100;
 const LONGEST_DOZE_MS = 2000;
@@ -185,14 +188,21 @@ async function queue(
       wishes.update(outcome);
       await takeOverFromOthers(context, request, outcome);
       const problems = outcome.blockers
-        .map(({ problem, awaited, forbidden, claim, unclean }) =>
-          [problem, awaited, forbidden, claim && describeClaim(claim), unclean?.setAside?.problem].join(''),
+        .map(({ problem, awaited, forbidden, claim, unclean, keptFor }) =>
+          [
+            problem,
+            awaited,
+            forbidden,
+            claim && describeClaim(claim),
+            unclean?.setAside?.problem,
+            keptFor?.owner.id,
+          ].join(''),
         )
         .join('');
       const news = `${outcome.place} ${outcome.blockers.flatMap((each) => tokenOf(each) ?? [])} ${problems}`;
       if (news !== lastNews) {
         const place = `waiting for ${describeWanted(request, platform)}, place ${outcome.place} in the queue:`;
-        const lines = [place, ...describeBlockers(outcome, request)];
+        const lines = [place, ...describeBlockers(outcome, request), ...takeOverHint(outcome, request)];
         debug('wait', lines.join(''));
         notify(lines, 'queue');
       }
@@ -203,22 +213,23 @@ async function queue(
       }
 
       // Fifty waiters that each probed every device and read every commit would starve the holders.
-      devices.refresh(request, REDISCOVER_MS * outcome.place);
-      const distance = Math.max(0, outcome.place - outcome.blockers.length);
+      devices.refresh(request, outcome.mustListAgain ? LOOK_AGAIN_MS : REDISCOVER_MS * outcome.turn);
+      const distance = outcome.mustListAgain ? 0 : Math.max(0, outcome.turn - outcome.blockers.length);
       const untilDeadlineMs = leftMs() > 0 ? leftMs() : POLL_MS;
       if (distance > 1) {
         changes.close();
         await sleep(Math.min(distance * DOZE_MS, LONGEST_DOZE_MS, untilDeadlineMs), signal);
         continue;
       }
-      const isNext = outcome.place === 1 && outcome.blockers.some((each) => isDraining(each, outcome.now));
+      const isNext = outcome.turn === 1 && outcome.blockers.some((each) => isDraining(each, outcome.now));
       const pollMs = outcome.blockers.some(({ claim }) => claim?.lease?.isHere) ? OTHERS_POLL_MS : POLL_MS;
       await changes.next(Math.min(isNext ? DRAIN_POLL_MS : pollMs, untilDeadlineMs), signal);
     }
   } catch (error) {
     await transact(registry, (transaction) => {
-      leaveQueue(transaction, request.id);
-      if (signal?.aborted) keepSeniority(transaction, { owner: request.owner, platform, joinedAt: since });
+      const waiter = transaction.state.queue.find(({ id }) => id === request.id);
+      if (waiter && signal?.aborted) keepPlace(transaction, waiter, 'stopped');
+      else leaveQueue(transaction, request.id);
     }).catch(ignoring('leaving the queue'));
     throw error;
   } finally {

@@ -23,12 +23,12 @@ import { recordTwins } from '../lease/address.js';
 import { withClaims } from '../lease/claims.js';
 import type { Context } from '../lease/context.js';
 import { takenDevices, type UncleanDevice, uncleanDevice } from '../lease/rules/devices/records.js';
-import { isSupervised } from '../lease/rules/expire.js';
 import { isCalled, isNeverLent } from '../lease/rules/fit.js';
 import { reconcile, whyAbsent, withAbsentDevices } from '../lease/rules/inventory.js';
 import { leaseOn } from '../lease/rules/leases.js';
 import { describeOwner } from '../lease/rules/owners.js';
-import { isDead } from '../lease/rules/queue/queue.js';
+import { idleTime } from '../lease/rules/queue/giving-way.js';
+import { keepPlacesOfDead, placeHolding } from '../lease/rules/queue/kept-places.js';
 import { devicesNeededBy } from '../lease/rules/queue/wanted-devices.js';
 import type { Priority } from '../lease/rules/request.js';
 import type { Transaction } from '../lease/rules/transaction.js';
@@ -39,12 +39,27 @@ export interface ListedLease extends LeaseDescription {
   heldMs: number;
   /** Since a command or an action last ran under it. Null while one runs. */
   idleMs: number | null;
+  /** It ends after being idle for this long, if somebody waits. */
+  yieldAfterMs: number | null;
 }
 
 export interface ListedDevice extends DeviceDescription {
-  /** `excluded` devices are listed under `neverLend`, and `claimed` ones have a `claim` and no lease. More states may come. */
-  state: 'free' | 'leased' | 'draining' | 'set-aside' | 'booting' | 'offline' | 'excluded' | 'claimed';
+  /** `excluded` devices are listed under `neverLend`, and `claimed` ones have a `claim` and no lease. A `kept` one is free, and held for a kept place. More states may come. */
+  state:
+    | 'free'
+    | 'leased'
+    | 'draining'
+    | 'set-aside'
+    | 'booting'
+    | 'offline'
+    | 'excluded'
+    | 'claimed'
+    | 'kept';
   running: boolean;
+  /** It is a physical phone, which is lent only to those who ask for one. */
+  onRequest: boolean;
+  /** The kept place that it is held for, and until when. */
+  keptFor: { owner: string; as: string | null; until: string } | null;
   lease: ListedLease | null;
   /** Another tool that is using it, outside our leases. */
   claim: Claim | null;
@@ -61,8 +76,15 @@ export interface ListedWaiter {
   count: number;
   label: string | null;
   platform: Platform;
-  pid: number;
+  /** `kept`: its call has ended, and the place waits for the next. */
+  state: 'waiting' | 'kept';
+  /** Null for a kept place. */
+  pid: number | null;
   since: string;
+  /** When a kept place is lost. */
+  keptUntil: string | null;
+  /** False once it has let a free device pass, or was stopped. It then holds none until it asks again. */
+  holdsDevices: boolean;
 }
 
 export interface Listing {
@@ -77,7 +99,6 @@ export async function listIn(
   name?: string,
   probes?: DeviceProbes,
 ): Promise<Listing> {
-  const { neverLend } = context.config;
   const discovery = discover(context, platform, probes);
   await Promise.allSettled([discovery]);
   const transaction = await preview(context.registry);
@@ -89,17 +110,18 @@ export async function listIn(
   });
   await recordTwins(context.registry, found);
   await tendPool(context, transaction);
-  return buildListing(transaction, await withClaims(context, found), platform, neverLend, name);
+  return buildListing(transaction, await withClaims(context, found), platform, context.config, name);
 }
 
 export function buildListing(
   transaction: Transaction,
   found: FoundDevice[],
   platform: Platform | undefined,
-  neverLend?: string[],
+  { neverLend, defaults }: Context['config'] = {},
   name?: string,
 ): Listing {
   const { state, machine } = transaction;
+  keepPlacesOfDead(transaction, state.queue);
   const devices = withAbsentDevices(state, reconcile(state, found))
     .filter(({ device, status }) => status !== 'unusable' && (!platform || device.platform === platform))
     .filter(({ device }) => name === undefined || isCalled(device, name))
@@ -114,10 +136,16 @@ export function buildListing(
     .map(({ device, status, problem, claim }): ListedDevice => {
       const lease = leaseOn(state, device.key);
       const unclean = uncleanDevice(state, device.key);
+      const kept = placeHolding(state, device.key);
+      const usual = stateOf(status, lease, unclean, claim);
       const isExcluded = !lease && !unclean && isNeverLent(device, neverLend);
       return {
         ...deviceDescription(device),
-        state: isExcluded ? 'excluded' : stateOf(status, lease, unclean, claim),
+        state: isExcluded ? 'excluded' : kept && usual === 'free' ? 'kept' : usual,
+        onRequest: device.kind === 'phone' && !device.hosted && !defaults?.allowPhysical,
+        keptFor: kept?.offer
+          ? { owner: kept.owner.id, as: kept.owner.name ?? null, until: isoTime(kept.offer.until) }
+          : null,
         running: status === 'running',
         lease: lease ? listedLease(transaction, lease) : unclean ? lastLease(transaction, unclean) : null,
         claim: claim ?? null,
@@ -126,19 +154,18 @@ export function buildListing(
       };
     });
   const queue = state.queue
-    .filter((waiter) => !isDead(machine, waiter) && (!platform || waiter.platform === platform))
+    .filter((waiter) => !platform || waiter.platform === platform)
     .map((waiter) => listedWaiter(waiter));
   return { devices, queue };
 }
 
 export function listedLease(transaction: Transaction, lease: DeviceLease): ListedLease {
   const { now } = transaction;
-  const { acquiredAt, renewedAt = acquiredAt, usedAt = renewedAt, runs } = lease;
-  const isInUse = runs.some(({ id, purpose }) => purpose !== 'gate' && isSupervised(transaction, lease, id));
   return {
     ...leaseDescription(lease),
-    heldMs: Math.max(0, now - acquiredAt),
-    idleMs: isInUse ? null : Math.max(0, now - usedAt),
+    heldMs: Math.max(0, now - lease.acquiredAt),
+    idleMs: idleTime(transaction, lease) ?? null,
+    yieldAfterMs: lease.holder.yieldAfterMs ?? null,
   };
 }
 
@@ -148,6 +175,7 @@ function lastLease({ now }: Transaction, { cleanup }: UncleanDevice): ListedLeas
     ...leaseDescription({ ...cleanup, expiresAt: cleanup.endedAt }),
     heldMs: Math.max(0, now - cleanup.acquiredAt),
     idleMs: Math.max(0, now - cleanup.endedAt),
+    yieldAfterMs: null,
   };
 }
 
@@ -160,7 +188,10 @@ export function listedWaiter(waiter: Waiter): ListedWaiter {
     count: devicesNeededBy(waiter),
     label: waiter.label ?? null,
     platform: waiter.platform,
-    pid: waiter.process.pid,
+    state: waiter.isKept ? 'kept' : 'waiting',
+    pid: waiter.isKept ? null : waiter.process.pid,
+    keptUntil: waiter.isKept ? isoTime(waiter.deadline) : null,
+    holdsDevices: !waiter.unresponsive,
     since: isoTime(waiter.joinedAt),
   };
 }
@@ -187,12 +218,18 @@ function ownerCell({ owner, as, agent }: ListedLease | ListedWaiter): string {
   return describeOwner({ id: owner, name: as ?? undefined, agent: agent ?? undefined });
 }
 
-function ages({ heldMs, idleMs }: ListedLease): string {
-  return `held ${formatDuration(heldMs)}, ${idleMs === null ? 'in use' : `idle ${formatDuration(idleMs)}`}`;
+function ages({ heldMs, idleMs, yieldAfterMs }: ListedLease): string {
+  const yields = yieldAfterMs === null ? '' : `, gives way after ${formatDuration(yieldAfterMs)} idle`;
+  return `held ${formatDuration(heldMs)}, ${idleMs === null ? 'in use' : `idle ${formatDuration(idleMs)}`}${yields}`;
 }
 
-export function waiterNote({ label, count, priority }: ListedWaiter): string {
-  return [label, count > 1 && `${count} devices`, priority !== 'normal' && `${priority} priority`]
+export function waiterNote({ label, count, priority, state }: ListedWaiter): string {
+  return [
+    label,
+    state === 'kept' && 'place kept between calls',
+    count > 1 && `${count} devices`,
+    priority !== 'normal' && `${priority} priority`,
+  ]
     .filter(Boolean)
     .join(', ');
 }
@@ -200,7 +237,21 @@ export function waiterNote({ label, count, priority }: ListedWaiter): string {
 export function renderListing({ devices, queue }: Listing): string[] {
   const isActive = (state: ListedDevice['state']): boolean => state !== 'draining' && state !== 'set-aside';
   const rows = devices.map(
-    ({ platform, kind, host, deviceId, name, os, state, running, lease, claim, problem }) => [
+    ({
+      platform,
+      kind,
+      host,
+      deviceId,
+      name,
+      os,
+      state,
+      running,
+      lease,
+      claim,
+      problem,
+      onRequest,
+      keptFor,
+    }) => [
       platform,
       // A phone is the same from any host.
       kind === 'phone' ? deviceId : qualifiedId({ host, deviceId }),
@@ -214,6 +265,9 @@ export function renderListing({ devices, queue }: Listing): string[] {
         state !== 'set-aside' && lease?.pid && `pid ${lease.pid}`,
         lease && claim && `also claimed by ${describeClaim(claim)}`,
         problem,
+        keptFor &&
+          `held for ${describeOwner({ id: keptFor.owner, name: keptFor.as ?? undefined })} to ask again`,
+        onRequest && state !== 'excluded' && 'physical phone, lent only on request',
         // An expired lease stays so until somebody asks, which would otherwise look stuck.
         state === 'draining' && 'the lease has ended; asking for the device clears it up, or says why not',
         // Not in columns of their own, which would move those that scripts cut out.

@@ -8,11 +8,6 @@ import { buildListing, type ListedDevice } from './listing.js';
 
 export async function listPool(context: Context, platform?: Platform): Promise<ListedDevice[]> {
   const found = await members(context, platform);
-  const { devices } = buildListing(
-    await preview(context.registry),
-    found,
-    platform,
-    context.config.neverLend,
-  );
+  const { devices } = buildListing(await preview(context.registry), found, platform, context.config);
   return devices.filter((each) => isPooled(each) && (each.host ?? undefined) === context.name);
 }

@@ -7,11 +7,11 @@ import { DeviceLeaseError } from '../base/errors.js';
 import { table } from '../base/text.js';
 import { formatDuration, isoTime } from '../base/time.js';
 import type { Context } from '../lease/context.js';
-import { placeOf } from '../lease/rules/grant.js';
 import { deviceLeases, storedLease } from '../lease/rules/leases.js';
 import { enclosingRuns } from '../lease/rules/lifecycle.js';
 import { describeOwner } from '../lease/rules/owners.js';
-import { isDead } from '../lease/rules/queue/queue.js';
+import { keepPlacesOfDead } from '../lease/rules/queue/kept-places.js';
+import { rivalsAhead } from '../lease/rules/queue/queue.js';
 import { wantsOf } from '../lease/rules/queue/wanted-devices.js';
 import { type LeaseSelector, selectLeases } from '../lease/rules/select.js';
 import type { Transaction } from '../lease/rules/transaction.js';
@@ -61,7 +61,7 @@ type Which = Parameters<typeof resolveSelector>[1];
 export async function readStatus(context: Context, which: Which): Promise<Status> {
   const { id: owner, agent = null } = resolveNamedOwner(context, which);
   const transaction = await preview(context.registry);
-  const { state, machine, now } = transaction;
+  const { state, now } = transaction;
   const { current, problem } = meantBy(transaction, resolveSelector(context, which));
   const around = which.owner === undefined ? enclosingRuns(transaction, context.env.MOBILE_DEVICE_RUN) : [];
   const own = [
@@ -70,7 +70,8 @@ export async function readStatus(context: Context, which: Which): Promise<Status
     ...state.leases.filter((lease) => lease.owner.id === owner),
   ];
   const fits = (platform: Platform): boolean => !which.platform || platform === which.platform;
-  const waiters = state.queue.filter((waiter) => !isDead(machine, waiter));
+  keepPlacesOfDead(transaction, state.queue);
+  const waiters = state.queue;
   await tendPool(context, transaction);
   return {
     owner,
@@ -90,7 +91,7 @@ export async function readStatus(context: Context, which: Which): Promise<Status
       .filter((waiter) => waiter.owner.id === owner && fits(waiter.platform))
       .map((waiter) => ({
         ...listedWaiter(waiter),
-        place: placeOf(transaction, waiter),
+        place: 1 + rivalsAhead(state, waiter).length,
         waitedMs: Math.max(0, now - waiter.joinedAt),
       })),
     problem,
@@ -155,7 +156,7 @@ export function renderStatus({ owner, agent, leases, queue, problem }: Status): 
     waiter.as ?? '',
     waiter.platform,
     formatDuration(waiter.waitedMs),
-    [waiter.agent, waiterNote(waiter), `pid ${waiter.pid}`].filter(Boolean).join(', '),
+    [waiter.agent, waiterNote(waiter), waiter.pid && `pid ${waiter.pid}`].filter(Boolean).join(', '),
   ]);
   const parts = [
     held.length > 0 &&

@@ -1,6 +1,7 @@
 /** Which app a folder belongs to, and how its Metro is started and asked for a bundle. */
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import type { Manifest } from '../acquire/metro/find-app.js';
 import type { Platform } from '../base/device.js';
 import { DeviceLeaseError, usageError } from '../base/errors.js';
 import { foldersUpFrom, readJsonArgument } from '../base/files.js';
@@ -13,12 +14,6 @@ export type Kind = (typeof KINDS)[number];
 export interface Project {
   folder: string;
   kind: Kind;
-}
-
-interface Manifest {
-  dependencies?: Record<string, string>;
-  devDependencies?: Record<string, string>;
-  scripts?: Record<string, string>;
 }
 
 /** The nearest app at or above `start`, within its worktree. */

@@ -23,7 +23,7 @@ export async function reloadApps(port: number, signal: AbortSignal): Promise<voi
       throw new DeviceLeaseError(
         'ACTION_FAILED',
         `no app is connected to the Metro on port ${port}, so nothing was reloaded`,
-        'Open the app, built for that port: device-lease exec --metro -- …',
+        'Open the app, built for that port: device-lease exec -- …',
       );
     throwIfAborted(signal);
     socket.send(JSON.stringify({ version: VERSION, method: 'reload' }));

@@ -2,6 +2,9 @@
 
 import { closeSync, openSync, readFileSync } from 'node:fs';
 import { stripVTControlCharacters } from 'node:util';
+import { isSameProject } from '../acquire/metro/find-app.js';
+import { servesAnother } from '../acquire/metro/lead.js';
+import { localUrl, type MetroProbe, probe } from '../acquire/metro/probe.js';
 import { attempt } from '../base/debug.js';
 import { DeviceLeaseError, messageOf, unsupported } from '../base/errors.js';
 import { Deadline, formatDuration, until } from '../base/time.js';
@@ -10,12 +13,12 @@ import { startDetached } from '../processes/detached.js';
 import { isRunning } from '../processes/liveness.js';
 import { isSandboxed, ownScope } from '../processes/table.js';
 import type { Owner } from '../registry/state.js';
-import { localUrl, type MetroProbe, probe } from './probe.js';
 import { commandFor, type Project } from './project.js';
 import { clearRecords, liveRecords, type MetroRecord, newLog, saveRecord, stopRecorded } from './records.js';
 
 const POLL_MS = 150;
 const SHOWN_LINES = 15;
+const OTHER_PORT = 'give another --port';
 
 export interface MetroRequest {
   project: Project;
@@ -38,7 +41,8 @@ export async function ensureMetro(host: Host, request: MetroRequest): Promise<Ru
   await clearRecords(host.env, port);
   const answer = await probe(localUrl(port), signal);
   const record = liveRecords(host.env).find((each) => each.port === port);
-  if (record && record.project.folder !== project.folder) throw servesAnother(port, record.project.folder);
+  if (record && record.project.folder !== project.folder)
+    throw servesAnother(port, record.project.folder, OTHER_PORT);
   const isOutdated =
     request.resetsCache || (project.kind === 'expo' && record?.publicUrl !== request.publicUrl);
   if (record && isOutdated) await stopRecorded(record);
@@ -129,8 +133,8 @@ async function awaitAnswer(
 }
 
 function validateServes({ state, root }: MetroProbe, { project, port }: MetroRequest, isOurs: boolean): void {
-  if (state === 'metro' && (root ? root === project.folder : isOurs)) return;
-  if (root) throw servesAnother(port, root);
+  if (state === 'metro' && (root ? isSameProject(root, project.folder) : isOurs)) return;
+  if (root) throw servesAnother(port, root, OTHER_PORT);
   const what = {
     metro: 'a Metro that does not say which project it serves',
     silent: 'a program that does not answer',
@@ -139,14 +143,6 @@ function validateServes({ state, root }: MetroProbe, { project, port }: MetroReq
     'REFUSED',
     `port ${port} is taken by ${what[state as 'metro'] ?? 'a program that is not Metro'}`,
     `Stop it, or give another --port. To see what it is: lsof -i :${port}`,
-  );
-}
-
-function servesAnother(port: number, folder: string): DeviceLeaseError {
-  return new DeviceLeaseError(
-    'REFUSED',
-    `the Metro on port ${port} serves another project: ${folder}`,
-    "The app would run that project's code. Stop it there, or give another --port.",
   );
 }
 

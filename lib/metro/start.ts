@@ -1,11 +1,13 @@
 import { resolve } from 'node:path';
 import type { DeviceCall } from '../access/call.js';
 import { openTunnel, tunnelOf } from '../acquire/hosted/tunnel.js';
+import { usersMetroPort } from '../acquire/metro/choose.js';
+import { isSameProject } from '../acquire/metro/find-app.js';
+import { localUrl, probe } from '../acquire/metro/probe.js';
 import type { Platform } from '../base/device.js';
 import { DeviceLeaseError, unsupported, usageError } from '../base/errors.js';
 import { takesOption } from '../drivers/hosted/providers.js';
 import { withoutAgent } from '../lease/rules/owners.js';
-import { localUrl, probe } from './probe.js';
 import { bundleUrls, findProject, type Kind, type Project } from './project.js';
 import { ensureMetro } from './server.js';
 
@@ -39,7 +41,7 @@ export async function startForDevice(input: Options, call: DeviceCall): Promise<
   // A worktree's agents share its port, and so its Metro.
   const owner = withoutAgent(activeRun.lease.owner);
   const {
-    port = activeRun.lease.port,
+    port = usersMetroPort(call.env) ?? activeRun.lease.port,
     publicUrl,
     resetCache: resetsCache = false,
     timeout: timeoutMs = 120_000,
@@ -63,7 +65,7 @@ export async function startForDevice(input: Options, call: DeviceCall): Promise<
     );
   const url = await point(input, port, project, call);
   await activeRun.update((lease) => {
-    lease.notes.metroPort = port;
+    Object.assign(lease.notes, { metroPort: port, metroProject: project.folder });
   });
   return {
     ...{ kind: project.kind, project: project.folder, port, started: isNew },
@@ -123,7 +125,7 @@ async function checkAddress(url: string, { folder }: Project, { access, notify }
   const { state, root = folder } = await probe(url, access.signal);
   if (state !== 'metro')
     notify(`from this machine, no Metro answers at ${url}. Check that the device can reach it there`);
-  if (root === folder) return;
+  if (isSameProject(root, folder)) return;
   throw new DeviceLeaseError(
     'REFUSED',
     `${url} leads to the Metro of another project: ${root}`,

@@ -3,6 +3,8 @@
 import { realpathSync } from 'node:fs';
 import type { Call } from '../access/call.js';
 import { isTunnelOpen } from '../acquire/hosted/tunnel.js';
+import { appAround, isSameProject } from '../acquire/metro/find-app.js';
+import { localUrl, probe } from '../acquire/metro/probe.js';
 import { DeviceLeaseError, hasCode } from '../base/errors.js';
 import { worktreeOf } from '../base/worktree.js';
 import { findOwner, isSession, sameOwner, withoutAgent } from '../lease/rules/owners.js';
@@ -10,7 +12,6 @@ import { selectLeases } from '../lease/rules/select.js';
 import { resolveNamedOwner, resolveSelector } from '../lease/selection.js';
 import { preview } from '../lease/transact.js';
 import type { DeviceLease, Owner } from '../registry/state.js';
-import { localUrl, probe } from './probe.js';
 import { liveRecords, type MetroRecord, readRecords, stopRecorded } from './records.js';
 
 export interface MetroStatus {
@@ -31,10 +32,9 @@ export async function readMetroStatus(input: WhichMetro, call: Call): Promise<Me
   const { lease, port, owner, records } = await locate(input, call);
   const record = records.find((each) => each.port === port);
   const answer = port ? await probe(localUrl(port), call.signal) : { state: 'absent', root: undefined };
-  const worktree = worktreeOf(realpathSync.native(call.cwd));
+  const here = appAround(call.cwd) ?? worktreeOf(realpathSync.native(call.cwd));
   const root = answer.root ?? record?.project.folder;
-  // Another worktree may lie inside this one's folder.
-  const isHere = root && (root === record?.project.folder || worktreeOf(root) === worktree);
+  const isHere = root && isSameProject(root, record?.project.folder ?? here);
   const ended = readRecords(call.env).find((each) => each.port === port && sameOwner(each.owner, owner));
   const state =
     answer.state === 'metro'

@@ -14,6 +14,8 @@ export interface DeviceNotes {
   helper?: HelperRecord;
   /** The port of the Metro that the device was last pointed at. */
   metroPort?: number;
+  /** The folder of the React Native project that the lease is for, or false after `--no-metro`. */
+  metroProject?: string | false;
   /** A hosted session's way to the lease's port. It is open while that run is on record. */
   tunnel?: { id: string; runId: string };
   /** The app last opened under the lease. */

@@ -56,6 +56,8 @@ export interface Holder {
   endsWhenIdle?: true;
   /** Until when `keep-alive` was asked to keep it. Until then it outlasts an agent, whose exit may kill that command while the person tests on. */
   keptUntil?: number;
+  /** The lease ends when it has been idle for this long, and somebody waits for its device. */
+  yieldAfterMs?: number;
 }
 
 export interface Lease {
@@ -117,13 +119,13 @@ export interface DeviceLease
 }
 
 export type EndReason =
-  'released' | 'expired' | 'forced' | 'session-died' | 'worktree-deleted' | 'device-lost';
+  'released' | 'expired' | 'forced' | 'yielded' | 'session-died' | 'worktree-deleted' | 'device-lost';
 
 export interface Ending {
   reason: EndReason;
-  /** Who forced it. */
+  /** Who forced it, or whom it gave way to. */
   by?: string;
-  /** The reason that was given for a take-over. */
+  /** The reason that was given for a take-over, or why it gave way. */
   why?: string;
   /** The number of the one device that was taken back or lost. The lease's other devices go with it. */
   device?: number;
@@ -264,9 +266,16 @@ export interface Waiter {
   label?: string;
   platform: Platform;
   process: ProcessRef;
+  /** Its call has ended, and this is a kept place. */
+  isKept?: true;
   joinedAt: number;
   priority: 'take-over' | 'high' | 'normal' | 'low';
+  /** When its call gives up, or its kept place is lost. */
   deadline: number;
+  /** This call took up a kept place, and so keeps it even if it does not wait. */
+  hasReturned?: true;
+  /** Until when its needs include devices that it has lost sight of. */
+  wantsUnseenUntil?: number;
   /** One for each platform that it asks for. It gets all or nothing. */
   needs: Need[];
   /** Keys of the devices that it keeps while it waits. */
@@ -292,8 +301,6 @@ export interface OwnerRecord {
   /** The key of the device that it last had on each platform. */
   lastDevice: Partial<Record<Platform, string>>;
   port?: number;
-  /** The place that a timed-out wait may return to. */
-  seniority?: { platform: Platform; since: number; until: number };
 }
 
 export interface LeaseEvent {

@@ -250,3 +250,16 @@ test('init names the files that git ignores, and never says to commit a .env', n
   assert.ok(!existsSync(join(cwd, '.gemini/.env')));
   await r.fails(1, /^$/, ['grep', '-r', r.lab.folder, '.'], { cwd });
 });
+
+test(
+  "a React Native worktree's port reaches an agent's shell before any lease, unless its profile has one",
+  needs('adb', 'bash'),
+  async (t) => {
+    const r = await rig(t, ONE_PHONE);
+    r.write({ 'mobile/package.json': { dependencies: { expo: '*' } } });
+    const session = await claude(r, 'one');
+    const shown = async (profile) => Number((await session.run('echo $RCT_METRO_PORT', { profile })).stdout);
+    assert.equal(await shown(), (await r.acquire('', { env: session.env })).port);
+    assert.equal(await shown('export RCT_METRO_PORT=8088'), 8088);
+  },
+);

@@ -109,8 +109,8 @@ test('waiters see their place and the holder, and are granted in order', async (
   waiters[1].child.kill('SIGKILL');
   await waiters[1].done;
   assert.deepEqual(
-    (await r.list()).queue.map(({ owner }) => owner),
-    ['first', 'last'],
+    (await r.list()).queue.map(({ owner, state }) => `${owner} ${state}`),
+    ['first waiting', 'killed kept', 'last waiting'],
   );
   await r.ok('device-lease release');
   assert.equal((await waiters[0].done).json.owner, 'first');
@@ -119,16 +119,22 @@ test('waiters see their place and the holder, and are granted in order', async (
   assert.match((await r.ok('device-lease events')).stdout, /forced .* first +by .*main/);
 });
 
-test('a wait that times out or is interrupted leaves the queue', async (t) => {
+test('a wait that times out or is interrupted leaves only its place', async (t) => {
   const r = await rig(t, ONE_PHONE);
   await r.acquire();
   const { json } = await r.fails(120, /held by/, 'device-lease acquire --owner b --wait 200ms --json');
   assert.deepEqual([json.error.code, json.error.retryable], ['DEVICE_IN_USE', true]);
   const waiter = r.start(['device-lease', 'acquire', '--owner', 'c']);
-  await waiter.says(/place 1/);
+  await waiter.says(/place 2/);
   waiter.child.kill('SIGINT');
   assert.equal((await waiter.done).status, 130);
-  assert.deepEqual(r.registry().queue, []);
+  assert.deepEqual(
+    (await r.list()).queue.map(({ owner, state, holdsDevices }) => [owner, state, holdsDevices]),
+    [
+      ['b', 'kept', true],
+      ['c', 'kept', false],
+    ],
+  );
 });
 
 test("a deleted worktree's lease is reclaimed", async (t) => {

@@ -107,6 +107,9 @@ function playHistory(seed, tally) {
   for (let pid = 0; pid < nextPid; pid++) table.dead.add(pid);
   table.now += 100_000;
   table.apply(() => {});
+  // So must the places that were kept for dead waiters.
+  table.now += 300_000;
+  table.apply(() => {});
   assert.deepEqual([table.state.leases, table.state.queue], [[], []]);
 }
 

@@ -106,7 +106,7 @@ test('a dead waiter blocks nobody, and a frozen one only briefly, keeping its pl
   assert.equal(third.step().lease, undefined);
   table.now += 3000;
   const next = third.step().lease;
-  assert.equal(frozen.step().place, 1);
+  assert.equal(frozen.step().turn, 1);
   release(table, next);
   assert.equal(fourth.step().lease, undefined);
   assert.ok(frozen.step().lease);

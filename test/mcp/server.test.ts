@@ -226,9 +226,10 @@ test('a long wait gives its place and keeps it, reports progress, and can be can
   assert.match(progress[0], /place 1 in the queue/);
   assert.doesNotMatch(busy.text, /place 1 in the queue:/);
 
+  const inCalls = () => r.registry().queue.filter(({ isKept }) => !isKept).length;
   const gaveUp = new AbortController();
   const junior = acquire({ ...r.client('junior'), signal: gaveUp.signal }).catch(() => {});
-  await until('the junior waits', () => r.registry().queue.length === 1);
+  await until('the junior waits', () => inCalls() === 1);
   const cancel = new AbortController();
   const again = call(
     'acquire',
@@ -236,10 +237,10 @@ test('a long wait gives its place and keeps it, reports progress, and can be can
     { signal: cancel.signal, onprogress: ({ message }) => cancel.abort(message) },
   );
   await assert.rejects(again, /place 1 in the queue/);
-  await until('it has left the queue', () => r.registry().queue.length === 1);
+  await until('it has left the queue', () => inCalls() === 1);
   gaveUp.abort();
   await junior;
-  await yes('status', { do: 'list' }, /holder/);
+  await yes('status', { do: 'list' }, /holder.*place kept/s);
   await holder.release();
   assert.match((await answered('acquire')).text, /is yours/);
   assert.match((await answered('wait', { target: 'Never', timeout: '10m' })).text, /Call again to go on/);

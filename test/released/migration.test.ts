@@ -38,19 +38,24 @@ for (const kind of ['registry', 'redis']) {
         await r.ok(`device-tap --token ${token} 1,1`, { cwd: 'other' });
         assert.deepEqual(await eventsOf(r), before);
 
-        const { version: format, devices, leases, queue, owners } = await r.state();
+        const { version: format, devices, leases, queue } = await r.state();
         assert.equal(format, 3);
         const { undo } = leases.find((lease) => lease.token === token).devices[0];
         assert.ok(undo.some((step) => step.kind === 'reverses'));
         const [waiter] = r.old.queue;
         assert.deepEqual(
-          queue.map(({ owner, joinedAt, priority }) => [owner, joinedAt, priority]),
+          queue
+            .filter(({ isKept }) => !isKept)
+            .map(({ owner, joinedAt, priority }) => [owner, joinedAt, priority]),
           version === '0.2.0'
             ? [[{ id: `${host}killed`, name: 'second' }, waiter.since + waiter.headStartMs, 'high']]
             : [[{ id: `${host}killed` }, waiter.since, 'normal']],
         );
-        const kept = (records) => records.flatMap(({ seniority }) => seniority ?? []);
-        assert.deepEqual([kept(owners), kept(owners).length], [kept(r.old.owners), 1]);
+        const [{ owner, seniority }] = r.old.owners.filter((record) => record.seniority);
+        assert.deepEqual(
+          queue.flatMap((each) => (each.isKept ? [[each.owner.id, each.joinedAt, each.deadline]] : [])),
+          [[owner, seniority.since, seniority.until]],
+        );
         const { key } = r.old.launches[0];
         assert.deepEqual([`${key} ${devices[key].created}`], r.old.created);
         assert.deepEqual(devices[key].started, r.old.started?.[0]);

@@ -3,7 +3,7 @@
 import { POOL_RULES } from '../../lib/acquire/pool/capacity.js';
 import { CHECK_MS, OUTAGE_MS, RENEWAL_MS } from '../../lib/base/timings.js';
 import { tryAcquire } from '../../lib/lease/rules/grant.js';
-import { everyDeviceLease } from '../../lib/lease/rules/leases.js';
+import { everyDeviceLease, storedLease } from '../../lib/lease/rules/leases.js';
 import {
   activeLease,
   activeLeases,
@@ -20,13 +20,25 @@ const WAIT_MS = 2 * 3_600_000;
 
 const treeOf = (command) => ({ root: command.id, ownGroup: true, descendants: [] });
 
-/** lease/wait.ts. Gives the names of the devices, or nothing. */
+/** lease/wait.ts. Gives the names of the devices, or nothing. With `callMs`, the job waits in calls that short. */
 export function* acquire(place, self, job) {
   const { registry, scheduler, judge } = place;
-  const { label, token, owner, count, priority, takeOver, ttlMs, maxHoldMs, worktree } = job;
+  const { label, token, owner, count, priority, takeOver, ttlMs, maxHoldMs, worktree, yieldAfterMs } = job;
+  const waitMs = job.callMs ?? WAIT_MS;
   const request = {
-    ...{ id: label, label, token, owner, priority, takeOver, ttlMs, maxHoldMs, worktree },
-    ...{ process: self.id, waitMs: WAIT_MS, maxRunning: 4, poolRules: POOL_RULES },
+    ...{
+      id: place.uniqueName(),
+      yieldAfterMs,
+      label,
+      token,
+      owner,
+      priority,
+      takeOver,
+      ttlMs,
+      maxHoldMs,
+      worktree,
+    },
+    ...{ process: self.id, waitMs, maxRunning: 4, poolRules: POOL_RULES },
     criteria: { platform: 'android', device: job.device, allowPhysical: true },
     group:
       count > 1
@@ -34,10 +46,13 @@ export function* acquire(place, self, job) {
         : undefined,
     holder: job.kind,
   };
-  const until = scheduler.time + WAIT_MS;
+  const until = scheduler.time + waitMs;
   const step = (transaction) => {
-    if (job.queuedAt !== undefined) request.deadline = transaction.now + until - scheduler.time;
-    const outcome = tryAcquire(transaction, request, place.listing());
+    if (request.since !== undefined) request.deadline = transaction.now + until - scheduler.time;
+    // A first listing waits for adb to be back.
+    const isBlind = request.since !== undefined && scheduler.time < job.blindUntil;
+    const outcome = tryAcquire(transaction, request, isBlind ? [] : place.listing());
+    if (outcome.timedOut && job.callMs) judge.leftPlace(job);
     if (!outcome.lease) return { ...outcome, chores: choresIn(transaction) };
     return { names: [outcome, ...(outcome.others ?? [])].map(({ lease }) => lease.device.name) };
   };
@@ -45,6 +60,10 @@ export function* acquire(place, self, job) {
   for (;;) {
     const { value, refusal } = yield* registry.commit(self, step);
     if (value?.names) return value.names;
+    if (value?.timedOut && job.callMs) {
+      job.queuedAt ??= scheduler.time;
+      return undefined;
+    }
     if (!value || value.timedOut) {
       judge.stoppedWaiting(job);
       if (value) judge.find(`starved: job ${label} never got a device`);
@@ -52,10 +71,11 @@ export function* acquire(place, self, job) {
       return undefined;
     }
     job.queuedAt ??= scheduler.time;
+    judge.isInCall(job);
     request.since ??= value.since;
     yield* sweep(place, self, value.chores);
     registry.watchers.add(self);
-    yield orUntilWoken(value.chores.length > 0 && value.place === 1 ? 500 : 2000);
+    yield orUntilWoken(value.mustListAgain || (value.chores.length > 0 && value.turn === 1) ? 500 : 2000);
     registry.watchers.delete(self);
   }
 }
@@ -68,7 +88,7 @@ function startCommand(place, { job, host }, names, forMs) {
     function* (self) {
       while (self.isHeld) yield orUntilWoken(60_000);
       for (const until = scheduler.time + forMs; scheduler.time < until; yield 100 + random.below(900)) {
-        for (const name of names) judge.acted(job, name);
+        for (const name of names) judge.acted(job, name, forMs === Number.POSITIVE_INFINITY);
         self.actedAfterLoss = job.hasEnded;
       }
       self.isDone = true;
@@ -161,6 +181,15 @@ export function* act(place, self, job, names) {
   const closed = yield* registry.commit(self, close(job, run.id));
   if ('value' in answer && 'value' in closed) judge.succeeded(job, wasLost);
   else judge.failed(job, closed.refusal?.message ?? 'no answer');
+}
+
+/** access/keep-alive.ts, whose command is killed at once, as an agent's exit does. */
+export function* keepAlive({ registry, scheduler }, self, job, forMs) {
+  yield* registry.commit(self, (transaction) => {
+    const [lease] = activeLeases(transaction.state, job.token, 'LEASE_LOST');
+    storedLease(transaction.state, lease).holder.keptUntil = transaction.now + forMs;
+    job.keptUntil = scheduler.time + forMs;
+  });
 }
 
 /** acquire/release.ts and lease/drain.ts. `isMeant` picks a device's lease. */

@@ -53,6 +53,13 @@ export function* strike(place, self) {
         device.isAway = false;
       });
     },
+    /** Each waiter sees the devices again at a moment of its own, and none may lose its turn by that. */
+    adbRestarts() {
+      judge.tell('adb restarts');
+      for (const job of place.liveJobs)
+        if (!(job.blindUntil > scheduler.time - 10_000))
+          job.blindUntil = scheduler.time + random.below(12_000);
+    },
     ...(isShared
       ? {
           cuts() {
@@ -77,6 +84,7 @@ export function* strike(place, self) {
     next = judge.leases + random.below(12);
     const kind = random.pick(kinds);
     tally[kind]++;
+    place.lastFaultAt = scheduler.time;
     faults[kind]();
   }
 }

@@ -2,6 +2,8 @@
 
 /** How long a claim may take when messages get lost. */
 const CLAIMING_MS = 3000;
+/** What a kept place is promised. */
+const HELD_MS = 20_000;
 
 export class Judge {
   violations = [];
@@ -39,12 +41,13 @@ export class Judge {
       if (type === 'set-aside' || type === 'wait-timed-out') continue;
       jobs.add(job);
       if (type === 'forced' && by?.startsWith('/job-')) job.isDisturbed = true;
+      if (type === 'yielded') this.#gaveWay(job);
       if (type === 'granted') this.#granted(job, name);
       else {
         job.standing--;
         job.hasEnded = true;
         const holder = this.#holders.get(name);
-        if (holder.job === job) holder.stands = false;
+        if (holder.job === job) Object.assign(holder, { stands: false, endedAt: this.#place.scheduler.time });
       }
     }
     for (const { label, standing, count } of jobs)
@@ -64,7 +67,9 @@ export class Judge {
     if (job.device && job.device !== name) this.find(`wrong device: job ${job.label} got ${name}`);
     if (devices.get(name).setting !== 'usual')
       this.find(`setting left: job ${job.label} found one on ${name}`);
+    if (last) this.#stoodIdle(job, name, last);
     this.#holders.set(name, { job, stands: true });
+    job.usedAt = scheduler.time;
     job.standing++;
     if (this.#waiting.delete(job)) this.#overtook(job, name);
   }
@@ -75,11 +80,73 @@ export class Judge {
     for (const elder of this.#waiting) {
       const isEqual = elder.priority === job.priority && !job.takeOver && (elder.device ?? name) === name;
       if (!isEqual || !(elder.queuedAt < job.startedAt) || elder.isDisturbed) continue;
+      // These cannot claim a device just now, so others may go first, as long as one is left.
+      const isAway = elder.leftAt !== undefined;
+      if (isAway || time < elder.blindUntil + CLAIMING_MS) {
+        if (elder.count > 1 || this.#isAnyLeftFor(elder) || time - elder.leftAt >= HELD_MS) continue;
+        this.find(`${isAway ? 'place lost' : 'passed over'}: ${name} was not held for job ${elder.label}`);
+      }
       // An elder that has been offered another device may be on its way to claim that.
       elder.firstOvertakenAt ??= time;
       if (++elder.overtaken >= this.#place.patience && time > elder.firstOvertakenAt + CLAIMING_MS)
         this.find(`starved: job ${elder.label} was overtaken again and again`);
     }
+  }
+
+  #isAnyLeftFor({ device }) {
+    return [...this.#place.devices.keys()].some(
+      (name) => (device ?? name) === name && !this.#holders.get(name)?.stands,
+    );
+  }
+
+  /** However many have given up, they hold a device for 20 s in all. Only a history without faults shows that. */
+  #stoodIdle(job, name, { job: last, endedAt }) {
+    const { scheduler, jobs, lastFaultAt = 0 } = this.#place;
+    const since = Math.max(endedAt, job.queuedAt ?? scheduler.time);
+    const idleMs = scheduler.time - since;
+    if (
+      idleMs < HELD_MS + 4 * CLAIMING_MS ||
+      job.count > 1 ||
+      job.callMs ||
+      job.isDisturbed ||
+      last.isDisturbed
+    )
+      return;
+    const excuses = (other) =>
+      other.lastCallAt > since - HELD_MS &&
+      other !== job &&
+      (other.count > 1 || other.isDisturbed || other.leftAt > since || other.returnedAt > since);
+    if (lastFaultAt < since - HELD_MS && ![...jobs.values()].some(excuses))
+      this.find(`held too long: ${name} stood idle for ${idleMs} ms while job ${job.label} waited`);
+  }
+
+  #gaveWay(job) {
+    const { scheduler, tally } = this.#place;
+    if (job.hasEnded) return;
+    tally.yields++;
+    const find = (why) => this.find(`gave way ${why}: job ${job.label}`);
+    if (!job.yieldAfterMs) find('unasked');
+    if (job.commands.some(scheduler.isAlive)) find('under a command');
+    // The clock may have been set.
+    if (!job.isDisturbed && scheduler.time < job.keptUntil) find('while kept alive');
+    if (!job.isDisturbed && scheduler.time - job.usedAt < job.yieldAfterMs) find('too soon');
+    job.isDisturbed = true;
+  }
+
+  /** A short call has timed out. */
+  leftPlace(job) {
+    this.#place.tally.keptPlaces++;
+    job.leftAt = this.#place.scheduler.time;
+    job.lastCallAt = job.leftAt;
+    // What it missed while it was away is no starvation.
+    Object.assign(job, { overtaken: 0, firstOvertakenAt: undefined });
+  }
+
+  /** The queue has answered a call that goes on. */
+  isInCall(job) {
+    job.lastCallAt = this.#place.scheduler.time;
+    if (job.leftAt !== undefined) job.returnedAt = job.lastCallAt;
+    job.leftAt = undefined;
   }
 
   started(job) {
@@ -91,9 +158,11 @@ export class Judge {
   }
 
   /** Something of `job` has reached the device. A clean-up counts as its lease's job. */
-  acted(job, name) {
+  acted(job, name, isLeftover = false) {
     this.tell(`job ${job.label} acts on ${name}`);
     const holder = this.#holders.get(name)?.job;
+    // What a command has left behind keeps its lease from giving way, but does not start the idle time anew.
+    if (!isLeftover) job.usedAt = this.#place.scheduler.time;
     if (holder !== job)
       this.find(`overlap: job ${job.label} acted on ${name}, which job ${holder?.label} has`);
   }

@@ -32,6 +32,23 @@ export const PLANTS = {
     'partial grant',
   ],
   'clean-up-dropped': ['devices/cleanups.ts', 'if (postponed.length === 0)', 'if (true)', 'setting left'],
+  'kept-place-holds-nothing': [
+    'queue/kept-places.ts',
+    "how === 'stopped' && waiter.owner.agent === undefined",
+    'true',
+    'place lost',
+  ],
+  'kept-place-holds-on': [
+    'queue/kept-places.ts',
+    'KEPT_OFFER_MS = 20_000',
+    'KEPT_OFFER_MS = 200_000',
+    'held too long',
+  ],
+  'unseen-device-given-up': ['queue/lost-sight.ts', 'now < until &&', 'false &&', 'passed over'],
+  'everybody-gives-way': ['grant.ts', '?? request.defaultYieldAfterMs', '?? 1000', 'gave way unasked'],
+  'gives-way-at-once': ['queue/giving-way.ts', ' + holder.yieldAfterMs', '', 'gave way too soon'],
+  'command-overlooked': ['queue/giving-way.ts', ' || runs.some(isCommand)', '', 'gave way under a command'],
+  'keep-alive-overlooked': ['queue/giving-way.ts', 'holder.keptUntil ?? 0', '0', 'gave way while kept alive'],
   'last-come-first': ['queue/queue.ts', 'rankOf(a) - rankOf(b)', 'rankOf(b) - rankOf(a)', 'starved'],
 };
 

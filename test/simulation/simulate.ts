@@ -1,6 +1,6 @@
 // One history from one seed: a few clients share a few phones, on one machine or on three, under faults.
 import { seeded } from '../support/random.js';
-import { acquire, act, exec, release } from './clients.js';
+import { acquire, act, exec, keepAlive, release } from './clients.js';
 import { strike } from './faults.js';
 import { Judge } from './judge.js';
 import { SimulatedRegistry } from './registry.js';
@@ -11,8 +11,10 @@ const LONGEST_MS = 12 * 3_600_000;
 
 export function emptyTally() {
   const faults =
-    'kills pauses forcedReleases deletedWorktrees absences cuts clockChanges lostReplies failedCleanups';
-  return Object.fromEntries(`leases commits groups takeOvers ${faults}`.split(' ').map((name) => [name, 0]));
+    'kills pauses forcedReleases deletedWorktrees absences adbRestarts cuts clockChanges lostReplies failedCleanups';
+  return Object.fromEntries(
+    `leases commits groups takeOvers keptPlaces yields ${faults}`.split(' ').map((name) => [name, 0]),
+  );
 }
 
 function phone(name) {
@@ -70,6 +72,8 @@ function newJob(place, host, fixed = {}) {
       (count > 1 && Object.values(place.registry.state.devices).some(({ cleanup }) => cleanup?.retryAt)),
     ...fixed,
   };
+  if (!job.takeOver && !fixed.device && random.chance(0.1)) job.callMs = 1000 + random.below(3000);
+  if (job.kind === 'worktree' && random.chance(0.15)) job.yieldAfterMs = 500 + random.below(1500);
   place.jobs.set(label, job);
   place.tally.groups += Number(job.count > 1);
   place.tally.takeOvers += Number(job.takeOver !== undefined);
@@ -87,15 +91,24 @@ function* runJob(place, client, job) {
   const own = ({ label }) => label === job.label;
   const work = (self) => (random.chance(0.5) ? exec : act)(place, self, job, job.names);
   liveJobs.add(job);
-  yield* command(place, client, job, function* (self) {
+  const call = function* (self) {
     job.names = yield* acquire(place, self, job);
     if (!job.names || job.kind === 'worktree') return;
     yield* work(self);
     yield* release(place, self, own);
-  });
+  };
+  yield* command(place, client, job, call);
+  // An agent thinks between its calls, and a CI job never comes back.
+  while (job.leftAt !== undefined && !job.names && !job.isDisturbed && random.chance(0.9)) {
+    yield random.below(random.chance(0.05) ? 40_000 : 5000);
+    yield* command(place, client, job, call);
+  }
   judge.stoppedWaiting(job);
   if (job.names && job.kind === 'worktree') {
+    if (job.yieldAfterMs && random.chance(0.3))
+      yield* command(place, client, job, (self) => keepAlive(place, self, job, random.below(4000)));
     for (let left = random.below(3); left > 0; left--) yield* command(place, client, job, work);
+    if (job.yieldAfterMs) yield random.below(9000);
     if (random.chance(0.98)) yield* command(place, client, job, (self) => release(place, self, own));
   }
   liveJobs.delete(job);

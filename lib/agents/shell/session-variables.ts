@@ -5,6 +5,7 @@
  */
 import { realpathSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
+import { metroPortForShell } from '../../acquire/metro/choose.js';
 import { kindOfAgent } from '../../base/agent-variables.js';
 import { unconfined } from '../../base/confined-env.js';
 import { type Environment, isShimFolder } from '../../base/programs.js';
@@ -36,7 +37,11 @@ export async function prepareSession(given: Context, agent: string, namesDevice:
     gate = await (await import('../../confine/gate/reach.js')).startKeeper(context, name);
   // Codex does not tell a hook where a command runs, and its thread has one lease in every folder.
   const worktree = kindOfAgent(agent) === 'codex' ? '' : worktreeOf(realpathSync.native(context.cwd));
-  writeIfChanged(join(sessionsFolder(context.env), agent, worktree, VARIABLES_FILE), linesFor(context, gate));
+  const metroPort = await metroPortForShell(context, name.owner);
+  writeIfChanged(
+    join(sessionsFolder(context.env), agent, worktree, VARIABLES_FILE),
+    linesFor(context, gate, metroPort),
+  );
 }
 
 function isServed(gate: GatePlace): boolean {
@@ -44,17 +49,19 @@ function isServed(gate: GatePlace): boolean {
   return keeper !== undefined && !keeper.frozen;
 }
 
-function linesFor(context: Context, gate: GatePlace): string {
+function linesFor(context: Context, gate: GatePlace, metroPort?: number): string {
   const env = {
     ...unconfined(context.env),
     ...Object.fromEntries(ADDED_TO.map((name) => [name, undefined])),
   };
-  const { PATH = '', ...variables } = variablesBehind({ ...context, env }, gate);
+  const { PATH = '', ...variables } = variablesBehind({ ...context, env }, gate, metroPort);
   const lines = Object.entries(variables).flatMap(([name, value]) => {
     if (ADDED_TO.includes(name)) return value ? addingLine(name, value) : [];
     if (value === undefined) return `unset ${name}`;
     if (DEFAULTS.includes(name)) return `[ -n "\${${name}-}" ] || export ${name}=${quote(value)}`;
     const line = `export ${name}=${quote(value)}`;
+    // A port that the user's profile has chosen is kept, and one from the worktrees' range is not.
+    if (name === 'RCT_METRO_PORT') return `case \${${name}-} in '' | 20[1-9]?? | 21???) ${line} ;; esac`;
     // A folder that the user's profile has chosen is kept, and one of another gate is not.
     return CLIENT_DAEMONS.some(({ variable, others = {} }) => name === variable || name in others)
       ? `case \${${name}-} in '' | */lease-????????/* | */gates-*/tools/*) ${line} ;; esac`

@@ -244,6 +244,11 @@ export class Conversation {
     const [, noRebind, devicePort, hostPort] = PORT_REVERSE.exec(service) ?? [];
     if (devicePort) {
       const reverse = { devicePort: Number(devicePort), hostPort: Number(hostPort) };
+      const foreign = await (await import('../../acquire/metro/lead.js')).whyNotReversed(
+        run.lease,
+        reverse.hostPort,
+      );
+      if (foreign) throw new Refusal(foreign);
       await run.heartbeat.confirm();
       const rest = await addReverse(server, entry, reverse, !noRebind);
       await run.changeUpkeep(addToUpkeep(reverse));

@@ -85,7 +85,7 @@ export interface Pinned {
 export interface PinOptions extends CommandContext {
   /** The devices of the wrappers around this one. */
   enclosing?: PinnedDevice[];
-  /** Metro's port, if `--metro` was given. */
+  /** Metro's port, if the command uses one. */
   metroPort?: number;
 }
 

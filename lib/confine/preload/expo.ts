@@ -1,5 +1,5 @@
 /**
- * Loaded into a wrapped command's Node programs by `--metro`. `expo run` ignores RCT_METRO_PORT unless it starts Metro
+ * Loaded into Node programs that get the worktree's Metro port. `expo run` ignores RCT_METRO_PORT unless it starts Metro
  * itself, and builds for 8081. No shim reaches it inside `npm run`, and it refuses `--port` beside `--no-bundler`.
  */
 import { rewriteStarts } from './spawning.js';

@@ -17,6 +17,8 @@ export interface Criteria {
   api?: number;
   iosFamily?: 'iphone' | 'ipad' | 'all';
   allowPhysical?: boolean;
+  /** An agent asks, so nothing that it is told may lead it to a phone. */
+  isForAgent?: boolean;
   neverLend?: readonly string[];
   /** False forbids starting an emulator. */
   boot?: boolean;
@@ -63,6 +65,10 @@ export function mismatch(device: DeviceInfo, criteria: Criteria): string | undef
 export function objection({ device, status, problem }: FoundDevice, criteria: Criteria): string | undefined {
   if (isNeverLent(device, criteria.neverLend)) return 'is listed under neverLend in the configuration';
   if (criteria.unbootable?.includes(device.key)) return 'did not boot';
+  const isWithheld = isUnrequestedPhone(device, criteria);
+  // Any other reason would tell the agent what to change in order to get it.
+  if (isWithheld && criteria.isForAgent)
+    return "is somebody's physical phone, which only your user can offer you";
   const reason = problem ?? mismatch(device, criteria);
   if (reason) return reason;
   if (criteria.fresh && device.kind === 'phone')
@@ -73,9 +79,12 @@ export function objection({ device, status, problem }: FoundDevice, criteria: Cr
     if (!isPooled(device) && criteria.device === undefined)
       return 'is not running; name it with --device to boot it';
   }
-  // Naming a phone is asking for it.
-  const isRequested = criteria.allowPhysical ?? criteria.device !== undefined;
-  return device.kind === 'phone' && !isRequested ? 'is a physical phone; add --allow-physical' : undefined;
+  return isWithheld ? 'is a physical phone; add --allow-physical' : undefined;
+}
+
+/** Naming a phone is asking for it. */
+export function isUnrequestedPhone(device: DeviceInfo, { allowPhysical, device: name }: Criteria): boolean {
+  return device.kind === 'phone' && !(allowPhysical ?? (name !== undefined && isCalled(device, name)));
 }
 
 /** Whether a device that has not said who it is could turn out to be what is asked for. */

@@ -9,7 +9,7 @@ import {
 } from '../../base/device.js';
 import { usageError } from '../../base/errors.js';
 import { refTo } from '../../processes/process-ref.js';
-import type { DeviceLease, Lease, LeasedDevice, Waiter } from '../../registry/state.js';
+import type { DeviceLease, Lease, LeasedDevice } from '../../registry/state.js';
 import { liveLaunches } from './devices/launches.js';
 import { isTaken, type UncleanDevice, uncleanDevice } from './devices/records.js';
 import { awaitedPids } from './expire.js';
@@ -22,10 +22,20 @@ import { forbiddenPids } from './other-users.js';
 import { isSession, lastDeviceOf, touchOwner, withoutAgent } from './owners.js';
 import { portFor, sparePort } from './ports.js';
 import { refuseDeadlock } from './queue/deadlock.js';
-import { isDead, joinQueue, keepSeniority, leaveQueue, offeredKeys, priorityOf } from './queue/queue.js';
+import { endIdleLeases, givesWayAt, idleTime } from './queue/giving-way.js';
+import { isKept, keepPlace, keptPlaceOf, placeHolding } from './queue/kept-places.js';
+import { needsWithUnseen } from './queue/lost-sight.js';
+import {
+  joinQueue,
+  leaveQueue,
+  noticeDeaths,
+  offeredKeys,
+  placeInQueue,
+  priorityOf,
+  rivalsAhead,
+} from './queue/queue.js';
 import { leftForSeniors, noteAsking } from './queue/slow-answers.js';
 import { extraWaitMs, takeOver } from './queue/take-over.js';
-import { wantsOf } from './queue/wanted-devices.js';
 import { acquiredLeases } from './reach.js';
 import { reacquire } from './reacquire.js';
 import { noneFits, noTemplate, refuseTooMany, refuseToWaitForSelf } from './refusals.js';
@@ -79,35 +89,60 @@ export function tryAcquire(
   const platform = platforms[0] as Platform;
   const held = keysOf(leasesAround(transaction, request));
   const givesUpAt = deadline + extraWaitMs(transaction, request, ready);
+  noticeDeaths(transaction, id);
+  const sightings = readyEach.map((each, index) => ({ ready: each, fitting: fittingEach[index] ?? [] }));
+  const before = placeInQueue(state, { id, owner, platform });
   const waiter = joinQueue(transaction, {
     ...{ id, owner, label, platform },
     process: refTo(request.process, machine.scope),
     deadline: Math.max(givesUpAt, isAsking ? now + ASKING_MS : now),
     joinedAt: request.since,
     priority: priorityOf(request),
-    needs: readyEach.map((devices) => ({ count: group?.count ?? 1, wants: keysOf(devices) })),
+    ...needsWithUnseen(transaction, before, group?.count ?? 1, sightings, known),
     holds: held.length > 0 ? held : undefined,
     mayWantMore: ready.length < fitting.length || undefined,
   });
   noteAsking(transaction, waiter, fitting);
-  if (request.takeOver !== undefined && !waiter.offer) takeOver(transaction, request, ready);
-  const offered = offeredKeys(waiter).flatMap((key) => ready.find(({ device }) => device.key === key) ?? []);
-  if (offered.length > 0) return grant(transaction, request, offered);
+  const claimable = (): FoundDevice[] | undefined => {
+    const seen = offeredKeys(waiter).flatMap((key) => ready.find(({ device }) => device.key === key) ?? []);
+    return seen.length === waiter.offer?.keys.length ? seen : undefined;
+  };
+  if (!claimable() && request.takeOver !== undefined) takeOver(transaction, request, ready);
+  else if (!claimable() && request.waitMs > 0 && request.holder !== 'maintenance')
+    endIdleLeases(transaction, waiter, keysOf(ready));
+  const offered = claimable();
+  if (offered) return grant(transaction, request, offered);
   refuseDeadlock(transaction, waiter);
 
-  const place = placeOf(transaction, waiter);
+  const ahead = rivalsAhead(state, waiter);
+  const standing = { place: 1 + ahead.length, turn: 1 + ahead.filter((each) => !isKept(each)).length };
+  const mustListAgain = waiter.offer !== undefined;
   const timedOut = now >= givesUpAt && !isAsking;
-  if (timedOut) leaveQueue(transaction, id);
+  const mayComeBack = request.holder !== 'maintenance' && request.takeOver === undefined;
+  const keepsPlace = timedOut && mayComeBack && (request.waitMs > 0 || waiter.hasReturned === true);
+  if (keepsPlace) keepPlace(transaction, waiter, 'timed-out');
+  else if (timedOut) leaveQueue(transaction, id);
   const since = waiter.joinedAt;
   if (timedOut && request.waitMs > 0) {
-    keepSeniority(transaction, waiter);
     const wanted = { platform, deviceId: '', name: request.criteria.device ?? '' };
     const details = { owner, label, queuedMs: request.waitMs, command: request.command };
     addToHistory(state, { at: now, type: 'wait-timed-out', ...wanted, ...details });
   }
   const blockers = fitting.map((each) => blockerOf(transaction, each));
   const leases = [...new Set(blockers.flatMap(({ lease }) => (lease ? storedLease(state, lease) : [])))];
-  return { platform, place, deadline, since, timedOut, blockers, leases, found, now };
+  return {
+    ...standing,
+    keepsPlace,
+    mustListAgain,
+    platform,
+    deadline,
+    since,
+    timedOut,
+    blockers,
+    leases,
+    found,
+    now,
+  };
 }
 
 function blockerOf(transaction: Transaction, found: FoundDevice): Blocker {
@@ -118,6 +153,9 @@ function blockerOf(transaction: Transaction, found: FoundDevice): Blocker {
     unclean: uncleanDevice(transaction.state, found.device.key),
     forbidden: lease?.ended && forbiddenPids(transaction, lease),
     awaited: lease?.ended && awaitedPids(transaction, lease),
+    idleMs: lease && idleTime(transaction, lease),
+    givesWayAt: lease && givesWayAt(transaction, lease),
+    keptFor: placeHolding(transaction.state, found.device.key),
   };
 }
 
@@ -210,13 +248,14 @@ function grant(transaction: Transaction, request: Request, offered: FoundDevice[
   const { state, now, machine } = transaction;
   const { token, owner, label, worktree, endsWith, maxHoldMs, command, deadline } = request;
   const ttlMs = request.ttlMs ?? request.defaultTtlMs;
+  const yieldAfterMs = request.yieldAfterMs ?? request.defaultYieldAfterMs;
   const process =
     endsWith?.process ?? (request.holder === 'worktree' ? undefined : refTo(request.process, machine.scope));
   // A worktree's named leases and its agents share its bundler.
   const ownersPort = portFor(state, touchOwner(state, { id: owner.id }));
   const lease: Lease = {
     ...{ token, owner, label, scope: machine.scope },
-    holder: { kind: request.holder, process, worktree, parentAgent: endsWith?.parentAgent },
+    holder: { kind: request.holder, yieldAfterMs, process, worktree, parentAgent: endsWith?.parentAgent },
     devices: offered.map((found, index) => leasedDevice(transaction, request, found, index)),
     runs: [],
     port: request.hasOwnPort ? sparePort(state, ownersPort) : ownersPort,
@@ -228,7 +267,12 @@ function grant(transaction: Transaction, request: Request, offered: FoundDevice[
   leaveQueue(transaction, request.id);
   state.leases.push(lease);
   touchOwner(state, withoutAgent(owner));
-  touchOwner(state, owner).seniority = undefined;
+  touchOwner(state, owner);
+  // The owner has what it waited for, though another call of its own may have kept the place.
+  for (const { device } of offered) {
+    const kept = keptPlaceOf(state, owner, device.platform);
+    if (kept) leaveQueue(transaction, kept.id);
+  }
   const [first, ...others] = deviceLeases(lease).map((each, index): Granted => {
     const { status, claim } = offered[index] as FoundDevice;
     recordEvent(state, each, { at: now, type: 'granted' });
@@ -252,15 +296,4 @@ function leasedDevice(
     undo: isDisposable(device) ? [{ kind: 'remove' }] : [],
     notes: {},
   };
-}
-
-export function placeOf({ state, machine }: Transaction, waiter: Waiter): number {
-  const wanted = new Set(wantsOf(state, waiter));
-  const seniors = state.queue.slice(0, state.queue.indexOf(waiter));
-  // One whose devices have not answered yet wants none so far.
-  const isUnsure = (each: Waiter): boolean => each.mayWantMore === true && wantsOf(state, each).length === 0;
-  const competes = (other: Waiter): boolean =>
-    wantsOf(state, other).some((key) => wanted.has(key)) ||
-    (other.platform === waiter.platform && (isUnsure(waiter) || isUnsure(other)));
-  return 1 + seniors.filter((other) => competes(other) && !isDead(machine, other)).length;
 }

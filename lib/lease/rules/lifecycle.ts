@@ -34,6 +34,7 @@ const ENDINGS: Record<EndReason, string> = {
   released: 'was released',
   expired: 'expired',
   forced: 'was taken back',
+  yielded: 'was ended',
   'session-died': 'ended with its session',
   'device-lost': 'ended with its hosted session',
   'worktree-deleted': 'ended with its deleted worktree',

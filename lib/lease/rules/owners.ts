@@ -36,13 +36,18 @@ export function lastDeviceOf(state: State, owner: Owner, platform: Platform): st
   );
 }
 
+/** A worktree's own record has the port that its agents' and its named leases share. */
+function isRecordFor(holder: Owner, recorded: Owner): boolean {
+  return sameOwner(holder, recorded) || sameOwner({ id: holder.id }, recorded);
+}
+
 /** The owner's record, made the most recent. The longest absent owners without a lease are forgotten. */
 export function touchOwner(state: State, owner: Owner): OwnerRecord {
   const record = findOwner(state, owner) ?? { owner, lastDevice: {} };
   const others = state.owners.filter((other) => other !== record);
   if (others.length >= MAX_OWNERS) {
     const idle = others.findIndex(
-      (other) => !state.leases.some((lease) => sameOwner(lease.owner, other.owner)),
+      (other) => !state.leases.some((lease) => isRecordFor(lease.owner, other.owner)),
     );
     if (idle >= 0) others.splice(idle, 1);
   }

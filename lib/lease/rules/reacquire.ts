@@ -88,10 +88,14 @@ function renewOne(
   leaveQueue(transaction, request.id);
   if (current && !isDisposable(lease.device)) storedDevice(transaction.state, lease).device = current.device;
   // An agent's server joins a lease on the terms that it has.
-  const { label, maxHoldMs, ttlMs }: Partial<Request> = request.holder === 'agent' ? {} : request;
+  const { label, maxHoldMs, ttlMs, yieldAfterMs }: Partial<Request> =
+    request.holder === 'agent' ? {} : request;
   const formerLabel = label && label !== lease.label ? (lease.label ?? '') : undefined;
   stored.label = label ?? lease.label;
   stored.deferredRelease = undefined;
+  stored.holder.yieldAfterMs = yieldAfterMs ?? lease.holder.yieldAfterMs;
+  // Whoever has just been told that the device is theirs must not lose it for being idle.
+  stored.usedAt = transaction.now;
   if (maxHoldMs)
     stored.endsAt = Math.min(lease.endsAt ?? Number.POSITIVE_INFINITY, transaction.now + maxHoldMs);
   const renewed = renewLease(transaction, lease, ttlMs);

@@ -9,7 +9,7 @@ import {
 } from '../../base/device.js';
 import { DeviceLeaseError } from '../../base/errors.js';
 import { quote } from '../../base/text.js';
-import { type Criteria, explainObjections, isCalled } from './fit.js';
+import { type Criteria, explainObjections, isCalled, isUnrequestedPhone } from './fit.js';
 import { leasesAround } from './lifecycle.js';
 import { acquiredLeases } from './reach.js';
 import type { Request } from './request.js';
@@ -68,7 +68,13 @@ export function refuseTooMany(
 export function noneFits(known: FoundDevice[], criteria: Criteria, host?: string): DeviceLeaseError {
   const relevant = known.filter(({ device }) => !criteria.platform || device.platform === criteria.platform);
   const subject = `no ${criteria.platform ? `${criteria.platform} ` : ''}device`;
-  const advice = aboutName(relevant, criteria.device, host);
+  const mayBeMeant = relevant.filter(
+    ({ device }) => !(criteria.isForAgent && isUnrequestedPhone(device, criteria)),
+  );
+  const advice =
+    mayBeMeant.length === 0 && relevant.length > 0
+      ? 'Start an emulator or a simulator, or ask your user for a device.'
+      : aboutName(mayBeMeant, criteria.device, host);
   return relevant.length === 0
     ? new DeviceLeaseError(
         'DEVICE_NOT_FOUND',

@@ -1,6 +1,6 @@
 /** What is asked of the granting rule, and what it answers. */
 import type { FoundDevice, Platform } from '../../base/device.js';
-import type { DeviceLease, Holder, Lease, Owner, ProcessId } from '../../registry/state.js';
+import type { DeviceLease, Holder, Lease, Owner, ProcessId, Waiter } from '../../registry/state.js';
 import type { UncleanDevice } from './devices/records.js';
 import type { Criteria } from './fit.js';
 import type { Transaction } from './transaction.js';
@@ -38,6 +38,8 @@ export interface Request {
   process: ProcessId;
   holder: Holder['kind'];
   exclusive?: boolean;
+  /** A person typed it, and may be told of `--take-over`. */
+  isFromTerminal?: boolean;
   /** For an agent's acquired lease: what it ends with, as far as that is known. */
   endsWith?: Pick<Holder, 'process' | 'parentAgent'>;
   /** Put back every setting that can be read, when the lease ends. */
@@ -55,6 +57,9 @@ export interface Request {
   defaultTtlMs: number;
   /** From the grant to an end that no renewal moves. */
   maxHoldMs?: number;
+  /** Given by the caller. As with the TTL, only this replaces what an existing lease has. */
+  yieldAfterMs?: number;
+  defaultYieldAfterMs?: number;
   /** What a session is for, redacted and shortened. */
   command?: string;
   waitMs: number;
@@ -90,12 +95,23 @@ export interface Blocker extends FoundDevice {
   unclean?: UncleanDevice;
   awaited?: number[];
   forbidden?: number[];
+  /** How long its lease has been unused. Absent while a command runs. */
+  idleMs?: number;
+  givesWayAt?: number;
+  /** The kept place that it is held for. */
+  keptFor?: Waiter;
 }
 
 export interface Busy {
   platform: Platform;
   /** From 1, among those who want one of the same devices. */
   place: number;
+  /** The same, without the kept places, which may never come back. */
+  turn: number;
+  /** It has timed out, and its place is kept. */
+  keepsPlace: boolean;
+  /** It has been offered a device that it has lost sight of. */
+  mustListAgain: boolean;
   deadline: number;
   since: number;
   timedOut: boolean;

@@ -26,8 +26,11 @@ export function convertState(old: OldState): State {
     version: FORMAT_VERSION,
     devices: convertDevices(old, ownerCalled),
     leases: convertLeases(old, ownerCalled),
-    queue: old.queue.map(convertWaiter),
-    owners: old.owners.map((record) => ({ ...record, owner: ownerCalled(record.owner) })),
+    queue: convertQueue(old, ownerCalled),
+    owners: old.owners.map(({ seniority: _, ...record }) => ({
+      ...record,
+      owner: ownerCalled(record.owner),
+    })),
     events: old.events.map(convertEvent),
     poolKeepers: old.poolKeepers?.map(({ process, scope, until }) => ({
       process: refTo(process, scope),
@@ -95,6 +98,27 @@ function keyOf({ platform, deviceId, name, host, aliases = [] }: OldEvent): stri
   const kind = platform === 'ios' ? 'simulator' : 'emulator';
   const key = platform === 'ios' ? `simulator:${deviceId}` : `avd:${name}`;
   return onHost({ key, platform, kind, deviceId, name }, host).key;
+}
+
+/** An owner's seniority becomes a kept place. Nothing says which devices it waited for, so it holds none until it is back. */
+function convertQueue(old: OldState, ownerCalled: (text: string) => Owner): Waiter[] {
+  const waiters = old.queue.map((each) => ({ rank: each.since, waiter: convertWaiter(each) }));
+  const kept = old.owners.flatMap(({ owner, seniority }, index) => {
+    // The record stayed while its owner waited again.
+    if (!seniority || old.queue.some((each) => each.owner === owner && each.platform === seniority.platform))
+      return [];
+    const { platform, since, until } = seniority;
+    const waiter: Waiter = {
+      ...{ id: `kept-${index}`, owner: ownerCalled(owner), platform, joinedAt: since, deadline: until },
+      priority: 'normal',
+      isKept: true,
+      process: { pid: 1, start: 'unknown', scope: 'unknown' },
+      needs: [{ count: 1, wants: [] }],
+      mayWantMore: true,
+    };
+    return { rank: since, waiter };
+  });
+  return [...waiters, ...kept].sort((a, b) => a.rank - b.rank).map(({ waiter }) => waiter);
 }
 
 function convertWaiter(old: OldWaiter): Waiter {

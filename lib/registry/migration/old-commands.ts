@@ -45,7 +45,7 @@ export function runningOldCommands(state: State, now: number, view: ProcessView)
     ...state.leases.flatMap(under),
     ...state.queue.flatMap((waiter) =>
       ifRunning(
-        waiter.process,
+        waiter.isKept ? undefined : waiter.process,
         waiter.unresponsive ? 0 : Math.min(waiter.deadline, waiter.offer?.until ?? waiter.deadline),
         `which waits for an ${waiter.platform} device for ${describe(waiter)}`,
       ),

@@ -22,7 +22,7 @@ import type {
 export interface OldState extends Pick<State, 'version' | 'wantLists' | 'toolHomes'> {
   leases: OldLease[];
   queue: OldWaiter[];
-  owners: (Omit<OwnerRecord, 'owner'> & { owner: string })[];
+  owners: (Omit<OwnerRecord, 'owner'> & { owner: string; seniority?: OldSeniority })[];
   events: OldEvent[];
   /** Names the last event that the history had been given. Version 0.1.1 gave it none. */
   archived?: string;
@@ -35,6 +35,13 @@ export interface OldState extends Pick<State, 'version' | 'wantLists' | 'toolHom
   /** These two outlived the lease that `token` names. */
   savedSettings?: { key: string; token: string; before: Readings }[];
   residentHelpers?: { key: string; token: string }[];
+}
+
+/** The place that a timed-out wait could return to. */
+export interface OldSeniority {
+  platform: Platform;
+  since: number;
+  until: number;
 }
 
 export interface OldProcess {

@@ -1,3 +1,4 @@
+import { checkMetroOf } from '../../acquire/metro/lead.js';
 import { isLink } from '../../apps/links.js';
 import { openTarget } from '../../apps/open.js';
 import { usageError } from '../../base/errors.js';
@@ -39,6 +40,9 @@ export const open = deviceVerb({
     if (needy && !input.app)
       throw usageError(`${caller.spell?.(needy) ?? needy} with a link needs the app`, 'Name it with --app.');
   },
-  run: openTarget,
+  async run(input, call) {
+    await checkMetroOf(call.context, call.activeRun.lease, call.access.signal);
+    return openTarget(input, call);
+  },
   text: ({ id }) => `opened ${id ?? 'the link'}`,
 });

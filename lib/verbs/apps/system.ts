@@ -1,5 +1,6 @@
 /** What concerns the whole device. */
 
+import { checkMetroOf } from '../../acquire/metro/lead.js';
 import { changeSetting, readSetting } from '../../apps/settings.js';
 import { recordVideo } from '../../apps/video.js';
 import { readUserFile } from '../../base/files.js';
@@ -103,8 +104,10 @@ export const reverse = deviceVerb({
   },
   acts: true,
   sharesDevice: true,
-  async run(input, { driver, access, activeRun }) {
-    const { devicePort = activeRun.lease.port, hostPort = devicePort } = input;
+  async run(input, { driver, access, activeRun, context }) {
+    const { lease } = activeRun;
+    const { devicePort = lease.port, hostPort = devicePort } = input;
+    if (hostPort === (lease.notes.metroPort ?? lease.port)) await checkMetroOf(context, lease, access.signal);
     await (await driver.system(access)).reverse(devicePort, hostPort);
     return { devicePort, hostPort };
   },

@@ -11,6 +11,7 @@ import { resolveNamedOwner } from '../../lease/selection.js';
 import { option, WHICH_LEASE } from '../fields.js';
 import { hostVerb } from '../verb.js';
 import { exportLines, fishLines } from './export-lines.js';
+import { METRO } from './metro-option.js';
 
 export const env = hostVerb({
   summary: "Print the variables that keep a shell's commands to this worktree's device, from lease to lease",
@@ -18,11 +19,12 @@ export const env = hostVerb({
   input: {
     off: option(boolean, 'Undo them, as for Android Studio or managed devices'),
     shell: option(oneOf(SHELL_NAMES), 'Whose syntax to print: fish, or that of bash and zsh (default)'),
+    metro: METRO,
     owner: WHICH_LEASE.owner,
     as: WHICH_LEASE.as,
   },
   acts: true,
-  async run({ off, shell: _, ...who }, call): Promise<Environment> {
+  async run({ off, shell: _, metro, ...who }, call): Promise<Environment> {
     if (off) return { ...withoutLeaseVariables(call.env), ...undoingVariables(call.env) };
     // The agent's shell file has set them, and nothing can be written from there.
     if (isSandboxRoute(call.env)) return {};
@@ -30,7 +32,7 @@ export const env = hostVerb({
     const owner = socket
       ? ownerBehindSocket(resolve(call.cwd, socket))
       : resolveNamedOwner(call.context, who);
-    return shellVariables(call.context, owner);
+    return shellVariables(call.context, owner, metro);
   },
   json: (variables): Record<string, string | null> =>
     Object.fromEntries(Object.entries(variables).map(([name, value]) => [name, value ?? null])),

@@ -5,6 +5,7 @@ import { runCommand } from '../../sessions/run-command.js';
 import { option, required } from '../fields.js';
 import { milliseconds, name, texts } from '../values.js';
 import { leaseVerb } from '../verb.js';
+import { METRO } from './metro-option.js';
 
 export const WRAPPING = {
   command: required(
@@ -19,7 +20,7 @@ export const WRAPPING = {
   ),
   allowRefusals: option(boolean, 'Exit 0 with the command, even if one of its calls was refused'),
   pin: option(boolean, '--no-pin neither adds nor refuses device flags'),
-  metro: option(boolean, "Set RCT_METRO_PORT to the worktree's port, and reverse it"),
+  metro: METRO,
   timeout: option(milliseconds, 'Stop the command after this long, and exit 124'),
   evidence: option(name, 'Keep a receipt, the steps, and on failure the screen and the log, in this folder'),
   video: option(boolean, 'Also record the screen there'),

@@ -1,5 +1,7 @@
 /** `device-app metro`. Its actions differ in whether they need a lease, so each is a verb of its own. */
 
+import { chooseMetro, type MetroChoice } from '../../acquire/metro/choose.js';
+import { refuseForeignMetro } from '../../acquire/metro/lead.js';
 import { usageError } from '../../base/errors.js';
 import { oneOf } from '../../base/readers.js';
 import type { Lines } from '../../base/text.js';
@@ -82,8 +84,11 @@ export const reload = deviceVerb({
   examples: ['device-app reload'],
   input: { port: option(port, "Metro's port (default: the worktree's)") },
   acts: true,
-  async run(input, { access, activeRun }) {
-    const { port = activeRun.lease.notes.metroPort ?? activeRun.lease.port } = input;
+  async run(input, { access, activeRun, context }) {
+    const { lease } = activeRun;
+    const { port = lease.notes.metroPort ?? chooseMetro(context, lease)?.port ?? lease.port } = input;
+    const { project } = chooseMetro(context, lease, true) as MetroChoice;
+    await refuseForeignMetro(context, { project, port }, access.signal);
     await access.confirm();
     await (await import('../../metro/reload.js')).reloadApps(port, access.signal);
     return { port };

@@ -1,7 +1,7 @@
 // Everybody gets a turn.
 import { jobIn, storiesIn } from './history.js';
 
-/** Several times what a stubborn command, a lapsed offer and a restart of adb take together. */
+/** More than the 20 s for which a kept place holds a device, and a stubborn command's end, take together. */
 const IDLE_MS = 30_000;
 
 /** From when each job could queue to its grant, or else to its end. */
@@ -24,15 +24,14 @@ export function* waits(journal) {
     if (steps.some(({ status, isHung }) => (status === 120 && rank >= 0) || isHung))
       yield `starved: job ${id} never got a device`;
     // Processes that start together may join the queue in any order, but not a whole round later. A frozen one is
-    // rightly passed over, and may need another round to find the devices again.
+    // rightly passed over.
     const wasFrozenAt = (at) => freezes.some(({ from, to }) => from <= at && at <= to);
     const isJunior = (other) =>
       other.rank === rank ? other.startedAt > startedAt : other.rank < rank && other.until > startedAt;
     const overtakers = served.filter(
       (other) => isJunior(other) && other.until < until && !wasFrozenAt(other.until),
     ).length;
-    if (overtakers > clients * (freezes.length > 0 ? 2 : 1))
-      yield `starved: job ${id} was overtaken ${overtakers} times`;
+    if (overtakers > clients) yield `starved: job ${id} was overtaken ${overtakers} times`;
   }
   yield* idleDevices(events, waiting);
 }

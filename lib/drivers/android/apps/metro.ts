@@ -44,7 +44,7 @@ export async function reverseToMetro(
   if (access.device.kind !== 'emulator') return { via };
   return {
     via,
-    remark: `on an emulator React Native dials this machine directly, so build the app for port ${port}: device-lease exec --metro -- …`,
+    remark: `on an emulator React Native dials this machine directly, so build the app for port ${port}: device-lease exec -- …`,
   };
 }
 

@@ -27,9 +27,13 @@ function describeHolder(lease: Pick<DeviceLease, 'owner' | 'label'> & Partial<De
   return details ? `${owner} (${details})` : owner;
 }
 
+function deviceFlag({ kind, name, deviceId }: DeviceInfo): string {
+  return `--device ${quote(kind === 'emulator' ? name : deviceId)}`;
+}
+
 /** For a device that is set aside. */
 export function waysOut(device: DeviceInfo): string {
-  const flag = `--device ${quote(device.kind === 'emulator' ? device.name : device.deviceId)}`;
+  const flag = deviceFlag(device);
   return `device-lease recover ${flag} tries again; acquire ${flag} --as-is takes it as it is.`;
 }
 
@@ -38,13 +42,23 @@ export function describeWanted({ group }: Request, platform: Platform): string {
   return (group.platforms ?? [platform]).map((each) => plural(group.count, `${each} device`)).join(' and ');
 }
 
-function whyTaken({ lease, unclean, awaited, forbidden }: Blocker, now: number): string | undefined {
+function describeUse({ idleMs, givesWayAt }: Blocker, now: number): string {
+  if (idleMs === undefined) return 'in use';
+  if (givesWayAt === undefined) return `idle for ${formatDuration(idleMs)}`;
+  const when = givesWayAt > now ? ` in ${formatDuration(givesWayAt - now)}` : '';
+  return `idle for ${formatDuration(idleMs)}, giving way to a waiter${when}`;
+}
+
+function whyTaken(blocker: Blocker, now: number): string | undefined {
+  const { lease, unclean, awaited, forbidden, keptFor } = blocker;
+  if (keptFor?.offer)
+    return `is kept for ${describeHolder(keptFor)}, who asked earlier and has ${formatDuration(keptFor.offer.until - now)} to ask again`;
   if (lease && forbidden?.length)
     return `is draining after ${describeHolder(lease)}, until another user's pid ${forbidden.join(', ')} ends`;
   if (unclean?.setAside)
     return `is set aside: ${unclean.setAside.problem}. ${waysOut(unclean.cleanup.device)}`;
   if (lease && !lease.ended)
-    return `is held by ${describeHolder(lease)}, expiring in ${formatDuration(lease.expiresAt - now)}`;
+    return `is held by ${describeHolder(lease)}, expiring in ${formatDuration(lease.expiresAt - now)}, ${describeUse(blocker, now)}`;
   const last = lease ?? unclean?.cleanup;
   const until = awaited?.length ? `, until pid ${awaited.join(', ')} is resumed or ended` : '';
   return last && `is draining after ${describeHolder(last)}${until}`;
@@ -97,9 +111,28 @@ export function stayedBusy(busy: Busy, request: Request, fault?: DeviceLeaseErro
       ...describeBlockers(busy, request),
       ...(fault ? [`  the devices cannot be listed: ${fault.message}`] : []),
     ],
-    waitMs > 0
-      ? `Ask again within five minutes to keep your place in the queue, which is place ${busy.place}.`
-      : 'Queue for one with --wait, or choose another device.',
+    [nextStep(busy, request), ...takeOverHint(busy, request)].join(' '),
     { retryable: true },
   );
+}
+
+function nextStep({ keepsPlace, place }: Busy, { criteria }: Request): string {
+  if (keepsPlace)
+    return `Ask again within five minutes to keep your place in the queue, which is place ${place}.`;
+  // The other device that an agent finds may well be somebody's phone.
+  return `Queue for one with --wait${criteria.isForAgent ? '' : ', or choose another device'}.`;
+}
+
+/** Only a person is told, since an agent would do as it is told. It names the device that has been idle for longest. */
+export function takeOverHint(
+  { blockers }: Busy,
+  { isFromTerminal, group, criteria, takeOver }: Request,
+): string[] {
+  if (!isFromTerminal || group || criteria.fresh || criteria.provider || takeOver !== undefined) return [];
+  const [idlest] = blockers
+    .filter(({ lease, status }) => lease && !lease.ended && status !== 'offline')
+    .sort((a, b) => (b.idleMs ?? -1) - (a.idleMs ?? -1));
+  if (!idlest) return [];
+  const flag = criteria.device === undefined ? `${deviceFlag(idlest.device)} ` : '';
+  return [`If you need it now, add: ${flag}--take-over --reason 'why'`];
 }

@@ -4,7 +4,8 @@ import type { Waiter } from '../../../registry/state.js';
 import { leaseOn } from '../leases.js';
 import { describeOwner } from '../owners.js';
 import type { Transaction } from '../transaction.js';
-import { isDead, leaveQueue } from './queue.js';
+import { isDead } from './kept-places.js';
+import { leaveQueue } from './queue.js';
 import { keysFor, wantsOf } from './wanted-devices.js';
 
 /** Throws if this waiter is the youngest in a ring. The others can go on once its wrapper has ended. */

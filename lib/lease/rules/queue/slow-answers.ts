@@ -4,7 +4,8 @@ import type { Waiter } from '../../../registry/state.js';
 import { isTaken } from '../devices/records.js';
 import type { Request } from '../request.js';
 import type { Transaction } from '../transaction.js';
-import { isDead, priorityOf, rankOf } from './queue.js';
+import { isDead } from './kept-places.js';
+import { priorityOf, rankOf } from './queue.js';
 
 /** A frozen waiter would otherwise keep a device from the others for its whole wait. */
 const LONGEST_ASKING_MS = 15_000;

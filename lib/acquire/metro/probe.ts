@@ -1,8 +1,9 @@
 /** Asking what listens at an address, and which project it serves. */
 import { realpathSync } from 'node:fs';
-import { attempt } from '../base/debug.js';
-import { errnoOf, throwIfAborted } from '../base/errors.js';
-import { eitherSignal } from '../base/time.js';
+import type { IncomingMessage } from 'node:http';
+import { attempt } from '../../base/debug.js';
+import { errnoOf, throwIfAborted } from '../../base/errors.js';
+import { eitherSignal } from '../../base/time.js';
 
 /** A Metro that is building a bundle is slow to answer. */
 const ANSWER_MS = 15_000;
@@ -19,27 +20,34 @@ export function localUrl(port: number): string {
   return `http://localhost:${port}`;
 }
 
-export async function probe(url: string, signal: AbortSignal): Promise<MetroProbe> {
-  const limit = eitherSignal(signal, AbortSignal.timeout(ANSWER_MS));
+/** Every wrapped command asks, so this does not use `fetch`, which is slow to load. */
+export async function probe(
+  url: string,
+  signal?: AbortSignal,
+  answerMs: number = ANSWER_MS,
+): Promise<MetroProbe> {
+  const limit = eitherSignal(AbortSignal.timeout(answerMs), signal);
+  const { get } = url.startsWith('https:') ? await import('node:https') : await import('node:http');
   try {
-    const response = await fetch(`${url}/status`, { signal: limit, redirect: 'manual' });
+    const response = await new Promise<IncomingMessage>((resolve, reject) =>
+      get(`${url}/status`, { signal: limit, agent: false }, resolve).on('error', reject),
+    );
     let text = '';
-    for await (const chunk of response.body ?? []) {
-      text += Buffer.from(chunk);
+    for await (const chunk of response) {
+      text += chunk;
       if (text.length > RUNNING.length) break;
     }
     if (text !== RUNNING) return { state: 'other' };
-    return { state: 'metro', root: rootOf(response.headers.get('x-react-native-project-root')) };
+    return { state: 'metro', root: rootOf(response.headers['x-react-native-project-root']?.toString()) };
   } catch (error) {
     throwIfAborted(signal);
     if (limit.aborted) return { state: 'silent' };
-    const code = errnoOf((error as Error).cause) ?? '';
-    return { state: /^(HPE_|UND_ERR_SOCKET|ECONNRESET)/.test(code) ? 'other' : 'absent' };
+    return { state: /^(HPE_|ECONNRESET)/.test(errnoOf(error) ?? '') ? 'other' : 'absent' };
   }
 }
 
 /** Newer versions of Metro escape the path as in a URL, and older ones send it as it is. */
-function rootOf(header: string | null): string | undefined {
+function rootOf(header: string | undefined): string | undefined {
   if (!header) return undefined;
   const decoded = attempt("decoding Metro's folder", () => decodeURIComponent(header)) ?? header;
   const real = (path: string): string | undefined =>
