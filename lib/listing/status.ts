@@ -1,5 +1,6 @@
 /** What the caller holds and waits for. It asks no device, so it answers at once. */
 
+import type { BuildInfo } from '../access/installs/describe.js';
 import { type DeviceDescription, deviceDescription } from '../access/lease-info.js';
 import { tendPool } from '../acquire/pool/idle.js';
 import { type Platform, qualifiedId } from '../base/device.js';
@@ -18,6 +19,7 @@ import type { Transaction } from '../lease/rules/transaction.js';
 import { resolveNamedOwner, resolveSelector } from '../lease/selection.js';
 import { preview } from '../lease/transact.js';
 import type { DeviceLease, Waiter } from '../registry/state.js';
+import { listedBuilds, renderBuilds } from './builds.js';
 import {
   expiry,
   type ListedLease,
@@ -38,6 +40,8 @@ export interface OwnLease extends DeviceDescription, ListedLease {
   endsAt: string | null;
   /** How many in the queue would take this device. */
   wantedBy: number;
+  /** The apps that worktrees have installed on the device, the newest first. */
+  builds: BuildInfo[];
 }
 
 export interface OwnWaiter extends ListedWaiter {
@@ -124,6 +128,7 @@ function ownLease(
     state: ended ? 'draining' : 'leased',
     current,
     group: group ? { number: group.number, size: group.size } : null,
+    builds: listedBuilds(transaction.state, lease),
     port,
     endsAt: endsAt ? isoTime(endsAt) : null,
     wantedBy: waiters.filter(wantsIt).length,
@@ -161,6 +166,7 @@ export function renderStatus({ owner, agent, leases, queue, problem }: Status): 
   const parts = [
     held.length > 0 &&
       table(['', 'AS', 'PLATFORM', 'DEVICE', 'NAME', 'EXPIRES', 'HELD', 'IDLE', 'PORT', 'NOTE'], held),
+    renderBuilds(leases),
     waits.length > 0 && table(['PLACE', 'AS', 'PLATFORM', 'WAITED', 'NOTE'], waits),
     [problem ?? '* is what commands use here'],
   ];

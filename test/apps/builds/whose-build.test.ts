@@ -19,6 +19,7 @@ async function onBranch(r, branch, where) {
   ).stdout.trim();
 }
 
+const buildsOf = async (r, where) => (await r.ok('device-lease status --json', where)).json.leases[0].builds;
 const recorded = (r) => r.recorded('builds').map(({ id, branch }) => `${id} ${branch}`);
 
 test(
@@ -48,6 +49,21 @@ test(
     await r.fails(122, whose, "device-app event x --link 'example://e?n={event}'", B);
     const touches = ({ words }) => ['start', 'force-stop', 'clear'].includes(words[1]);
     assert.deepEqual(phone.log.slice(from).filter(touches), []);
+
+    const [{ installedAt, ...build }] = await buildsOf(r, B);
+    assert.deepEqual(build, {
+      id: APP,
+      owner: r.worktree('a'),
+      own: false,
+      branch: 'cart',
+      commit,
+      replaced: false,
+    });
+    assert.ok(Date.parse(installedAt) <= Date.now());
+    assert.match(
+      (await r.ok('device-lease status', B)).stdout,
+      /com.example.app +.*\/a \(branch cart, commit/,
+    );
 
     await mcp.yes('app', { do: 'open', target: APP, anyBuild: true }, whose);
     await r.ok(`device-app event x --link 'example://e?n={event}' && device-tap 'Remember me'`, B);
@@ -83,6 +99,7 @@ test("bare adb's builds are the worktree's at once, with the branch that it has 
     `device-app open ${APP}`,
     A,
   );
+  assert.equal((await buildsOf(r, A))[0].replaced, true);
   await bare(`adb uninstall ${APP}`);
   assert.deepEqual([r.recorded('builds'), r.recorded('pendingInstalls')], [[], []]);
 });
@@ -179,6 +196,9 @@ test(
     await r.ok(
       `device-lease exec -- sh -c 'xcrun simctl install booted A.app && device-lease status >status && ! xcrun simctl install booted None.app'`,
     );
+    assert.match((await r.ok('cat status')).stdout, /com.example.app +this worktree \(branch ios/);
+    await r.ok('git checkout -qb bare && eval "$(device-lease env)" && xcrun simctl install booted A.app');
+    assert.deepEqual(recorded(r), [`${APP} bare`]);
     // This launcher goes round the shim.
     r.stub('flutter', `PATH=${join(r.lab.folder, 'bin')}:$PATH xcrun simctl install ${simulator.udid} A.app`);
     await r.ok('git checkout -qb next && device-lease exec -- flutter run');
