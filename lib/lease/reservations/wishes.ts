@@ -43,20 +43,11 @@ export class Wishes {
   /** Adds a claim to each device that another registry has lent, or that an earlier waiter wishes for. */
   withClaims(transaction: Transaction, found: readonly FoundDevice[]): FoundDevice[] {
     this.#folder?.list();
-    return withOtherLeases(transaction, found)
-      .map((each) => {
-        const wish =
-          each.claim?.lease || isTaken(transaction.state, each.device.key) ? undefined : this.#earlier(each);
-        return wish ? { ...each, claim: claimOf(wish.holder, 0, { isHere: true, isWaiting: true }) } : each;
-      })
-      .map((each) => {
-        // The granting rule lets a request that names a device pass a claim, but never takes one that is not ready.
-        const isBarred =
-          this.#request.criteria.device !== undefined &&
-          each.claim?.lease &&
-          !isTaken(transaction.state, each.device.key);
-        return isBarred ? { ...each, status: 'booting' } : each;
-      });
+    return withOtherLeases(transaction, found).map((each) => {
+      const wish =
+        each.claim?.lease || isTaken(transaction.state, each.device.key) ? undefined : this.#earlier(each);
+      return wish ? { ...each, claim: claimOf(wish.holder, 0, { isHere: true, isWaiting: true }) } : each;
+    });
   }
 
   /** A group leaves none, since it might keep devices idle that it can never complete. */

@@ -2,6 +2,7 @@
 
 import {
   type FoundDevice,
+  isBarredBy,
   isDisposable,
   isForeign,
   mayBeSameDevice,
@@ -70,7 +71,7 @@ export function tryAcquire(
   const readyEach = fittingEach.map((devices) => {
     const lastKey = devices[0] && lastDeviceOf(state, request.owner, devices[0].device.platform);
     const usable = devices
-      .filter((each) => !left.has(each) && (!each.claim || request.criteria.device !== undefined))
+      .filter((each) => !left.has(each) && !isBarredBy(each.claim, request.criteria.device !== undefined))
       .filter(
         ({ status, device }) =>
           status === 'running' || (status === 'stopped' && !(isAsking && device.kind === 'emulator')),
