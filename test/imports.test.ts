@@ -100,7 +100,8 @@ test("the lease rules and the pool's supply use no I/O, clock or chance", () => 
   const isRule = (file) => folderOf(file) === 'lib/lease/rules' || file === 'lib/acquire/pool/capacity.ts';
   const isPure = ({ target, values }) =>
     isRule(target) ||
-    (['lib/registry/state.ts', 'lib/processes/view.ts'].includes(target) && values.length === 0) ||
+    (['lib/registry/state.ts', 'lib/processes/view.ts', 'lib/base/leftovers.ts'].includes(target) &&
+      values.length === 0) ||
     (target in PURE && values.every((name) => PURE[target].test(name)));
   assert.deepEqual(
     offences(

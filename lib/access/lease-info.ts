@@ -43,6 +43,8 @@ export interface LeaseInfo extends DeviceDescription, LeaseDescription {
   /** Null unless another owner had the device last, or a setting was unusual at the grant. */
   handOver: {
     lastHolder: { owner: string; as: string | null; label: string | null; endedAt: string } | null;
+    /** The apps and files that this worktree left on it have been removed since. */
+    wasCleaned: boolean;
     /** Values by name. */
     unusual: Record<string, string>;
   } | null;
@@ -98,6 +100,7 @@ export function leaseInfo(lease: DeviceLease): LeaseInfo {
                 endedAt: isoTime(last.at),
               }
             : null,
+          wasCleaned: handOver.wasCleaned === true,
           unusual: handOver.unusual,
         }
       : null,

@@ -1,168 +1,80 @@
-/** Between a grant and its holder: what earlier leases left is put back, and the holder is told what it gets. */
+/**
+ * Between a grant and its holder: what earlier leases left is undone, the device's settings and apps are noted so that
+ * this lease can be undone in its turn, and the holder is told what it gets.
+ */
 
 import { withAccess } from '../access/access.js';
-import { ignoring } from '../base/debug.js';
-import { describeDevice, isDisposable, isIphone } from '../base/device.js';
-import { DeviceLeaseError, normalizeError, throwIfAborted } from '../base/errors.js';
-import { eitherSignal, formatDuration } from '../base/time.js';
-import type { DeviceAccess } from '../drivers/access.js';
-import { platformDriver } from '../drivers/index.js';
-import { type Settings, type StateAtGrant, unusualIn, writableIn } from '../drivers/settings.js';
-import { runUndoSteps } from '../lease/cleanups.js';
+import { isIphone } from '../base/device.js';
+import { hasCode } from '../base/errors.js';
 import type { Context } from '../lease/context.js';
-import { recordKey, recordOf } from '../lease/rules/devices/records.js';
-import { describeOwner, sameOwner, withoutAgent } from '../lease/rules/owners.js';
-import type { Granted, Request } from '../lease/rules/request.js';
-import type { Transaction } from '../lease/rules/transaction.js';
-import { saveSettings } from '../lease/rules/undo-steps.js';
+import type { Granted } from '../lease/rules/request.js';
+import { findStep, removeStep } from '../lease/rules/undo-steps.js';
 import { withLease } from '../lease/transact.js';
-import type { HandOver } from '../registry/notes.js';
 import type { DeviceLease } from '../registry/state.js';
+import { describeHandOver } from './hand-over-news.js';
 import { dismissHangDialog } from './hang-dialog.js';
+import { type HandOverOptions, Preparation, savesSettings } from './preparation.js';
 
-/** The most that a look at the settings may add to a plain grant. */
-const QUICK_ANSWER_MS = 5000;
-
-const settingsOf = (context: Context, access: DeviceAccess): Promise<Settings> =>
-  platformDriver(access.device.platform, context).settings(access);
-
-/** Resolves to the lease as it is afterwards. Without `restore`, only what cannot be undone makes it fail. */
+/**
+ * Resolves to the lease as it is afterwards. Only what cannot be undone makes it fail. A lease that its owner had
+ * already gets the part that is still due: its device may have been shut down at the grant, or that call killed.
+ */
 export async function handOver(
   context: Context,
-  { restore, asIs }: Request,
-  { lease, isNew, status }: Granted,
-  signal?: AbortSignal,
+  { lease, isNew, status }: Pick<Granted, 'lease' | 'isNew' | 'status'>,
+  options: HandOverOptions,
 ): Promise<DeviceLease> {
   const { token, device } = lease;
-  if (device.hosted || !(isNew || restore)) return lease;
-  const isRunning = status !== 'stopped';
-  const hasSettings = !isIphone(device);
-  if (restore && !hasSettings)
+  const { asIs, signal } = options;
+  if (device.hosted) return lease;
+  if (options.restore && isIphone(device))
     context.notify(`the settings of ${device.name} cannot be read, so --restore puts none back`);
-  const saves = restore === true && hasSettings && !isDisposable(device);
-  if (saves && !isRunning) context.notify(`${device.name} is not running, so --restore has nothing to go by`);
-  if (isNew) await finishEarlierLeases(context, token, { isRunning, asIs, signal });
-  const atGrant =
-    isRunning && hasSettings && (isNew || saves) ? await look(context, lease, saves, signal) : undefined;
-  if (!isNew) return lease;
-  if (atGrant?.hungProcess && !asIs) await dismissHangDialog(context, lease, atGrant.hungProcess, signal);
-
-  const tell = (transaction: Transaction, current: DeviceLease): DeviceLease => {
-    current.notes.grantedOnDevice = atGrant?.clock;
-    if (atGrant?.instrumentations?.length)
-      current.notes.foundRunning = atGrant.instrumentations.map(({ id }) => id);
-    current.notes.handOver = newsFor(transaction, current, atGrant);
-    return current;
-  };
-  const told =
-    (await withLease(context.registry, token, tell).catch(ignoring('noting the hand-over'))) ?? lease;
-  if (told.notes.handOver) context.notify(describeHandOver(told, told.notes.handOver));
-  return told;
-}
-
-/** Does the undo steps that had to wait because the device was shut down. If one fails, it stays for the next clean-up. */
-export async function finishEarlierLeases(
-  context: Context,
-  token: string,
-  { isRunning = true, asIs, signal }: { isRunning?: boolean; asIs?: boolean; signal?: AbortSignal },
-): Promise<void> {
-  const left = await withLease(context.registry, token, ({ state }, { device }) => {
-    const key = recordKey(device);
-    if (asIs) recordOf(state, key).undo = [];
-    return { key, steps: state.devices[key]?.undo ?? [] };
-  }).catch((error: unknown) => {
+  const isRunning = status !== 'stopped';
+  try {
+    const asked = isNew ? lease : await changeOptions(context, lease, options);
+    if (!isDue(asked, isRunning)) return asked;
+    const { told, hungProcess } = await withAccess(
+      context,
+      { token },
+      { purpose: 'action', isAlone: true, signal },
+      // Another command of this owner may have done it while this one waited for its turn.
+      async (access, run) =>
+        isDue(run.lease, isRunning)
+          ? new Preparation(context, access, run, isRunning).complete(options)
+          : { told: run.lease, hungProcess: undefined },
+    );
+    if (hungProcess && !asIs) await dismissHangDialog(context, told, hungProcess, signal);
+    if (told.notes.handOver && !lease.notes.handedOver)
+      context.notify(describeHandOver(told, told.notes.handOver));
+    return told;
+  } catch (error) {
     // A lease that is over has no holder to protect.
-    if (normalizeError(error).code !== 'LEASE_LOST') throw error;
+    if (hasCode(error, 'LEASE_LOST') || hasCode(error, 'LEASE_NOT_HELD')) return lease;
+    throw error;
+  }
+}
+
+function isDue({ notes }: DeviceLease, isRunning: boolean): boolean {
+  return !notes.handedOver || (notes.handedOver === 'in part' && isRunning);
+}
+
+/** For an owner that asks again, with other options. */
+async function changeOptions(
+  { registry, notify }: Context,
+  lease: DeviceLease,
+  { restore, keptApps }: HandOverOptions,
+): Promise<DeviceLease> {
+  const { notes } = lease;
+  if (restore === false && notes.handedOver === 'whole' && savesSettings(lease))
+    notify('--no-restore counts only when a lease begins, so this one still puts the settings back');
+  const beginsToRestore = restore === true && !notes.restore && !savesSettings(lease);
+  if (!beginsToRestore && (!keptApps || `${keptApps}` === `${notes.keptApps}`)) return lease;
+  return withLease(registry, lease.token, (_, current) => {
+    const step = findStep(current.undo, 'apps');
+    if (keptApps === true) removeStep(current.undo, 'apps');
+    else if (step && keptApps) step.spared = [...new Set([...(step.spared ?? []), ...keptApps])];
+    current.notes.keptApps = keptApps ?? current.notes.keptApps;
+    if (beginsToRestore) Object.assign(current.notes, { restore, handedOver: notes.handedOver && 'in part' });
+    return current;
   });
-  if (!left?.steps.length || !isRunning) return;
-  await withAccess(
-    context,
-    { token },
-    { purpose: 'action', isAlone: true, signal },
-    async (access, activeRun) => {
-      const { device } = access;
-      await access.confirm();
-      const { postponed, untilBoot, error } = await runUndoSteps(context, left.steps, {
-        device,
-        signal: access.signal,
-      });
-      await activeRun.update((_, { state }) => {
-        recordOf(state, left.key).undo = [...postponed, ...untilBoot];
-      });
-      if (error)
-        failing(
-          `what an earlier holder left on ${describeDevice(device)} could not be undone`,
-          access.signal,
-        )(error);
-    },
-  );
-}
-
-function failing(what: string, signal: AbortSignal | undefined): (error: unknown) => never {
-  return (error) => {
-    throwIfAborted(signal);
-    const { code, message } = normalizeError(error);
-    throw new DeviceLeaseError(
-      code === 'ACTION_FAILED' ? 'TOOL_FAILED' : code,
-      `${what}: ${message}`,
-      'Acquire again, or see device-lease list.',
-      {
-        retryable: true,
-      },
-    );
-  };
-}
-
-async function look(
-  context: Context,
-  { token, device }: DeviceLease,
-  saves: boolean,
-  signal?: AbortSignal,
-): Promise<StateAtGrant | undefined> {
-  const limit = saves ? signal : eitherSignal(AbortSignal.timeout(QUICK_ANSWER_MS), signal);
-  const looking = withAccess(
-    context,
-    { token },
-    { purpose: 'look', signal: limit },
-    async (access, activeRun) => {
-      const settings = await settingsOf(context, access);
-      const atGrant = await settings.readAtGrant(saves);
-      if (!saves) return atGrant;
-      const writable = writableIn(settings, atGrant.readings);
-      if (Object.keys(writable).length === 0) throw new DeviceLeaseError('TOOL_FAILED', 'it tells none', '');
-      await activeRun.update((lease, { state }) => saveSettings(state, lease, writable));
-      return atGrant;
-    },
-  );
-  if (saves)
-    return looking.catch(
-      failing(`--restore could not read the settings of ${describeDevice(device)}`, signal),
-    );
-  const atGrant = await looking.catch(ignoring('reading the settings'));
-  throwIfAborted(signal);
-  return atGrant;
-}
-
-function newsFor(
-  { state }: Transaction,
-  { device, owner }: DeviceLease,
-  atGrant?: StateAtGrant,
-): HandOver | undefined {
-  const last = state.devices[recordKey(device)]?.lastHolder;
-  const lastHolder = last && !sameOwner(withoutAgent(last.owner), withoutAgent(owner)) ? last : undefined;
-  const unusual = unusualIn(atGrant?.readings ?? {});
-  if (atGrant?.instrumentations?.length)
-    unusual.instrumentation = atGrant.instrumentations.map(({ runner }) => runner).join(' and ');
-  return lastHolder || Object.keys(unusual).length > 0 ? { lastHolder, unusual } : undefined;
-}
-
-function describeHandOver({ device, acquiredAt }: DeviceLease, { lastHolder, unusual }: HandOver): string {
-  const { label, at = 0 } = lastHolder ?? {};
-  const settings = Object.entries(unusual).map((entry) => entry.join(' '));
-  const parts = [
-    lastHolder &&
-      `was last held by ${describeOwner(lastHolder.owner)}${label ? ` (${label})` : ''}, ${formatDuration(Math.max(0, acquiredAt - at))} ago`,
-    settings.length > 0 && `has unusual settings: ${settings.join(', ')}`,
-  ];
-  return `${device.name} ${parts.filter(Boolean).join(', and ')}`;
 }

@@ -8,29 +8,31 @@ import { withClaims } from '../lease/claims.js';
 import type { Context } from '../lease/context.js';
 import { drainAbandoned } from '../lease/drain.js';
 import { borrow } from '../lease/rules/borrow.js';
+import { hasAnothersApps } from '../lease/rules/devices/leftovers.js';
 import { strayWarnings } from '../lease/rules/devices/stray-runs.js';
 import { isSession, lastDeviceOf } from '../lease/rules/owners.js';
 import { acquiredLeases } from '../lease/rules/reach.js';
 import type { Granted, Request } from '../lease/rules/request.js';
 import type { Transaction } from '../lease/rules/transaction.js';
-import { findStep } from '../lease/rules/undo-steps.js';
 import { clearToolHomes } from '../lease/tool-folders.js';
 import { preview, transact } from '../lease/transact.js';
 import { waitForDevice } from '../lease/wait.js';
 import type { DeviceLease, Owner } from '../registry/state.js';
 import type { BootSettings } from './booting.js';
-import { finishEarlierLeases, handOver } from './hand-over.js';
+import { handOver } from './hand-over.js';
 import { StuckDialog } from './hang-dialog.js';
 import type { Hosting } from './hosted/hosting.js';
+import type { AcquireInput } from './options.js';
 import { idleObstacle } from './pool/capacity.js';
 import type { FailedBoot } from './pool/failed-boots.js';
 import { tendPool } from './pool/idle.js';
+import { NotUndone } from './preparation.js';
 import { wantsIphones } from './wanted-iphones.js';
 
 /** How long a device that is slow to answer may delay somebody who would take another. */
 const FIRST_LISTING_MS = 300;
 
-type Options = HostedOptions & BootSettings;
+type Options = HostedOptions & BootSettings & Pick<AcquireInput, 'keepApps' | 'onQueued'>;
 
 export interface Obtained {
   /** One, or those of a group. */
@@ -43,7 +45,7 @@ export interface Obtained {
   alsoUsedBy: Record<string, string>;
   /** Starts the devices or the sessions, if that is wanted. The caller renews the leases meanwhile. */
   prepare(): Promise<DeviceLease[]>;
-  /** The pool members that `prepare` could not boot, and the devices that it found stuck. */
+  /** The pool members that `prepare` could not boot, and the devices that it found stuck or could not clean. */
   failedBoots: FailedBoot[];
 }
 
@@ -68,9 +70,10 @@ export async function obtainLease(context: Context, request: Request, options: O
         status: lease.device.kind === 'simulator' ? 'stopped' : 'running',
       }))
     : await withProbes(FIRST_LISTING_MS, async (probes) => {
-        const first = await queueFor(context, request, probes, hosting, options.signal);
+        const first = await queueFor(context, request, probes, hosting, options);
         return [first, ...(first.others ?? [])];
       });
+  const keptApps = (options.keepApps ?? context.config.defaults?.keepApps) || undefined;
   const failedBoots: FailedBoot[] = [];
   const boot = async (lease: DeviceLease, isNew: boolean): Promise<DeviceLease> =>
     isNew
@@ -85,24 +88,26 @@ export async function obtainLease(context: Context, request: Request, options: O
     if (hosting && isNew) return hosting.start(lease);
     if (lease.device.hosted && !isBorrowed)
       return (await import('./hosted/hosted-session.js')).rejoin(context, lease, options);
-    const boots = status === 'stopped' && shouldBoot(context, request, lease, isBorrowed);
+    const needsCleaning =
+      status === 'stopped' &&
+      isNew &&
+      !request.asIs &&
+      hasAnothersApps((await preview(context.registry)).state, lease, keptApps);
+    const boots = status === 'stopped' && shouldBoot(context, request, lease, { isBorrowed, needsCleaning });
     const ready = boots ? await boot(lease, isNew) : lease;
     if (lease.device.kind === 'simulator' && (status === 'running' || status === 'booting'))
       await (await import('./booting.js')).awaitSimulator(context, lease.token, options);
-    // The call that took the lease may have left its device shut down, or been killed before the hand-over.
-    // Once the holder has changed a setting itself, what earlier leases left waits for the clean-up.
-    const isReady = boots || (status === 'running' && !isBorrowed);
-    if (!isNew && isReady && !findStep(ready.undo, 'settings'))
-      await finishEarlierLeases(context, lease.token, { signal: options.signal });
+    if (isBorrowed) return ready;
     // A pool emulator that is not started here has an address, and so runs.
-    const isUp = boots || status !== 'stopped' || lease.device.kind === 'emulator';
+    const isUp =
+      boots || (isNew ? status !== 'stopped' || lease.device.kind === 'emulator' : status === 'running');
     return handOver(
       context,
-      request,
       { lease: ready, isNew, status: isUp ? 'running' : 'stopped' },
-      options.signal,
+      { restore: request.restore, keptApps, asIs: isNew && request.asIs, signal: options.signal },
     ).catch((error: unknown) => {
-      if (error instanceof StuckDialog) failedBoots.push({ lease, error });
+      if (error instanceof StuckDialog || (isNew && error instanceof NotUndone))
+        failedBoots.push({ lease, error });
       throw error;
     });
   };
@@ -127,7 +132,7 @@ async function queueFor(
   request: Request,
   probes: DeviceProbes,
   hosting: Hosting | undefined,
-  signal?: AbortSignal,
+  { signal, onQueued }: Options,
 ): Promise<Granted> {
   // The devices are listed again and again, and what goes wrong with that is said once.
   const said = new Set<string>();
@@ -146,7 +151,11 @@ async function queueFor(
     const taken = await (await import('./set-aside.js')).takeAsIs(context, request, found, signal);
     if (taken) return taken;
   }
-  return waitForDevice(context, request, { discover: list, probes, signal });
+  const whileWaiting: Context['notify'] = (message, topic) => {
+    context.notify(message, topic);
+    if (topic === 'queue') onQueued?.(request.owner);
+  };
+  return waitForDevice({ ...context, notify: whileWaiting }, request, { discover: list, probes, signal });
 }
 
 function warnOfAbsence({ notify }: Context, { device }: DeviceLease, problem: string): void {
@@ -167,14 +176,15 @@ async function clearLeftovers(context: Context, lease: DeviceLease): Promise<voi
 
 function shouldBoot(
   { notify }: Context,
-  { criteria, holder, restore }: Request,
+  { criteria, holder }: Request,
   { device }: DeviceLease,
-  isBorrowed: boolean,
+  { isBorrowed, needsCleaning }: { isBorrowed: boolean; needsCleaning: boolean },
 ): boolean {
   const { kind, name, isFresh, deviceId, hosted } = device;
   // After a wait, an emulator that has an address is only made sure of.
   if (hosted || (kind === 'emulator' && criteria.boot === false && deviceId)) return false;
-  const boots = isFresh || (criteria.boot ?? (restore || isSession(holder) || kind === 'emulator'));
+  // simctl uninstalls nothing from a simulator that is shut down.
+  const boots = isFresh || (criteria.boot ?? (needsCleaning || isSession(holder) || kind === 'emulator'));
   if (!boots) notify(`${name} is not running. Start it with: device-lease boot`);
   else if (kind === 'simulator' && !isBorrowed) notify(`booting ${name}`);
   return boots;

@@ -3,7 +3,7 @@ import { usageError } from '../base/errors.js';
 import type { HostedOptions } from '../drivers/hosted/providers.js';
 import type { Criteria } from '../lease/rules/fit.js';
 import type { Priority } from '../lease/rules/request.js';
-import type { DeviceLease } from '../registry/state.js';
+import type { DeviceLease, Owner } from '../registry/state.js';
 
 /** What may be asked of a lease. The verbs declare and describe each option. Durations are in milliseconds. */
 export interface AcquireInput
@@ -24,12 +24,15 @@ export interface AcquireInput
   exclusive?: boolean;
   window?: boolean;
   restore?: boolean;
+  keepApps?: boolean | string[];
   asIs?: boolean;
   /** Callers choose between the first two. The others are ours, and are those of `Holder`. */
   holder?: 'process' | 'owner' | 'agent' | 'maintenance';
   /** What a session is for. */
   command?: string;
   isShard?: boolean;
+  /** Called whenever the caller is told its place in the queue. */
+  onQueued?(owner: Owner): void;
   /** Called before the devices are started. */
   onGranted?(leases: DeviceLease[]): void;
 }

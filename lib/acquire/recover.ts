@@ -12,14 +12,18 @@ import { type LeaseSelector, selectLeases } from '../lease/rules/select.js';
 import type { Transaction } from '../lease/rules/transaction.js';
 import { transact } from '../lease/transact.js';
 import { bootLeased, withFleet } from './booting.js';
-import { finishEarlierLeases } from './hand-over.js';
+import { handOver } from './hand-over.js';
 import { prepareMetro } from './metro/lead.js';
 
 export async function bootHeld({ window }: { window?: boolean }, call: LeaseCall): Promise<LeaseInfo> {
   const { context, leaseHandle, signal } = call;
   if (leaseHandle.lease.hostedSession) return leaseInfo((await renewHandle(call)).lease);
   leaseHandle.lease = await bootLeased(context, leaseHandle.lease.token, { window, signal });
-  await finishEarlierLeases(context, leaseHandle.lease.token, { signal });
+  leaseHandle.lease = await handOver(
+    context,
+    { lease: leaseHandle.lease, isNew: false, status: 'running' },
+    { signal },
+  );
   await prepareMetro(context, leaseHandle.lease, { signal });
   return leaseInfo(leaseHandle.lease);
 }

@@ -16,7 +16,12 @@ import { dirname, join, posix, resolve } from 'node:path';
 import type { DeviceCall } from '../access/call.js';
 import { errnoOf, messageOf, usageError, writeFailure } from '../base/errors.js';
 import { validateWritable } from '../base/files.js';
+import { FILE_HASH_LENGTH } from '../base/leftovers.js';
 import { uniqueName } from '../base/text.js';
+import { type BeforeWriting, wouldReplace } from '../drivers/files.js';
+import { sha256Of } from '../drivers/sha256.js';
+import { isCleanable, noteFile } from '../lease/rules/devices/leftovers.js';
+import { recordKey, recordOf } from '../lease/rules/devices/records.js';
 import { identifyApp } from './identify.js';
 
 const MAX_MB = 2048;
@@ -25,12 +30,19 @@ export async function copyToDevice(
   { file, to, app, force }: { file: string; to?: string; app?: string; force?: boolean },
   call: DeviceCall,
 ): Promise<{ devicePath: string | null; bytes: number }> {
-  const { driver, access, cwd } = call;
+  const { driver, access, activeRun, cwd } = call;
   const source = resolve(cwd, file);
   const bytes = sizeToPut(source, file);
   const place = { path: to, app: await idOf(app, call) };
-  const mayReplace = force === true || access.device.kind !== 'phone';
-  return { devicePath: await (await driver.system(access)).putFile(source, place, mayReplace), bytes };
+  const beforeWriting: BeforeWriting = async (path, isNew) => {
+    if (!isNew && !force && access.device.kind === 'phone') throw wouldReplace(path);
+    if (!isCleanable(access.device) || activeRun.lease.notes.keptApps === true) return;
+    const hash = (await sha256Of(source, access.signal)).slice(0, FILE_HASH_LENGTH);
+    await activeRun.update(({ device }, { state }) =>
+      noteFile(recordOf(state, recordKey(device)), { path, app: place.app, hash }, isNew),
+    );
+  };
+  return { devicePath: await (await driver.system(access)).putFile(source, place, beforeWriting), bytes };
 }
 
 export async function copyFromDevice(

@@ -1,3 +1,5 @@
+import type { AppsAtGrant, Brought } from './leftovers.js';
+
 export const PLATFORMS = ['android', 'ios'] as const;
 export type Platform = (typeof PLATFORMS)[number];
 
@@ -244,6 +246,9 @@ export type UndoStep =
   /** `spared` are the ids of those that ran before the lease. */
   | { kind: 'instrumentation'; spared?: string[] }
   | { kind: 'settings'; before: Readings }
+  /** Finds out which apps the lease brought. They stay until another worktree gets the device. */
+  | ({ kind: 'apps' } & AppsAtGrant)
+  | ({ kind: 'leftovers' } & Brought)
   /** `ime` is the one that was selected. Default: ADBKeyboard. */
   | { kind: 'keyboard'; previous: string; wasEnabled: boolean; ime?: string };
 

@@ -19,6 +19,7 @@ import {
   wholeNumber,
 } from '../base/readers.js';
 import { userFolder } from '../base/user-folders.js';
+import { allOrSomeApps } from './kept-apps.js';
 
 export const IOS_FAMILIES = ['iphone', 'ipad', 'all'] as const;
 export const BACKENDS = ['auto', 'helper', 'uiautomator', 'openatx', 'axe', 'idb'] as const;
@@ -62,6 +63,7 @@ const readConfig = object({
     allowPhysical: boolean,
     boot: boolean,
     restore: boolean,
+    keepApps: allOrSomeApps,
     gateNode: boolean,
     allowRefusals: boolean,
     backend: oneOf(BACKENDS),

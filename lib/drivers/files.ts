@@ -9,6 +9,9 @@ export interface Place {
   app?: string;
 }
 
+/** Called once it is known where a file goes, and whether that place is free. It throws to refuse. */
+export type BeforeWriting = (path: string, isNew: boolean) => Promise<void>;
+
 const MEDIA = {
   Pictures: /^\.(jpe?g|png|gif|webp|hei[cf]|bmp|dng|tiff?|avif)$/i,
   Movies: /^\.(mp4|mov|m4v|3gp|webm|mkv)$/i,

@@ -2,6 +2,7 @@
 import { debug } from '../base/debug.js';
 import type { Reading, Readings } from '../base/device.js';
 import { DeviceLeaseError, hasCode, unlessUnsupported, unsupported } from '../base/errors.js';
+import type { AppsAtGrant } from '../base/leftovers.js';
 import { Deadline, until } from '../base/time.js';
 import { SETTING_NAMES, type SettingName } from './setting-values.js';
 
@@ -16,16 +17,26 @@ export interface StateAtGrant {
   readings: Readings;
   /** The device's own time. */
   clock?: { logTime: string; epochS: number };
-  instrumentations?: { id: string; runner: string }[];
+  instrumentations?: { id: string; runner: string; packages: string[] }[];
+  /** Absent unless they were asked for, and could be listed. */
+  apps?: Pick<AppsAtGrant, 'baseline' | 'clockMs'> & { stamps: Record<string, string> };
   /** Set while the system shows its dialog about a process that does not respond. */
   hungProcess?: string;
+}
+
+/** What the first call does about the apps of an emulator or a simulator. */
+export interface AppWork {
+  /** Set when the owner has changed: apps are stopped, and the launcher comes to the front. `running` are those that ran at the last lease's end. */
+  clears?: { running: string[]; spared: string[] };
+  /** Only a simulator's apps can be listed while it is shut down. */
+  isRunning: boolean;
 }
 
 export interface Settings {
   /** Default: all. Those that this device does not tell are left out. */
   read(names?: string[]): Promise<Readings>;
   /** As much as one call to the device gives, or with `isWhole` every setting, ready to go on record. */
-  readAtGrant(isWhole: boolean): Promise<StateAtGrant>;
+  readAtGrant(isWhole: boolean, appWork?: AppWork): Promise<StateAtGrant>;
   /** Resolves to whether that dialog has gone. */
   dismissHangDialog?(): Promise<boolean>;
   /** The driver's own session ends with the lease, and takes the changes with it. So nothing goes on record. */
@@ -123,12 +134,20 @@ export async function writeAndReadBack(
   );
 }
 
-/** Touches only those that differ, so it may be done again. One that is refused does not hold up the others. */
-export async function putBack(settings: Settings, before: Readings, signal: AbortSignal): Promise<void> {
+/**
+ * Touches only those that differ, so it may be done again. One that is refused does not hold up the others.
+ * `justRead` saves a call to the device.
+ */
+export async function putBack(
+  settings: Settings,
+  before: Readings,
+  signal: AbortSignal,
+  justRead?: Readings,
+): Promise<void> {
   const place = (name: string): number => SETTING_NAMES.indexOf(name as SettingName);
   const names = Object.keys(before).sort((a, b) => place(a) - place(b));
   const faults: string[] = [];
-  let now = await settings.read(names);
+  let now = justRead && names.every((name) => justRead[name]) ? justRead : await settings.read(names);
   for (const name of names) {
     const [wanted, found] = [before[name] as Reading, now[name]];
     const isAppGone = !found && name.includes(':');

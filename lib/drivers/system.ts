@@ -1,6 +1,6 @@
 /** What every platform offers for the state of a whole device. One that cannot do something throws `UNSUPPORTED_CAPABILITY`. */
 import type { Stoppable } from './apps.js';
-import type { Place } from './files.js';
+import type { BeforeWriting, Place } from './files.js';
 
 export const ORIENTATIONS = ['portrait', 'landscape', 'portrait-upside-down', 'landscape-right'] as const;
 export type Orientation = (typeof ORIENTATIONS)[number];
@@ -35,7 +35,7 @@ export interface System {
   /** `finger` is which of an emulator's fingers. */
   biometric(sensor: Sensor, action: BiometricAction, finger?: number): Promise<void>;
   /** Resolves to where the file is now, or to null for one in a library that does not tell. */
-  putFile(source: string, place: Partial<Place>, mayReplace: boolean): Promise<string | null>;
+  putFile(source: string, place: Partial<Place>, beforeWriting: BeforeWriting): Promise<string | null>;
   /** Hands over the file's content, and throws unless that was all of it. */
   fetchFile(place: Place, write: (chunk: Uint8Array) => void): Promise<void>;
 }

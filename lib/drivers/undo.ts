@@ -1,6 +1,8 @@
 /** How a driver undoes what a lease has done to a device. There is no lease to confirm by then. */
 import type { DeviceInfo, UndoStep, UndoStepOf } from '../base/device.js';
+import type { AppsAtEnd } from '../base/leftovers.js';
 import type { ProcessId } from '../processes/table.js';
+import type { Host } from './host.js';
 
 export interface UndoTarget {
   device: DeviceInfo;
@@ -11,12 +13,23 @@ export interface UndoTarget {
 
 /**
  * An entry throws as `Driver.locate` does while the device is away. It resolves to `after-boot` if the device is shut
- * down, and will still need the step when it has been started.
+ * down, and will still need the step when it has been started. The entry for `apps` resolves to what it found.
  */
 export type UndoAction<Step extends UndoStep> = (
   step: Step,
   target: UndoTarget,
-) => Promise<'after-boot' | undefined> | Promise<void>;
+) => Promise<'after-boot' | AppsAtEnd | undefined> | Promise<void>;
 
 /** Has an entry for each kind of step that the driver records. */
 export type UndoTable = { [Kind in UndoStep['kind']]?: UndoAction<UndoStepOf<Kind>> };
+
+export function tellOfRemoval({ notify }: Host, { name }: DeviceInfo, ids: string[]): void {
+  if (ids.length > 0)
+    notify(
+      `uninstalled from ${name} what another worktree's lease had brought: ${ids.join(', ')}. --keep-apps spares apps`,
+    );
+}
+
+export function tellOfDoubt({ notify }: Host, { name }: DeviceInfo, reason: string): undefined {
+  notify(`any apps that the lease brought to ${name} stay there, since ${reason}`);
+}

@@ -13,7 +13,7 @@ import type { UndoAction, UndoTarget } from '../drivers/undo.js';
 import { asSupervisor } from '../processes/own-command.js';
 import type { Context } from './context.js';
 import { reserve } from './reservations/reserve.js';
-import { beginCleanup, endCleanup, type UndoOutcome } from './rules/devices/cleanups.js';
+import { beginCleanup, endCleanup, outlastsShutdown, type UndoOutcome } from './rules/devices/cleanups.js';
 import { launchedFor } from './rules/devices/launches.js';
 import type { Blocker } from './rules/request.js';
 import { findStep } from './rules/undo-steps.js';
@@ -22,7 +22,7 @@ import { transact } from './transact.js';
 
 export const LONGEST_PROBLEM = 400;
 /** Whatever still runs on the device may change a setting, and the helper does when it stops. Other kinds come first. */
-const LAST_KINDS: UndoStep['kind'][] = ['instrumentation', 'settings'];
+const LAST_KINDS: UndoStep['kind'][] = ['instrumentation', 'leftovers', 'apps', 'settings'];
 
 /** How long a caller that will not queue spends on a dead holder's lease. Settings take a real device seconds. */
 export function briefDrainMs({ lease, unclean }: Blocker): number {
@@ -67,15 +67,17 @@ export async function runUndoSteps(
   const isRemoved = findStep(steps, 'remove') !== undefined;
   for (const step of steps.toSorted((a, b) => LAST_KINDS.indexOf(a.kind) - LAST_KINDS.indexOf(b.kind))) {
     if (isRemoved && step.kind !== 'remove') {
-      // Nothing needs undoing on a device that goes, but an emulator of the pool keeps its settings for its next boot.
-      if (step.kind === 'settings') outcome.untilBoot.push(step);
+      // Nothing needs undoing on a device that goes, but an emulator of the pool keeps its settings and apps for its next boot.
+      if (outlastsShutdown(step)) outcome.untilBoot.push(step);
     } else if (step.kind === 'settings' && outcome.postponed.length > 0) outcome.postponed.push(step);
     else {
       try {
         const action = table[step.kind] as UndoAction<UndoStep> | undefined;
         if (!action)
           throw unsupported('this kind of device has no way to undo that', 'Take it with --as-is.');
-        if ((await action(step, target)) === 'after-boot') outcome.untilBoot.push(step);
+        const result = await action(step, target);
+        if (result === 'after-boot') outcome.untilBoot.push(step);
+        else if (result && step.kind === 'apps') outcome.survey = { grant: step, end: result };
       } catch (cause) {
         const error = normalizeError(cause);
         debug('clean-up', `${step.kind}: ${error.message}`);

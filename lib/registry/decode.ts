@@ -1,5 +1,6 @@
 import type { UndoStep } from '../base/device.js';
 import { DeviceLeaseError, messageOf } from '../base/errors.js';
+import type { Brought } from '../base/leftovers.js';
 import { type DeviceRecord, FORMAT_VERSION, type Lease, type Run, type State, type Waiter } from './state.js';
 
 /** Enough of a registry to tell its user what is wrong with it. */
@@ -77,14 +78,23 @@ function isLease({ token, owner, holder, devices, ttlMs, expiresAt, runs }: Leas
 }
 
 function isUndoStep(step: UndoStep): boolean {
+  if (step.kind === 'leftovers') return isBrought(step);
+  if (step.kind === 'apps') return isText(step.baseline);
   if (step.kind !== 'settings') return isText(step.kind);
   return Boolean(step.before) && every(Object.values(step.before), ({ value }) => isText(value));
 }
 
-function isDeviceRecord({ undo, cleanup, launch, strayRuns = [] }: DeviceRecord): boolean {
+function isBrought({ apps, files }: Brought): boolean {
+  return (
+    apps instanceof Object && every(files, ({ path, hash }) => isText(path) && /^[\da-f]{16,}$/.test(hash))
+  );
+}
+
+function isDeviceRecord({ undo, cleanup, launch, leftovers, strayRuns = [] }: DeviceRecord): boolean {
   return (
     every(undo, isUndoStep) &&
     (!cleanup || [cleanup.token, cleanup.device?.key, cleanup.owner?.id].every(isText)) &&
+    (!leftovers || (isBrought(leftovers) && every(leftovers.worktrees, isText))) &&
     (!launch || launch.process?.pid > 0) &&
     every(strayRuns, ({ run }) => Boolean(run))
   );

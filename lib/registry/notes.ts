@@ -1,11 +1,17 @@
 /** What the commands of a lease note down for each other about one device. The lease rules never read it. */
 
 import type { Upkeep } from '../base/device.js';
+import type { KeptApps } from '../base/leftovers.js';
 import type { ProcessRef } from '../processes/process-ref.js';
 import type { LastHolder } from './state.js';
 
 export interface DeviceNotes {
   handOver?: HandOver;
+  /** `in part`: the rest is done once the device runs. */
+  handedOver?: 'in part' | 'whole';
+  /** As the lease was asked for. */
+  restore?: boolean;
+  keptApps?: KeptApps;
   /** The device's own clock at the grant. `logTime` is as in `03-01 08:00:00.000`. */
   grantedOnDevice?: { logTime: string; epochS: number };
   /** The ids of the instrumentations that ran at the grant. */
@@ -41,6 +47,8 @@ export interface DeviceNotes {
 export interface HandOver {
   /** Absent if it was the same owner. */
   lastHolder?: LastHolder;
+  /** What this worktree had left on the device has been removed. */
+  wasCleaned?: true;
   unusual: Record<string, string>;
 }
 

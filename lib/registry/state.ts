@@ -1,6 +1,7 @@
 /** The registry's stored format. Times are epoch milliseconds. Every list is bounded by the lease rules. */
 
 import type { DeviceInfo, Platform, UndoStep } from '../base/device.js';
+import type { Leftovers } from '../base/leftovers.js';
 import type { ProcessId, ProcessRef } from '../processes/process-ref.js';
 import type { ProcessTree } from '../processes/tree.js';
 import type { DeviceNotes } from './notes.js';
@@ -174,6 +175,7 @@ export interface DeviceRecord {
   setAside?: SetAside;
   /** Never our own maintenance. */
   lastHolder?: LastHolder;
+  leftovers?: Leftovers;
   launch?: Launch;
   started?: StartedDevice;
   /** Set if we made the device: the stamp that tells it from a later one of its name. No other is ever deleted. */

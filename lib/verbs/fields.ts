@@ -14,6 +14,8 @@ interface Spelling {
   group?: string;
   /** A second flag takes a bare number of these, as `--ttl-minutes` does. */
   unit?: 'minutes' | 'seconds';
+  /** Alone the flag stands for the word `true`, and with `no-` for `false`. */
+  isValueOptional?: boolean;
   /** It is an argument, and reads thus in a usage line: `<required>`, `[optional]`, `<several...>` or `[-- others...]`. */
   operand?: string;
 }

@@ -234,7 +234,11 @@ for (const [name, options] of [
       await until('the recorder has stopped', () => !phone.isRecording);
       await ok('device-lease release');
       assert.deepEqual(registry().leases, []);
-      if (phone.root) assert.deepEqual(readdirSync(join(phone.root, 'data/local/tmp')), ['.logcat']);
+      if (phone.root)
+        assert.deepEqual(
+          readdirSync(join(phone.root, 'data/local/tmp')).filter((name) => !name.startsWith('.')),
+          [],
+        );
     },
   );
 }

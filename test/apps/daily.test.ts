@@ -135,7 +135,10 @@ test('Android takes and gives files, in shared storage and in an app', real, asy
     readdirSync(here('.')).filter((each) => each.startsWith('.device')),
     [],
   );
-  assert.deepEqual(readdirSync(join(phone.root, 'data/local/tmp')), ['.logcat']);
+  assert.deepEqual(
+    readdirSync(join(phone.root, 'data/local/tmp')).filter((name) => !name.startsWith('.')),
+    [],
+  );
 });
 
 test("an emulator's shade and sensor, and its app's requests", real, async (t) => {

@@ -9,7 +9,7 @@ import { flows } from './flow.js';
 import { shim, transfer } from './gate.js';
 import { agentsCommand } from './hook.js';
 import { bareAdb, idleKeeper, keeperGrowth } from './keeper.js';
-import { execTrue, handOver, lossToSignal } from './leases.js';
+import { execTrue, handOver, handOverCalls, lossToSignal } from './leases.js';
 import { programsOnMac } from './macos.js';
 import { warmTaps } from './mcp.js';
 import { onRedis, withHistory } from './registries.js';
@@ -19,6 +19,7 @@ import { largeTree, manyMarks, tapPoint } from './screen.js';
 
 const MEASURES = [
   ...[handOver, lossToSignal, execTrue, tapPoint, idle, manyDevices, longQueue, largeTree, manyMarks],
+  handOverCalls,
   ...flows,
   checkingFlows,
   agentsCommand,

@@ -27,6 +27,28 @@ export const handOver = {
   },
 };
 
+/** Counts from one holder's release to the next one's grant. Before settings and apps were undone by default, and devices reserved, it was 2. */
+export const handOverCalls = {
+  name: 'device calls of a hand-over with nothing to undo',
+  target: 'at most 4, and as many with 300 apps as with 3',
+  lab: ONE_PHONE,
+  async run(r) {
+    const [phone] = r.lab.phones;
+    const counts = [];
+    for (const apps of [3, 300]) {
+      for (let index = 1; index < apps; index++)
+        phone.packages.install([`package=com.example.n${index}`], []);
+      const { token } = await r.acquire(`--owner first-${apps}`);
+      const before = phone.deviceCalls;
+      await r.ok(['device-lease', 'release', '--token', token]);
+      const next = await r.acquire(`--owner second-${apps}`);
+      counts.push(`${phone.deviceCalls - before} with ${apps} apps`);
+      await r.ok(['device-lease', 'release', '--token', next.token]);
+    }
+    return counts.join(', ');
+  },
+};
+
 export const lossToSignal = {
   name: 'lease loss to SIGTERM',
   target: '250 ms',

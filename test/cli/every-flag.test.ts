@@ -21,7 +21,7 @@ const BUILD = zip({ 'a.apk': 'package=a.b', 'c.apk': 'package=c.d' });
 /** For a flag that a line does not spell as `--flag=value`. The capitals are variables of the shell. */
 const VALUES = {
   'yield-after': '10m',
-  ...{ shell: 'fish', socket: '$TMPDIR/lease.sock' },
+  ...{ 'keep-apps': 'com.example.app', shell: 'fish', socket: '$TMPDIR/lease.sock' },
   ...{ token: '$TOKEN', platform: 'android', as: 'one', owner: 'ann', device: 'Pixel_A', profile: 'plain' },
   ...{ count: 1, reason: 'demo', os: 14, api: 34, 'ios-family': 'iphone', label: 'work', priority: 'high' },
   ...{ ttl: '5m', 'ttl-minutes': 5, 'max-hold': '1h', wait: '30s', 'wait-seconds': 30, timeout: '60s' },

@@ -75,7 +75,7 @@ describe('device state', { concurrency: 3 }, () => {
     await device.system.set('proxy', 'off');
     assert.doesNotMatch(JSON.stringify(registry()), /hunter2/);
     assert.equal(statSync(stashes()[0]).mode & 0o777, 0o600);
-    rmSync(stashes()[0]);
+    for (const stash of stashes()) rmSync(stash);
     await device.release();
     assert.match(JSON.stringify(await list()), /saved login is gone/);
   });
@@ -160,9 +160,9 @@ describe('device state', { concurrency: 3 }, () => {
     await next.release();
   });
 
-  test('the next holder is told in one call what lasts, and with restore nothing does', async (t) => {
-    const { take, phone, notices, lab: place, leasedDevice } = await lab(t);
-    const first = await take('first');
+  test('the next holder is told in one call what lasts, and by default nothing does', async (t) => {
+    const { take, phone, notices, leasedDevice } = await lab(t);
+    const first = await take('first', { restore: false });
     assert.deepEqual([first.info.handOver, notices], [null, []]);
     Object.assign(phone.settings, { night: 'yes', accelerometer_rotation: '0', user_rotation: '1' });
     await first.release();
@@ -180,16 +180,16 @@ describe('device state', { concurrency: 3 }, () => {
     assert.match(logTime, /^\d\d-\d\d \d\d:\d\d:\d\d\.\d{3}$/);
     await second.release();
 
-    place.configure({ defaults: { restore: true } });
     const before = { ...phone.settings };
     const third = await take('third');
+    await third.apps.open(APP);
     await third.system.rotate('portrait');
     Object.assign(phone.settings, { night: 'no', wifi_on: '0', font_scale: '2' });
     await third.release();
     assert.deepEqual(phone.settings, before);
 
     phone.commands.dumpsys = () => new Promise(() => {});
-    const fourth = await take('fourth', { restore: false });
+    const fourth = await take('fourth', { restore: false, keepApps: true });
     assert.deepEqual([fourth.info.handOver.lastHolder.owner, fourth.info.handOver.unusual], ['third', {}]);
     await fourth.release();
   });

@@ -181,3 +181,13 @@ test('a device may stand idle for a group only while the group cannot have it', 
   ]);
   assert.match(check({ ...EMPTY, ...served(20_000) })[0], /^starved: A stood idle for 40000 ms/);
 });
+
+test('the checker finds an app that is left over, and one that was wrongly removed', () => {
+  const meeting = (id, ...apps) => ({ acts: [act(id, 'A', 10, { apps })] });
+  assertVerdicts([
+    [undefined, meeting(1, 'soak.resident', 'soak.job1')],
+    ['app left', meeting(2, 'soak.resident', 'soak.job1')],
+    ['app left', { atEnd: [{ device: 'A', apps: ['soak.resident', 'soak.job1'] }] }],
+    ['app wrongly removed', meeting(1, 'soak.job1')],
+  ]);
+});

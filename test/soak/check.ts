@@ -1,7 +1,7 @@
 // Judges a soak from its journal. Neither it nor its judges import anything of the product.
 //
 // acts:    what reached each device, in its order of arrival, and the state that it met there:
-//          { device, job, at, isOrphan, alongside: [job], fontScale, helperSince }
+//          { device, job, at, isOrphan, alongside: [job], fontScale, apps, helperSince }
 // marks:   what the jobs' processes appended to a file for each device, in its order: { device, job }
 // jobs:    one for each attempt at a lease or a group, and so one for each shard: { id, startedAt, freezes: [{ from, to }],
 //          steps: [{ name, status, stdout, stderr, startedAt, endedAt, finishedAt, isGated, receipts: [{ status, trusted }] }] }
@@ -17,16 +17,27 @@
 //          A step's `finishedAt` is when its wrapped command reached its last line.
 // events:  the registry's history: { type, label, name, at }, in the order of its commits
 // outages: when the adb server was down, or with `device` when that rebooted: { from, to, device }
-// atEnd:   the state of each device after a last lease: { device, fontScale, helperSince }
+// atEnd:   the state of each device after a last lease: { device, fontScale, apps, helperSince }
 import { grants, overlaps, partialGrants } from './judges/exclusion.js';
-import { helpersLeft, remains, settingsLeft } from './judges/leftovers.js';
+import { apps, helpersLeft, remains, settingsLeft } from './judges/leftovers.js';
 import { outcomes } from './judges/outcomes.js';
 import { trust } from './judges/trust.js';
 import { waits } from './judges/waits.js';
 
 export { waitsIn } from './judges/waits.js';
 
-const JUDGES = [overlaps, grants, partialGrants, outcomes, trust, waits, settingsLeft, helpersLeft, remains];
+const JUDGES = [
+  overlaps,
+  grants,
+  partialGrants,
+  outcomes,
+  trust,
+  waits,
+  settingsLeft,
+  apps,
+  helpersLeft,
+  remains,
+];
 
 export function check(journal) {
   return JUDGES.flatMap((judge) => [...judge(journal)]);

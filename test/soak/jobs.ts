@@ -19,13 +19,13 @@ function acquireInput({ job }, { priority = undefined }) {
 
 const evidenceOf = ({ r }, { job }) => join(r.lab.folder, `evidence-${job.id}`);
 
-async function wrap(machine, turn, name, command, { evidence = false, sets = false }) {
+async function wrap(machine, turn, name, command, { evidence = false, sets = false, installs = false }) {
   const { job, random } = turn;
   const folder = evidenceOf(machine, turn);
   const isStruck = evidence && random.chance(0.6);
   if (isStruck) strikeAtFirstAct(machine, turn);
   const flags = [...(random.chance(0.4) ? ['--no-gate'] : []), ...(evidence ? ['--evidence', folder] : [])];
-  const wrapped = ['--', 'sh', '-c', script(random, job, { isLong: isStruck, sets })];
+  const wrapped = ['--', 'sh', '-c', script(random, job, { isLong: isStruck, sets, installs })];
   const done = await step(machine, turn, name, [...command, ...flags, ...wrapped]);
   if (evidence) done.receipts = receiptsIn(folder);
   return done;
@@ -33,7 +33,7 @@ async function wrap(machine, turn, name, command, { evidence = false, sets = fal
 
 export function session(machine, turn, how = {}) {
   if (how.sets) turn.job.fontScale = turn.fontScale;
-  const command = ['device-session', ...acquireInput(turn, how), ...(how.sets ? ['--restore'] : [])];
+  const command = ['device-session', ...acquireInput(turn, how)];
   return wrap(machine, turn, 'session', command, how);
 }
 

@@ -11,6 +11,7 @@ const KINDS = {
   named: (machine, turn) => acquired(machine, turn, { isNamed: true }),
   set: (machine, turn) => acquired(machine, turn, { sets: true }),
   restore: (machine, turn) => session(machine, turn, { sets: true }),
+  install: (machine, turn) => session(machine, turn, { installs: true }),
   receipt: (machine, turn) =>
     turn.random.pick([session, session, acquired])(machine, turn, { evidence: true }),
   shards: (machine, turn) => shards(machine, turn, { evidence: turn.random.chance(0.25) }),
@@ -41,7 +42,8 @@ const DECK = [
     'acquired',
     'acquired',
   ],
-  ...Array(5).fill('session'),
+  ...Array(2).fill('install'),
+  ...Array(3).fill('session'),
 ];
 /** So many jobs hold every kind. */
 export const ROUND = 20;

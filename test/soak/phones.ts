@@ -8,9 +8,11 @@ import { jobAt } from './scripts.js';
 export function recordActs(phone, onAct) {
   const running = new Set();
   let helperSince;
+  phone.packages.install(['package=soak.resident'], []);
   const state = () => ({
     device: phone.options.name,
     fontScale: phone.settings.font_scale,
+    apps: [...phone.packages.installed.keys()].filter((id) => id.startsWith('soak.')),
     helperSince: phone.helper.isResident ? helperSince : undefined,
   });
   const record = (job, isOrphan) => {

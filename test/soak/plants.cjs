@@ -43,6 +43,19 @@ module.exports = {
   },
   'forget-settings': { finds: 'setting left', plant: () => forgetSteps('settings') },
   'forget-helper': { finds: 'helper left', plant: () => forgetSteps('helper') },
+  'forget-apps': { finds: 'app left', plant: () => forgetSteps('apps') },
+  // The list of the apps that the phone had at the grant loses one.
+  'overlook-app': {
+    finds: 'app wrongly removed',
+    plant() {
+      const decode = Buffer.prototype.toString;
+      Buffer.prototype.toString = function (...args) {
+        const text = decode.apply(this, args);
+        const at = text.indexOf('Package [soak.resident]');
+        return at < 0 ? text : text.slice(0, at) + text.slice(at).replaceAll('soak.resident', 'soak.other');
+      };
+    },
+  },
   'no-doubts': {
     finds: 'trusted after a fault',
     plant: () =>

@@ -1,7 +1,11 @@
 // What the soak's wrappers run. Each script names its job to the phones, and none fails by itself.
 
 /** Commands that end by themselves, linger, ignore SIGTERM, keep the device busy, or leave an orphan that goes on acting. */
-export function script(random, { id, size = 1, fontScale }, { isLong = false, sets = false } = {}) {
+export function script(
+  random,
+  { id, size = 1, fontScale },
+  { isLong = false, sets = false, installs = false } = {},
+) {
   const members =
     size === 1
       ? [{ adb: 'adb', name: '$MOBILE_DEVICE_NAME' }]
@@ -25,9 +29,14 @@ export function script(random, { id, size = 1, fontScale }, { isLong = false, se
     ? `${note} && sleep 1 && ${note}`
     : random.pick([note, note, busy, `${note} && sleep 0.2`, loop(3), rare]);
   const setting = onEach(`settings put system font_scale ${fontScale}; :`).join(' && ');
+  // It also updates the app that was there before, which makes that one no less its owner's.
+  const installing = ['soak.job$job', 'soak.resident'].flatMap((app) =>
+    onEach(`echo package=${app} > /data/local/tmp/a.apk; pm install /data/local/tmp/a.apk >/dev/null; :`),
+  );
   return [
     `job=$((${id} + \${MOBILE_DEVICE_SHARD:-0}))`,
     ...(sets ? [`${setting} || exit 9`] : []),
+    ...(installs ? [`${installing.join(' && ')} || exit 9`] : []),
     // Its last act is to print the time, which macOS's date cannot.
     `${body} && date +%s%3N`,
   ].join('; ');

@@ -1,7 +1,7 @@
 import { DeviceLeaseError, unsupported } from '../../base/errors.js';
 import { Deadline, until } from '../../base/time.js';
 import type { DeviceAccess } from '../access.js';
-import type { Place } from '../files.js';
+import type { BeforeWriting, Place } from '../files.js';
 import type { Host } from '../host.js';
 import type { BiometricAction, Recording, Sensor, ShadeState, System } from '../system.js';
 import { addReverse, addToUpkeep } from './adb/forwards.js';
@@ -95,8 +95,8 @@ export class AndroidSystem implements System {
     return touchSensor(this.#host, this.#access, this.#shell, { sensor, action, finger });
   }
 
-  putFile(source: string, place: Partial<Place>, mayReplace: boolean): Promise<string> {
-    return new AndroidFiles(this.#shell, this.#access).put(source, place, mayReplace);
+  putFile(source: string, place: Partial<Place>, beforeWriting: BeforeWriting): Promise<string> {
+    return new AndroidFiles(this.#shell, this.#access).put(source, place, beforeWriting);
   }
 
   fetchFile(place: Place, write: (chunk: Uint8Array) => void): Promise<void> {

@@ -1,8 +1,9 @@
-import { type DeviceInfo, isForeign } from '../../base/device.js';
+import { type DeviceInfo, isForeign, type Readings } from '../../base/device.js';
 import { errnoOf, hasCode } from '../../base/errors.js';
+import type { AppsAtEnd } from '../../base/leftovers.js';
 import type { Driver } from '../driver.js';
 import type { Host } from '../host.js';
-import type { UndoTable, UndoTarget } from '../undo.js';
+import { tellOfDoubt, tellOfRemoval, type UndoTable, type UndoTarget } from '../undo.js';
 import { removeForwards, removeReverses } from './adb/forwards.js';
 import { AdbServer } from './adb/server.js';
 import { DeviceShell, SCRATCH_PREFIX } from './adb/shell.js';
@@ -19,6 +20,8 @@ export function androidUndoTable(host: Host, driver: Driver): UndoTable {
   };
   const locatedShell = async ({ device, signal }: UndoTarget): Promise<DeviceShell> =>
     shellFor({ device: await driver.locate(device, signal), signal });
+  /** The listing of the apps reads the settings too, whose step comes next. */
+  let justRead: Readings | undefined;
   return {
     async remove(_, { device, launched, signal }) {
       await (await import('./emulator/emulator.js')).stopEmulator(host, device, launched, signal);
@@ -39,13 +42,38 @@ export function androidUndoTable(host: Host, driver: Driver): UndoTable {
         stopInstrumentations(shellFor(target), spared, target.signal),
       );
     },
+    async leftovers(brought, target) {
+      const { removeFromEmulator } = await import('./apps/remove-leftovers.js');
+      const { device } = target;
+      const remove = async (): Promise<void> =>
+        tellOfRemoval(host, device, await removeFromEmulator(shellFor(target), brought, device.api));
+      return (await ifRunning(host, device, remove)) ? undefined : 'after-boot';
+    },
+    async apps({ baseline }, target) {
+      const [{ parseAtEnd, queriesAtEnd }, { AndroidSettings }] = await Promise.all([
+        import('./apps/app-survey.js'),
+        import('./settings/settings.js'),
+      ]);
+      const { device } = target;
+      let found: AppsAtEnd | undefined;
+      const survey = async (): Promise<void> => {
+        const settings = new AndroidSettings(shellFor(target), device);
+        const { readings, outputOf } = await settings.readWith(queriesAtEnd(device.api));
+        justRead = readings;
+        const parsed = parseAtEnd(outputOf, baseline, device.api);
+        found = typeof parsed === 'string' ? tellOfDoubt(host, device, parsed) : parsed;
+      };
+      return (await ifRunning(host, device, survey)) ? found : 'after-boot';
+    },
     async settings({ before }, target) {
       const [{ putBack }, { AndroidSettings }] = await Promise.all([
         import('../settings.js'),
         import('./settings/settings.js'),
       ]);
       const settings = new AndroidSettings(shellFor(target), target.device);
-      const isBack = await ifRunning(host, target.device, () => putBack(settings, before, target.signal));
+      const isBack = await ifRunning(host, target.device, () =>
+        putBack(settings, before, target.signal, justRead),
+      );
       return isBack ? undefined : 'after-boot';
     },
     async forwards(_, { device, signal }) {

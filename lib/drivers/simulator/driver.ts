@@ -1,5 +1,5 @@
 import { type DeviceInfo, describeDevice, type FoundDevice } from '../../base/device.js';
-import { DeviceLeaseError } from '../../base/errors.js';
+import { DeviceLeaseError, messageOf, throwIfAborted } from '../../base/errors.js';
 import { findProgram } from '../../base/programs.js';
 import type { DeviceAccess } from '../access.js';
 import type { Apps } from '../apps.js';
@@ -11,7 +11,7 @@ import type { DeviceProbes } from '../probes.js';
 import type { Settings } from '../settings.js';
 import type { System } from '../system.js';
 import { runTool } from '../tool.js';
-import type { UndoTable } from '../undo.js';
+import { tellOfDoubt, tellOfRemoval, type UndoTable, type UndoTarget } from '../undo.js';
 import {
   axeVersion,
   isOlder,
@@ -63,6 +63,17 @@ export class IosDriver implements PlatformDriver {
 
   async undoTable(): Promise<UndoTable> {
     const host = this.#host;
+    const accessFor = ({ device, signal }: UndoTarget): SimulatorAccess => ({
+      ...{ device, signal, confirm: async () => {} },
+      runTool: (path, args, options) => runTool(path, args, host, { ...options, signal }),
+    });
+    let listing: Promise<FoundDevice[]> | undefined;
+    const isRunning = async ({ device, signal }: UndoTarget): Promise<boolean> => {
+      listing ??= listSimulators(host, signal);
+      return (await listing).some((each) => each.device.key === device.key && each.status === 'running');
+    };
+    const leftoversOn = async (target: UndoTarget) =>
+      new (await import('./hand-over/leftovers.js')).SimulatorLeftovers(host, accessFor(target));
     return {
       metro: async (_, { device, signal }) =>
         (await import('./metro.js')).clearMetroLocation(host, device, signal),
@@ -72,25 +83,29 @@ export class IosDriver implements PlatformDriver {
         for (const { device } of await listSimulators(host))
           if (device.key === key && device.isFresh) await discard(host, device, signal);
       },
-      settings: async ({ before }, { device, signal }) => {
-        const found = (await listSimulators(host, signal)).find((each) => each.device.key === device.key);
-        if (found?.status !== 'running') return 'after-boot';
-        const settings = await this.settings({
-          ...{ device, signal, confirm: async () => {} },
-          runTool: (path, args, options) => runTool(path, args, host, { ...options, signal }),
+      async leftovers(brought, target) {
+        if (!(await isRunning(target))) return 'after-boot';
+        tellOfRemoval(host, target.device, await (await leftoversOn(target)).remove(brought));
+        return undefined;
+      },
+      async apps({ baseline }, target) {
+        const survey = (await leftoversOn(target)).atEnd(baseline, await isRunning(target));
+        return survey.catch((error: unknown) => {
+          throwIfAborted(target.signal);
+          return tellOfDoubt(host, target.device, messageOf(error));
         });
-        await (await import('../settings.js')).putBack(settings, before, signal);
+      },
+      settings: async ({ before }, target) => {
+        if (!(await isRunning(target))) return 'after-boot';
+        const settings = await this.settings(accessFor(target));
+        await (await import('../settings.js')).putBack(settings, before, target.signal);
         return undefined;
       },
     };
   }
 
   async settings(access: SimulatorAccess): Promise<Settings> {
-    const [{ SimulatorSettings }, { Simulator }] = await Promise.all([
-      import('./settings.js'),
-      import('./simulator.js'),
-    ]);
-    return new SimulatorSettings(new Simulator(this.#host, access));
+    return new (await import('./settings.js')).SimulatorSettings(this.#host, access);
   }
 
   async fleet(): Promise<Fleet> {

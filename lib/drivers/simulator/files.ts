@@ -10,10 +10,12 @@ import {
   statSync,
 } from 'node:fs';
 import { basename, dirname, isAbsolute, join } from 'node:path';
-import { DeviceLeaseError, throwIfAborted, unsupported, writeFailure } from '../../base/errors.js';
+import { DeviceLeaseError, hasCode, throwIfAborted, unsupported, writeFailure } from '../../base/errors.js';
+import type { PutFile } from '../../base/leftovers.js';
 import { uniqueName } from '../../base/text.js';
 import type { DeviceAccess } from '../access.js';
-import { noSuchFile, type Place, sharedFolderFor, withName } from '../files.js';
+import { type BeforeWriting, noSuchFile, type Place, sharedFolderFor, withName } from '../files.js';
+import { sha256Of } from '../sha256.js';
 import type { Simulator } from './simulator.js';
 
 const IMPORT_MS = 10 * 60_000;
@@ -30,6 +32,7 @@ export async function putSimulatorFile(
   access: DeviceAccess,
   source: string,
   { path, app }: Partial<Place>,
+  beforeWriting: BeforeWriting,
 ): Promise<string | null> {
   if (!app) {
     const isMedia = /^(Pictures|Movies)$/.test(sharedFolderFor(source)) || /\.vcf$/i.test(source);
@@ -42,6 +45,7 @@ export async function putSimulatorFile(
   const file = withName(given, source, kindOf(inside(container, given)) === 'folder');
   const target = inside(container, file);
   const part = join(dirname(target), `.${uniqueName()}`);
+  await beforeWriting(file, !existsSync(target));
   await access.confirm();
   try {
     mkdirSync(dirname(target), { recursive: true });
@@ -67,6 +71,17 @@ export async function fetchSimulatorFile(
     throwIfAborted(signal);
     write(chunk);
   }
+}
+
+/** Leaves a file whose content has changed, and does nothing where the app or the file has gone. */
+export async function removeSimulatorFile(simulator: Simulator, { path, app, hash }: PutFile): Promise<void> {
+  if (!app) return;
+  const file = await containerOf(simulator, app)
+    .then((container) => inside(container, path))
+    .catch((error: unknown) => {
+      if (hasCode(error, 'DEVICE_NOT_FOUND')) throw error;
+    });
+  if (file && kindOf(file) === 'file' && (await sha256Of(file)).startsWith(hash)) rmSync(file);
 }
 
 async function containerOf(simulator: Simulator, app: string): Promise<string> {

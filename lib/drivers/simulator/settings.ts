@@ -1,10 +1,12 @@
 /** How simctl reads and writes each setting of a simulator. */
 import { hasCode, unsupported } from '../../base/errors.js';
 import { oneOf, type ValueReader } from '../../base/readers.js';
+import type { Host } from '../host.js';
 import * as kinds from '../setting-values.js';
-import type { Reading, Readings, Settings, StateAtGrant } from '../settings.js';
+import type { AppWork, Reading, Readings, Settings, StateAtGrant } from '../settings.js';
 import { UNSET } from './defaults.js';
-import type { Simulator } from './simulator.js';
+import { SimulatorLeftovers } from './hand-over/leftovers.js';
+import { Simulator, type SimulatorAccess } from './simulator.js';
 
 interface Entry {
   /** Calls of simctl whose outputs `read` gets. */
@@ -90,9 +92,11 @@ const entryFor = (name: string): Entry | undefined => TABLE[name as kinds.Settin
 
 export class SimulatorSettings implements Settings {
   readonly #simulator: Simulator;
+  readonly #leftovers: SimulatorLeftovers;
 
-  constructor(simulator: Simulator) {
-    this.#simulator = simulator;
+  constructor(host: Host, access: SimulatorAccess) {
+    this.#simulator = new Simulator(host, access);
+    this.#leftovers = new SimulatorLeftovers(host, access);
   }
 
   async read(names: string[] = Object.keys(TABLE)): Promise<Readings> {
@@ -103,8 +107,12 @@ export class SimulatorSettings implements Settings {
     return readings;
   }
 
-  async readAtGrant(isWhole: boolean): Promise<StateAtGrant> {
-    return { readings: await (isWhole ? this.read() : this.#ask(['appearance'])) };
+  async readAtGrant(isWhole: boolean, appWork?: AppWork): Promise<StateAtGrant> {
+    const [readings, apps] = await Promise.all([
+      appWork?.isRunning === false ? {} : isWhole ? this.read() : this.#ask(['appearance']),
+      appWork && this.#leftovers.atGrant(appWork),
+    ]);
+    return { readings, apps };
   }
 
   requireWritable(name: string): void {
@@ -128,17 +136,17 @@ export class SimulatorSettings implements Settings {
       });
   }
 
+  /** Each query is a process of its own, and takes a good part of a second, so they run side by side. */
   async #ask(names: string[]): Promise<Readings> {
-    const readings: Readings = {};
-    for (const name of names) {
-      const outputs: string[] = [];
-      for (const [verb = '', ...operands] of entryFor(name)?.queries ?? []) {
-        const { status, stdout } = await this.#simulator.ask(verb, operands, { tolerate: NO_SUCH_THING });
-        outputs.push(status === 0 ? stdout.trim() : '');
-      }
-      const reading = entryFor(name)?.read(...outputs);
-      if (reading) readings[name] = reading;
-    }
-    return readings;
+    const outputOf = async ([verb = '', ...operands]: string[]): Promise<string> => {
+      const { status, stdout } = await this.#simulator.ask(verb, operands, { tolerate: NO_SUCH_THING });
+      return status === 0 ? stdout.trim() : '';
+    };
+    const entries = names.map(async (name) => {
+      const entry = entryFor(name);
+      const reading = entry?.read(...(await Promise.all(entry.queries.map(outputOf))));
+      return reading ? [[name, reading] as const] : [];
+    });
+    return Object.fromEntries((await Promise.all(entries)).flat());
   }
 }

@@ -41,16 +41,31 @@ export async function simctl(host: Host, args: string[], options: ToolOptions): 
 }
 
 export async function listSimulators(host: Host, signal?: AbortSignal): Promise<FoundDevice[]> {
+  const found = parseSimulatorList(await listAsJson(host, signal));
+  return found.map((each) => ({ ...each, device: onHost(each.device, host.name) }));
+}
+
+/** Where the Mac keeps a simulator's files. Xcode tells that from version 11. */
+export async function dataFolderOf(
+  host: Host,
+  udid: string,
+  signal?: AbortSignal,
+): Promise<string | undefined> {
+  const { devices } = JSON.parse(await listAsJson(host, signal)) as {
+    devices: Record<string, { udid: string; dataPath?: string }[]>;
+  };
+  return Object.values(devices)
+    .flat()
+    .find((each) => each.udid === udid)?.dataPath;
+}
+
+async function listAsJson(host: Host, signal?: AbortSignal): Promise<string> {
   const result = await explainIfSlow(
     host,
     'waiting for simctl to list the simulators, which can take minutes while its service starts',
     simctl(host, ['list', 'devices', '--json'], { timeoutMs: LIST_TIMEOUT_MS, signal }),
   );
-  if (result.status === 0)
-    return parseSimulatorList(result.stdout).map((each) => ({
-      ...each,
-      device: onHost(each.device, host.name),
-    }));
+  if (result.status === 0) return result.stdout;
   throw new DeviceLeaseError(
     'TOOL_FAILED',
     `simctl could not list the simulators: ${complaintOf(result)}`,

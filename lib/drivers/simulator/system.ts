@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { DeviceLeaseError, unsupported } from '../../base/errors.js';
 import { FOREVER_MS } from '../../base/time.js';
 import type { DeviceAccess } from '../access.js';
-import type { Place } from '../files.js';
+import type { BeforeWriting, Place } from '../files.js';
 import type { Host } from '../host.js';
 import type { BiometricAction, Recording, Sensor, System } from '../system.js';
 import { complaintOf } from '../tool.js';
@@ -98,8 +98,8 @@ export class SimulatorSystem implements System {
     return useSensor(this.#simulator, sensor, action);
   }
 
-  putFile(source: string, place: Partial<Place>): Promise<string | null> {
-    return putSimulatorFile(this.#simulator, this.#access, source, place);
+  putFile(source: string, place: Partial<Place>, beforeWriting: BeforeWriting): Promise<string | null> {
+    return putSimulatorFile(this.#simulator, this.#access, source, place, beforeWriting);
   }
 
   fetchFile(place: Place, write: (chunk: Uint8Array) => void): Promise<void> {

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { hostPath, type PhoneCommand, type Reply } from './adb/shell.js';
 import type { Packages } from './packages.js';
 
@@ -17,9 +17,18 @@ export function fileCommands(root: string, packages: Packages): Record<string, P
     }
     return reply;
   };
+  const secondsOf = (path: string): string => {
+    const app = [...packages.installed.values()].find((each) => each.path === path);
+    return String(Math.floor((app ? (app.installedAt ?? 0) : statSync(hostPath(root, path)).mtimeMs) / 1000));
+  };
   return {
     stat: ([, format = '', ...paths]) =>
-      forEach(paths, ({ length }, path) => format.replace('%s', String(length)).replace('%n', () => path)),
+      forEach(paths, ({ length }, path) =>
+        format
+          .replace('%s', String(length))
+          .replace('%Y', () => secondsOf(path))
+          .replace('%n', () => path),
+      ),
     sha256sum: (paths) =>
       forEach(paths, (content, path) => `${createHash('sha256').update(content).digest('hex')}  ${path}`),
   };

@@ -24,6 +24,8 @@ export interface VirtualPackage {
   path: string;
   /** What its APKs hold, the base first. */
   contents?: string[];
+  /** By the phone's clock. Default: long ago. */
+  installedAt?: number;
   hasCrashed?: boolean;
   isSystem?: boolean;
   /** It cannot be opened. */
@@ -50,6 +52,7 @@ interface Phone {
   uptimeMs: number;
   screen: VirtualScreen;
   helper: { kill(): void };
+  logd: { clockOffsetMs: number };
   keyboards: { setPackage(id: string, isInstalled: boolean): void };
   logcat(pid: number, tag: string, text: string): void;
 }
@@ -118,6 +121,7 @@ export class Packages {
     const granted = new Set(flags.includes('-g') ? requestedBy({ permissions }) : []);
     this.#add(id, {
       version,
+      installedAt: Date.now() + this.#phone.logd.clockOffsetMs,
       versionName: field('versionName'),
       contents,
       splits: contents.length,
@@ -185,6 +189,12 @@ export class Packages {
   readonly am: PhoneCommand = (args) => {
     if (args[0] === 'get-current-user') return { out: `${this.user}\n` };
     if (args[0] === 'force-stop') return this.stop(args[1] ?? '');
+    if (args.includes('android.intent.category.HOME')) {
+      this.#phone.screen.app = plainApp(LAUNCHER, 'Home');
+      return {
+        out: 'Starting: Intent { act=android.intent.action.MAIN cat=[android.intent.category.HOME] }\n',
+      };
+    }
     const intent = readIntent(args.slice(1));
     const { data: link, component = args.at(-1) ?? '' } = intent;
     const [id = '', activity] = link && !intent.component ? [SAMPLE_APP_ID] : component.split('/');

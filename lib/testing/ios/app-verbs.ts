@@ -19,7 +19,7 @@ export const APP_VERBS: Record<string, SimctlVerb> = {
     const info = join(path, 'Info.plist');
     if (!existsSync(info)) return simctlError(run, 'Missing bundle ID.', 13, 'IXErrorDomain');
     const bundle = JSON.parse(readFileSync(info, 'utf8')) as Record<string, string>;
-    const Path = join(simulator.folder, randomUUID(), basename(path));
+    const Path = join(simulator.folder, 'Containers/Bundle/Application', randomUUID(), basename(path));
     simulator.stop(bundle.CFBundleIdentifier ?? '');
     cpSync(path, Path, { recursive: true, verbatimSymlinks: true });
     const earlier = simulator.apps.get(bundle.CFBundleIdentifier ?? '')?.Path;

@@ -18,10 +18,18 @@ export function listForSimctl(all: VirtualSimulator[], args: string[]): string {
     ]);
     return `${['== Devices ==', ...lines].join('\n')}\n`;
   }
-  const describe = ({ udid, state, lastBootedAt, xcode, options: { name } }: VirtualSimulator): object => {
+  const describe = ({
+    udid,
+    state,
+    lastBootedAt,
+    xcode,
+    folder,
+    options: { name },
+  }: VirtualSimulator): object => {
     const deviceTypeIdentifier = `com.apple.CoreSimulator.SimDeviceType.${/ipad/i.test(name) ? 'iPad-Air' : /duo/i.test(name) ? 'iPhone-Duo' : 'iPhone-17'}`;
     return {
       [xcode.version < 27 ? 'lastBootedAt' : 'lastUsedAt']: lastBootedAt,
+      dataPath: folder,
       udid,
       isAvailable: true,
       deviceTypeIdentifier,

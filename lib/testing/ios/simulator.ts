@@ -83,8 +83,10 @@ export class VirtualSimulator {
     this.xcode = xcode;
     this.#reports = join(home, 'Library/Logs/DiagnosticReports');
     this.folder = folder;
-    const sample = Object.assign(this.apps.get(SAMPLE_APP_ID) ?? {}, { Path: join(folder, 'Example.app') });
-    mkdirSync(sample.Path);
+    const sample = Object.assign(this.apps.get(SAMPLE_APP_ID) ?? {}, {
+      Path: join(folder, 'Containers/Bundle/Application', randomUUID(), 'Example.app'),
+    });
+    mkdirSync(sample.Path, { recursive: true });
     writeFileSync(
       join(sample.Path, 'Info.plist'),
       JSON.stringify({ ...sample, CFBundleIdentifier: SAMPLE_APP_ID }),

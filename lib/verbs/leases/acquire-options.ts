@@ -15,6 +15,7 @@ import {
 } from '../../base/readers.js';
 import type { Duration } from '../../base/time.js';
 import { IOS_FAMILIES } from '../../config/config.js';
+import { allOrSomeApps } from '../../config/kept-apps.js';
 import { PROVIDER_NAMES } from '../../drivers/hosted/providers.js';
 import { PRIORITIES } from '../../lease/rules/request.js';
 import { type Field, OWNER, option, profileOf } from '../fields.js';
@@ -70,7 +71,17 @@ export const ACQUIRE_OPTIONS = {
   boot: option(boolean, 'Start a stopped device; --no-boot never does'),
   ...WINDOW,
   fresh: option(boolean, 'A throw-away simulator or read-only emulator, removed with the lease'),
-  restore: option(boolean, 'When the lease ends, put back the settings, however they were changed'),
+  restore: option(
+    boolean,
+    '--no-restore leaves the settings that other tools change; --restore puts back all of a phone too',
+  ),
+  keepApps: option(
+    allOrSomeApps,
+    'Remove no apps when the owner changes, or spare these ids, with commas between',
+    {
+      isValueOptional: true,
+    },
+  ),
   asIs: option(boolean, 'Take --device even though its clean-up has failed'),
 
   provider: hosted(oneOf(PROVIDER_NAMES), 'browserstack, or webdriver for any Appium server'),

@@ -2,13 +2,16 @@ import type { Call } from '../../access/call.js';
 import { type LeaseHandle, leasesOf, tokenOf } from '../../access/lease-handle.js';
 import { describeLease, holdingInfo, leaseInfo } from '../../access/lease-info.js';
 import { describeDevices, giveBack, takeLease } from '../../acquire/take-lease.js';
+import { ignoring } from '../../base/debug.js';
 import { messageOf, usageError } from '../../base/errors.js';
 import type { Environment } from '../../base/programs.js';
 import { boolean, oneOf } from '../../base/readers.js';
+import { startKeeper } from '../../confine/gate/reach.js';
 import { reviveKeeper, shellVariables } from '../../confine/shell-variables.js';
 import { staleVariables, variablesFor } from '../../confine/variables.js';
 import { isSession } from '../../lease/rules/owners.js';
 import { resolveNamedOwner } from '../../lease/selection.js';
+import type { Owner } from '../../registry/state.js';
 import { option } from '../fields.js';
 import { name } from '../values.js';
 import { hostVerb } from '../verb.js';
@@ -58,7 +61,14 @@ export const acquire = hostVerb({
       throw usageError("a socket serves only an owner's lease", "Add holder: 'owner'.");
   },
   async run({ socket, ...acquireInput }, call) {
-    const take = (): Promise<LeaseHandle> => takeLease(acquireInput, call);
+    // The keeper is started while the caller waits, so that the grant need not wait for it. Its faults are told later.
+    let starting: Promise<unknown> | undefined;
+    const onQueued = (owner: Owner): void => {
+      if (call.isCommand)
+        starting ??= startKeeper(call.context, { owner, slot: 0 }).catch(ignoring('starting the keeper'));
+    };
+    const take = (): Promise<LeaseHandle> =>
+      takeLease({ ...acquireInput, onQueued }, call).finally(() => starting);
     const leaseHandle = await (socket
       ? (await import('../socket/serve.js')).takeAndServe(socket, take, call)
       : take());

@@ -11,6 +11,7 @@ export interface Flag {
   describe?: string;
   alias?: string;
   group?: string;
+  isValueOptional?: boolean;
 }
 
 export type Flags = Record<string, Flag>;
@@ -84,7 +85,7 @@ async function buildCommand(title: string): Promise<Command | undefined> {
   const flags: Flags = {};
   const operands = new Set<string>();
   for (const [name, field] of choices.toReversed().flatMap(({ fields }) => Object.entries(fields))) {
-    const { describe, alias, group, operand, unit, type } = field;
+    const { describe, alias, group, operand, unit, type, isValueOptional } = field;
     const flag = flagOf(name, field);
     if (operand) operands.add(operand);
     else if (describe)
@@ -93,6 +94,7 @@ async function buildCommand(title: string): Promise<Command | undefined> {
         describe,
         alias,
         group,
+        ...(isValueOptional && { isValueOptional }),
       };
     if (unit) flags[`${flag}-${unit}`] = { type: 'string', describe: `The same, as a number of ${unit}` };
   }

@@ -26,11 +26,20 @@ export interface Parsed {
   after: string[];
 }
 
+function withImpliedValues(args: string[], flags: Flags): string[] {
+  const end = args.includes('--') ? args.indexOf('--') : args.length;
+  return args.map((arg, at) => {
+    const [, no, name = ''] = /^--(no-)?(.+)/.exec(arg) ?? [];
+    if (at > end || !flags[name]?.isValueOptional) return arg;
+    return no ? `--${name}=false` : (args[at + 1] ?? '-').startsWith('-') ? `${arg}=true` : arg;
+  });
+}
+
 async function split(args: string[], flags: Flags): Promise<DetailedArguments> {
   const { default: parser } = await import('yargs-parser/browser');
   const names = Object.keys(flags);
   const string = names.filter((name) => flags[name]?.type === 'string');
-  return parser.detailed(args, {
+  return parser.detailed(withImpliedValues(args, flags), {
     string,
     boolean: names.filter((name) => !string.includes(name)),
     narg: Object.fromEntries(string.map((name) => [name, 1])),

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
+import { acquire } from '../../../lib/client/index.js';
 import { parseRequest } from '../../../lib/confine/gate/requests.js';
 import { hangSystem } from '../../../lib/testing/android/crashes.js';
 import { leased } from '../../screen/support.js';
@@ -9,9 +10,11 @@ const APP = 'com.example.app';
 
 describe("an Android device's state", { concurrency: 3 }, () => {
   test("with two SIMs, mobile data is the data subscription's, and is put back", async (t) => {
-    const { phone, device } = await leased(t);
+    const { phone, device: first, client } = await leased(t);
+    await first.release();
     phone.state.addSecondSim();
     phone.settings.mobile_data2 = '0';
+    const device = await acquire(client());
     assert.equal((await device.system.settings())['mobile-data'], 'off');
     await device.system.set('mobile-data', 'on');
     assert.equal(phone.settings.mobile_data2, '1');

@@ -4,19 +4,34 @@ import { DeviceLeaseError, unsupported } from '../../../base/errors.js';
 import { quote, quoteCommand, uniqueName } from '../../../base/text.js';
 import type { DeviceAccess } from '../../access.js';
 import {
+  type BeforeWriting,
   inSharedStorage,
   noSuchFile,
   type Place,
   sharedFolderFor,
   withName,
-  wouldReplace,
 } from '../../files.js';
 import { type DeviceShell, SCRATCH_PREFIX } from '../adb/shell.js';
 import { TRANSFER_MS, withSync } from '../adb/sync.js';
 import { PackageManager } from './packages.js';
 import { runServiceCommand } from './service-commands.js';
 
-const SHARED = /^\/(sdcard|storage)\//;
+export const SHARED_STORAGE = /^\/(sdcard|storage)\//;
+
+/** Galleries and pickers list only what the media scanner has seen. */
+export function mediaScanWords(path: string, api = 0): string[] {
+  const url = `file://${path.split('/').map(encodeURIComponent).join('/')}`;
+  const inBackground = api >= 26 ? ['--receiver-include-background'] : [];
+  return [
+    'am',
+    'broadcast',
+    '-a',
+    'android.intent.action.MEDIA_SCANNER_SCAN_FILE',
+    ...inBackground,
+    '-d',
+    url,
+  ];
+}
 
 export class AndroidFiles {
   readonly #shell: DeviceShell;
@@ -29,17 +44,17 @@ export class AndroidFiles {
     this.#packages = new PackageManager(shell);
   }
 
-  async put(source: string, { path, app }: Partial<Place>, mayReplace: boolean): Promise<string> {
-    if (app) return this.#putInApp(source, path ?? 'files/', app, mayReplace);
+  async put(source: string, { path, app }: Partial<Place>, beforeWriting: BeforeWriting): Promise<string> {
+    if (app) return this.#putInApp(source, path ?? 'files/', app, beforeWriting);
     const given = inSharedStorage(path ?? `${sharedFolderFor(source)}/`);
     const target = await withSync(this.#shell, async (sync) => {
       const file = withName(given, source, (await sync.kindOf(given)) === 'folder');
-      if (!mayReplace && (await sync.kindOf(file))) throw wouldReplace(file);
+      await beforeWriting(file, !(await sync.kindOf(file)));
       await this.#access.confirm();
       await sync.send(source, file);
       return file;
     });
-    if (SHARED.test(target)) await this.#announce(target);
+    if (SHARED_STORAGE.test(target)) await this.#announce(target);
     return target;
   }
 
@@ -53,23 +68,20 @@ export class AndroidFiles {
     });
   }
 
-  /** Galleries and pickers list only what the media scanner has seen. */
   #announce(path: string): Promise<void> {
-    const url = `file://${path.split('/').map(encodeURIComponent).join('/')}`;
-    const inBackground = (this.#access.device.api ?? 0) >= 26 ? ['--receiver-include-background'] : [];
     return runServiceCommand(
       this.#shell,
-      ['am', 'broadcast', '-a', 'android.intent.action.MEDIA_SCANNER_SCAN_FILE', ...inBackground, '-d', url],
+      mediaScanWords(path, this.#access.device.api),
       'The file is on the device, but pickers may not list it until the device restarts.',
     );
   }
 
   /** The old file stays until the new one is whole. */
-  async #putInApp(source: string, path: string, app: string, mayReplace: boolean): Promise<string> {
+  async #putInApp(source: string, path: string, app: string, beforeWriting: BeforeWriting): Promise<string> {
     const file = withName(path, source, (await this.#inspect(path, app)) === 'folder');
     const found = await this.#inspect(file, app);
     if (found === 'folder') throw noSuchFile({ path: file, app }, true);
-    if (!mayReplace && found !== undefined) throw wouldReplace(file);
+    await beforeWriting(file, found === undefined);
     const scratch = `${SCRATCH_PREFIX}${uniqueName()}`;
     await this.#access.addUndo({ kind: 'files' });
     await withSync(this.#shell, async (sync) => {

@@ -1,10 +1,13 @@
+import { ignoring } from '../../../base/debug.js';
 import type { DeviceInfo } from '../../../base/device.js';
 import { DeviceLeaseError, unsupported } from '../../../base/errors.js';
+import { stampsOf } from '../../../base/leftovers.js';
 import { uniqueName } from '../../../base/text.js';
 import type { SettingName } from '../../setting-values.js';
-import type { Reading, Readings, Settings, StateAtGrant } from '../../settings.js';
+import type { AppWork, Reading, Readings, Settings, StateAtGrant } from '../../settings.js';
 import type { Orientation } from '../../system.js';
 import type { DeviceShell } from '../adb/shell.js';
+import { clearScreen, parseUsersApps, saveBaseline, USERS_APPS } from '../apps/app-survey.js';
 import { INSTRUMENTATIONS, parseInstrumentations } from '../apps/instrumentation.js';
 import { closeHangDialog, hangDialogQuery, hungProcessIn } from '../screen/hang-dialog.js';
 import { dropLogins, stashLogin } from './proxy-setting.js';
@@ -14,6 +17,11 @@ import { appLocale, type Entry, TABLE } from './settings-table.js';
 /** An old `date` does not know `%N`. */
 const CLOCK = "date '+%s.%N %m-%d %H:%M:%S'";
 const CUTS_WIFI = ['wifi off', 'airplane-mode on'];
+
+interface Answers {
+  readings: Readings;
+  outputOf(query: string): string;
+}
 
 function entryFor(name: string): Entry | undefined {
   const [, app] = name.split(':');
@@ -33,17 +41,35 @@ export class AndroidSettings implements Settings {
     return (await this.#ask(names)).readings;
   }
 
-  async readAtGrant(isWhole: boolean): Promise<StateAtGrant> {
+  async readAtGrant(isWhole: boolean, appWork?: AppWork): Promise<StateAtGrant> {
     const dialog = hangDialogQuery(this.#device.api);
-    const { readings, outputOf } = await this.#ask(Object.keys(TABLE), [CLOCK, INSTRUMENTATIONS, dialog]);
+    const baseline = uniqueName();
+    const { readings, outputOf } = await this.readWith(
+      [CLOCK, INSTRUMENTATIONS, dialog, ...(appWork ? [USERS_APPS, saveBaseline(baseline)] : [])],
+      appWork?.clears && clearScreen(appWork.clears.running),
+    );
     const [, seconds, ms = '000', local] =
       /^(\d+)\.(\d{3})?\S* (\d\d-\d\d [\d:]+)$/m.exec(outputOf(CLOCK)) ?? [];
+    const clock = seconds ? { logTime: `${local}.${ms}`, epochS: Number(`${seconds}.${ms}`) } : undefined;
+    const listed =
+      outputOf(saveBaseline(baseline)).includes(baseline) && parseUsersApps(outputOf(USERS_APPS));
+    const { proxy: _, ...withoutProxy } = readings;
     return {
-      readings: isWhole ? await this.stash(readings) : readings,
-      clock: seconds ? { logTime: `${local}.${ms}`, epochS: Number(`${seconds}.${ms}`) } : undefined,
+      // A proxy whose login cannot be saved could not be put back, which is no reason to give up the others.
+      readings: isWhole
+        ? ((await this.stash(readings).catch(ignoring("saving the proxy's login"))) ?? withoutProxy)
+        : readings,
+      clock,
+      apps:
+        listed && clock ? { baseline, clockMs: clock.epochS * 1000, stamps: stampsOf(listed) } : undefined,
       instrumentations: parseInstrumentations(outputOf(INSTRUMENTATIONS)),
       hungProcess: hungProcessIn(outputOf(dialog)),
     };
+  }
+
+  /** Every setting and these further queries, in one call. `action` runs before them. */
+  readWith(queries: string[], action?: string): Promise<Answers> {
+    return this.#ask(Object.keys(TABLE), queries, action);
   }
 
   dismissHangDialog(): Promise<boolean> {
@@ -106,13 +132,12 @@ export class AndroidSettings implements Settings {
   }
 
   /** Makes one call to the device, however many settings are asked for. */
-  async #ask(
-    names: string[],
-    more: string[] = [],
-  ): Promise<{ readings: Readings; outputOf(query: string): string }> {
-    const queries = [...new Set([...more, ...names.flatMap((name) => entryFor(name)?.queries ?? [])])];
+  async #ask(names: string[], more: string[] = [], action?: string): Promise<Answers> {
+    const asked = [...more, ...names.flatMap((name) => entryFor(name)?.queries ?? [])];
+    const queries = [...new Set(action ? [action, ...asked] : asked)];
     const mark = uniqueName();
-    const { text } = await this.#shell.ask(queries.join(`; echo ${mark}; `) || ':');
+    const line = queries.join(`; echo ${mark}; `) || ':';
+    const { text } = await (action ? this.#shell.act(line) : this.#shell.ask(line));
     const outputs = text.split(`${mark}\n`);
     const outputOf = (query: string): string => outputs[queries.indexOf(query)] ?? '';
     const readings: Readings = {};

@@ -1,11 +1,13 @@
 /** From a lease's end to a clean device: who does the undo steps, and what follows from how they went. */
 import { isDisposable, isOutOfReach, type UndoStep } from '../../../base/device.js';
+import type { AppsAtEnd, AppsAtGrant } from '../../../base/leftovers.js';
 import { CLEANUP_MS, UNSEEN_RUN_MS } from '../../../base/timings.js';
 import { type ProcessId, refTo } from '../../../processes/process-ref.js';
-import type { DeviceLease, Lease } from '../../../registry/state.js';
+import type { DeviceLease, DeviceRecord, Lease } from '../../../registry/state.js';
 import { findLease, leaseOn } from '../leases.js';
 import type { Transaction } from '../transaction.js';
-import { addStep } from '../undo-steps.js';
+import { addStep, findStep } from '../undo-steps.js';
+import { lastMomentOf, noteBrought } from './leftovers.js';
 import { recordKey, recordOf, type UncleanDevice, uncleanAfter } from './records.js';
 import { beginRest, setAside } from './set-aside.js';
 
@@ -18,6 +20,8 @@ export interface UndoOutcome {
   postponed: UndoStep[];
   /** The steps that need a device which is shut down. */
   untilBoot: UndoStep[];
+  /** What the `apps` step found. */
+  survey?: { grant: AppsAtGrant; end: AppsAtEnd };
   /** Why one failed on a device that was there. */
   problem?: string;
 }
@@ -32,6 +36,8 @@ export function returnDevice({ state, now }: Transaction, lease: DeviceLease): v
   if (lease.holder.kind !== 'maintenance' && !isDisposable(device))
     record.lastHolder = { owner, label, at: endedAt };
   if (record.started) record.started.idleSince = endedAt;
+  const apps = findStep(lease.undo, 'apps');
+  if (apps) apps.until ??= lastMomentOf(lease, now);
   for (const step of lease.undo) addStep(record.undo, step);
   if (record.setAside) beginRest(record.setAside, now);
   if (record.undo.length === 0 && !record.setAside) return;
@@ -51,6 +57,11 @@ export function returnDevice({ state, now }: Transaction, lease: DeviceLease): v
   };
 }
 
+/** Whether the step is about what a device still has at its next boot. */
+export function outlastsShutdown({ kind }: UndoStep): boolean {
+  return kind === 'settings' || kind === 'apps' || kind === 'leftovers';
+}
+
 export function abandonCleanups({ state, now }: Transaction): void {
   for (const [key, record] of Object.entries(state.devices)) {
     const { cleanup } = record;
@@ -58,8 +69,8 @@ export function abandonCleanups({ state, now }: Transaction): void {
     if (record.setAside && !cleanup && !leaseOn(state, key)) record.setAside = undefined;
     if (!cleanup || record.setAside || now <= cleanup.givesUpAt || findLease(state, cleanup.token)) continue;
     record.cleanup = undefined;
-    // Should the device come back after all, its next holder still gets the settings put back.
-    record.undo = record.undo.filter(({ kind }) => kind === 'settings');
+    // Should the device come back after all, its next holder still gets it clean.
+    record.undo = record.undo.filter(outlastsShutdown);
   }
 }
 
@@ -103,19 +114,29 @@ export function beginCleanup(
   return record;
 }
 
+export function noteOutcome(
+  record: DeviceRecord,
+  { postponed, untilBoot, survey }: UndoOutcome,
+  now: number,
+): void {
+  record.undo = [...postponed, ...untilBoot];
+  if (survey) noteBrought(record, survey.grant, survey.end, now);
+}
+
 export function endCleanup(
   transaction: Transaction,
   token: string,
   runId: string,
-  { postponed, untilBoot, problem }: UndoOutcome,
+  outcome: UndoOutcome,
 ): void {
+  const { postponed, problem } = outcome;
   const { state, now } = transaction;
   const lease = findLease(state, token);
   const record = uncleanAfter(state, token);
   // Others have taken this clean-up for abandoned, and what they found is newer.
   if (!record || !lease?.runs.some(({ id }) => id === runId)) return;
   state.leases = state.leases.filter((each) => each !== lease);
-  record.undo = [...postponed, ...untilBoot];
+  noteOutcome(record, outcome, now);
   if (postponed.length === 0) {
     Object.assign(record, { cleanup: undefined, setAside: undefined });
     return;

@@ -54,6 +54,7 @@ export function forgetIdleRecords({ devices, leases }: State): void {
     // Steps that wait for a boot are the last to go.
     if (undo.length > 0) idle.push([key, Number.MAX_SAFE_INTEGER]);
     else if (lastHolder) idle.push([key, lastHolder.at]);
+    else if (record.leftovers) idle.push([key, Number.MAX_SAFE_INTEGER]);
     else delete devices[key];
   }
   if (idle.length <= MAX_IDLE_RECORDS) return;

@@ -1,0 +1,197 @@
+/** The work of a hand-over, under one action of the new lease: what earlier leases left is undone, and what is there now is noted. */
+
+import { describeDevice, isDisposable, isIphone, type UndoStep } from '../base/device.js';
+import { DeviceLeaseError, messageOf, throwIfAborted } from '../base/errors.js';
+import type { KeptApps } from '../base/leftovers.js';
+import { eitherSignal, type Stopwatch, stopwatch } from '../base/time.js';
+import type { DeviceAccess } from '../drivers/access.js';
+import { platformDriver } from '../drivers/index.js';
+import { type AppWork, type StateAtGrant, writableIn } from '../drivers/settings.js';
+import type { ActiveRun } from '../lease/active-run.js';
+import { runUndoSteps } from '../lease/cleanups.js';
+import type { Context } from '../lease/context.js';
+import { noteOutcome } from '../lease/rules/devices/cleanups.js';
+import { forgetReplaced, isCleanable, type OwnerChange, passTo } from '../lease/rules/devices/leftovers.js';
+import { recordKey, recordOf } from '../lease/rules/devices/records.js';
+import type { Transaction } from '../lease/rules/transaction.js';
+import { findStep, removeStep, replaceStep, saveSettings } from '../lease/rules/undo-steps.js';
+import type { DeviceLease, DeviceRecord } from '../registry/state.js';
+import { newsFor } from './hand-over-news.js';
+
+/** The most that the first look adds to a grant: if it is only to tell the holder, and if the clean-up depends on it. */
+const TELLING_MS = 5000;
+const NOTING_MS = 20_000;
+
+export interface HandOverOptions {
+  restore?: boolean;
+  keptApps?: KeptApps;
+  asIs?: boolean;
+  signal?: AbortSignal;
+}
+
+/** The device is not granted. It is set aside if the clean-up after this lease fails too, and its caller asks for another. */
+export class NotUndone extends DeviceLeaseError {}
+
+/** A phone's owner may change settings during the lease, so all of a phone's are put back only on request. */
+export function savesSettings({ device, notes, holder }: DeviceLease): boolean {
+  const byDefault = isCleanable(device) && holder.kind !== 'maintenance';
+  return (notes.restore ?? byDefault) && !isIphone(device) && !isDisposable(device);
+}
+
+function recordFor({ state }: Transaction, { device }: DeviceLease): DeviceRecord {
+  return recordOf(state, recordKey(device));
+}
+
+interface Plan {
+  steps: UndoStep[];
+  /** False while the last lease's apps have yet to be listed, before which the device cannot pass to another worktree. */
+  hasPassed: boolean;
+  tracksApps: boolean;
+  ownerChange?: OwnerChange;
+  /** The registry's time, and how long ago that was. */
+  at: number;
+  elapsedMs: Stopwatch;
+}
+
+export class Preparation {
+  readonly #context: Context;
+  readonly #access: DeviceAccess;
+  readonly #run: ActiveRun;
+  readonly #isRunning: boolean;
+
+  constructor(context: Context, access: DeviceAccess, run: ActiveRun, isRunning: boolean) {
+    this.#context = context;
+    this.#access = access;
+    this.#run = run;
+    this.#isRunning = isRunning;
+  }
+
+  async complete(options: HandOverOptions): Promise<{ told: DeviceLease; hungProcess?: string }> {
+    let plan = await this.#plan(options);
+    const hasUndone = plan.steps.length > 0;
+    // The last lease's clean-up may have waited for this boot, and only it tells what that lease brought.
+    if (hasUndone) await this.#undo(plan.steps);
+    if (!plan.hasPassed) {
+      plan = await this.#plan(options, true);
+      if (plan.steps.length > 0) await this.#undo(plan.steps);
+    }
+    const { lease } = this.#run;
+    const { keptApps } = lease.notes;
+    const spared = Array.isArray(keptApps) ? keptApps : [];
+    const hasBaseline = findStep(lease.undo, 'apps') !== undefined && !hasUndone;
+    const appWork = plan.tracksApps &&
+      keptApps !== true &&
+      !hasBaseline && {
+        isRunning: this.#isRunning,
+        clears: plan.ownerChange && { ...plan.ownerChange, spared },
+      };
+    const at = plan.at + Math.round(plan.elapsedMs());
+    const atGrant = await this.#look(appWork || undefined);
+    const told = await this.#run.update((current, transaction) => {
+      const record = recordFor(transaction, current);
+      const { notes, undo } = current;
+      const { writable = {}, clock, apps, instrumentations = [] } = atGrant ?? {};
+      if (savesSettings(current) && Object.keys(writable).length > 0)
+        saveSettings(transaction.state, current, writable);
+      if (apps) {
+        const { stamps, ...baseline } = apps;
+        forgetReplaced(record, stamps);
+        // An earlier lease's list, which is still on record, has just been replaced on the device.
+        removeStep(record.undo, 'apps');
+        // A test runner that was there first is left running, and so is the app that it runs in.
+        const found = instrumentations.flatMap(({ packages }) => packages);
+        const others = found.filter((id) => !Object.hasOwn(record.leftovers?.apps ?? {}, id));
+        replaceStep(undo, { kind: 'apps', ...baseline, at, spared: [...spared, ...others] });
+      }
+      if (!notes.handedOver) {
+        notes.grantedOnDevice = clock;
+        if (instrumentations.length > 0) notes.foundRunning = instrumentations.map(({ id }) => id);
+        notes.handOver = newsFor(transaction, current, atGrant);
+      }
+      notes.handedOver = this.#isRunning && record.undo.length === 0 ? 'whole' : 'in part';
+      return { lease: current, awaitsRemoval: findStep(record.undo, 'leftovers') !== undefined };
+    });
+    if (told.awaitsRemoval)
+      this.#context.notify(
+        `${lease.device.name} still has another worktree's apps, which go at: device-lease boot`,
+      );
+    return { told: told.lease, hungProcess: atGrant?.hungProcess };
+  }
+
+  /** Notes the options, makes this worktree the device's user, and resolves to the steps that can be done now. */
+  #plan({ restore, keptApps, asIs }: HandOverOptions, isLastTry = false): Promise<Plan> {
+    return this.#run.update((lease, transaction) => {
+      const record = recordFor(transaction, lease);
+      const { notes, owner, device, holder } = lease;
+      notes.restore ??= restore;
+      notes.keptApps ??= keptApps;
+      if (asIs) record.undo = [];
+      // Only a simulator's apps can be listed while it does not run.
+      const isInReach = this.#isRunning || device.kind === 'simulator';
+      const tracksApps = isInReach && isCleanable(device) && holder.kind !== 'maintenance';
+      const hasPassed = isLastTry || !findStep(record.undo, 'apps');
+      const ownerChange =
+        tracksApps && hasPassed ? passTo(record, owner.id, asIs || notes.keptApps) : undefined;
+      // Once the holder has changed a setting itself, those that earlier leases left wait for the clean-up.
+      const waits = ({ kind }: UndoStep): boolean =>
+        kind === 'settings' && findStep(lease.undo, kind) !== undefined;
+      const steps = this.#isRunning ? record.undo.filter((step) => !waits(step)) : [];
+      return { steps, hasPassed, tracksApps, ownerChange, at: transaction.now, elapsedMs: stopwatch() };
+    });
+  }
+
+  /** A step that fails stays on record, for the next clean-up. */
+  async #undo(steps: UndoStep[]): Promise<void> {
+    const { device, signal } = this.#access;
+    await this.#access.confirm();
+    const outcome = await runUndoSteps(this.#context, steps, { device, signal });
+    await this.#run.update((lease, transaction) => {
+      const record = recordFor(transaction, lease);
+      const untried = record.undo.filter(({ kind }) => !findStep(steps, kind));
+      noteOutcome(record, outcome, transaction.now);
+      record.undo.push(...untried);
+    });
+    if (!outcome.error) return;
+    throwIfAborted(signal);
+    const { code, message } = outcome.error;
+    throw new NotUndone(
+      code === 'ACTION_FAILED' ? 'TOOL_FAILED' : code,
+      `what an earlier holder left on ${describeDevice(device)} could not be undone: ${message}`,
+      'Acquire again, or see device-lease list.',
+      { retryable: true },
+    );
+  }
+
+  /** One call to an Android device. Undefined if it does not answer, which refuses no lease. */
+  async #look(
+    appWork?: AppWork,
+  ): Promise<(StateAtGrant & { writable: StateAtGrant['readings'] }) | undefined> {
+    const access = this.#access;
+    const { device } = access;
+    if (isIphone(device) || !(this.#isRunning || appWork)) return undefined;
+    const saves = this.#isRunning && savesSettings(this.#run.lease);
+    const timeoutMs = saves || appWork ? NOTING_MS : TELLING_MS;
+    const runTool: DeviceAccess['runTool'] = (path, args, options) =>
+      access.runTool(path, args, { ...options, timeoutMs });
+    const signal = eitherSignal(AbortSignal.timeout(timeoutMs), access.signal);
+    const limited: DeviceAccess = Object.create(access, {
+      signal: { value: signal },
+      runTool: { value: runTool },
+    });
+    const warn = (what: string): void =>
+      this.#context.notify(`${what}, so what this lease leaves there may stay for the next`);
+    try {
+      const settings = await platformDriver(device.platform, this.#context).settings(limited);
+      const atGrant = await settings.readAtGrant(saves, appWork);
+      if (appWork && !atGrant.apps) warn(`the apps of ${device.name} could not be listed`);
+      return { ...atGrant, writable: writableIn(settings, atGrant.readings) };
+    } catch (error) {
+      throwIfAborted(access.signal);
+      if (saves || appWork)
+        warn(
+          `${device.name} did not tell its settings and apps (${signal.aborted ? 'it took too long' : messageOf(error)})`,
+        );
+      return undefined;
+    }
+  }
+}

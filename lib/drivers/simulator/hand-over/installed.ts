@@ -1,0 +1,79 @@
+/** The apps that users have installed on a simulator. They are folders of the Mac, so it need not be running. */
+import { createHash } from 'node:crypto';
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { DeviceLeaseError } from '../../../base/errors.js';
+import type { SurveyedApp } from '../../../base/leftovers.js';
+import type { Host } from '../../host.js';
+import { complaintOf, requireTool, runTool } from '../../tool.js';
+import { dataFolderOf } from '../simctl.js';
+import type { Simulator } from '../simulator.js';
+
+const BUNDLES = 'Containers/Bundle/Application';
+/** An app that is kept anywhere else would be missed while the simulator is shut down, and so is never counted. */
+const IN_CONTAINER = new RegExp(`/${BUNDLES}/([^/]+)/[^/]+\\.app/?$`);
+
+export type UsersApps = Record<string, SurveyedApp>;
+
+export async function listRunningSimulator(
+  host: Host,
+  simulator: Simulator,
+): Promise<{ all: string[]; users: UsersApps }> {
+  const { stdout } = await simulator.ask('listapps');
+  const bundles = Object.entries<{ ApplicationType?: string; Path?: string }>(
+    JSON.parse(await plutil(host, ['-convert', 'json'], '-', stdout)),
+  );
+  // Every simulator has the system's apps, once it is ready.
+  if (!bundles.some(([, { ApplicationType }]) => ApplicationType === 'System'))
+    throw unlisted('it lists none');
+  const users = bundles.flatMap(([id, { ApplicationType, Path = '' }]) =>
+    ApplicationType === 'User' ? appAt(id, Path) : [],
+  );
+  return { all: bundles.map(([id]) => id), users: Object.fromEntries(users) };
+}
+
+export async function listStoppedSimulator(
+  host: Host,
+  udid: string,
+  signal: AbortSignal,
+): Promise<UsersApps> {
+  const data = await dataFolderOf(host, udid, signal);
+  if (!data || !existsSync(data)) throw unlisted('simctl does not say where they are');
+  const root = join(data, BUNDLES);
+  const containers = existsSync(root) ? readdirSync(root, { withFileTypes: true }) : [];
+  const apps: [string, SurveyedApp][] = [];
+  for (const { name } of containers.filter((entry) => entry.isDirectory()))
+    for (const bundle of readdirSync(join(root, name)).filter((each) => each.endsWith('.app'))) {
+      const path = join(root, name, bundle);
+      const id = await plutil(host, ['-extract', 'CFBundleIdentifier', 'raw'], join(path, 'Info.plist'));
+      apps.push(...appAt(id.trim(), path));
+    }
+  return Object.fromEntries(apps);
+}
+
+/** Every installation gets a container of a new name. */
+function appAt(id: string, path: string): [string, SurveyedApp][] {
+  const stamp = IN_CONTAINER.exec(path)?.[1];
+  const container = stamp && statSync(dirname(path), { throwIfNoEntry: false });
+  return container ? [[id, { stamp, installedMs: Math.floor(container.mtimeMs) }]] : [];
+}
+
+/** Four characters stand for an id, which keeps the registry small. Two ids that share them only make an app stay. */
+export function shortNameOf(id: string): string {
+  return createHash('sha256').update(id).digest('base64url').slice(0, 4);
+}
+
+async function plutil(host: Host, args: string[], path: string, input?: string): Promise<string> {
+  const program = requireTool('plutil', host, 'It is part of macOS.');
+  const result = await runTool(program, [...args, '-o', '-', '--', path], host, { timeoutMs: 30_000, input });
+  if (result.status === 0) return result.stdout;
+  throw unlisted(complaintOf(result));
+}
+
+function unlisted(reason: string): DeviceLeaseError {
+  return new DeviceLeaseError(
+    'TOOL_FAILED',
+    `the simulator's apps could not be listed: ${reason}`,
+    'Try again.',
+  );
+}
