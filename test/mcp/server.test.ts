@@ -250,7 +250,7 @@ test('a long wait gives its place and keeps it, reports progress, and can be can
 test("the project is the client's root, a quiet agent's lease lapses, and a phone is the user's to allow", async (t) => {
   const lab = { phones: [{ name: 'Pixel_A' }, { name: 'Own', serialNumber: 'R58M1' }] };
   const { r, another, no, pid } = await served(t, lab, { options: { versionNegotiation: { mode: 'auto' } } });
-  await no('acquire', { device: 'Own' }, /is a physical phone.*Ask them/s);
+  await no('acquire', { device: 'Own' }, /physical phone, which only your user.*ask your user/s);
   process.kill(pid, 'SIGINT');
   await until('it has ended', () => !isAlive(pid));
 

@@ -71,8 +71,12 @@ export function noneFits(known: FoundDevice[], criteria: Criteria, host?: string
   const mayBeMeant = relevant.filter(
     ({ device }) => !(criteria.isForAgent && isUnrequestedPhone(device, criteria)),
   );
+  const { device: name } = criteria;
+  const asked = relevant.filter(({ device }) => name !== undefined && isCalled(device, name));
+  const isAllWithheld = (devices: FoundDevice[]): boolean =>
+    devices.length > 0 && !devices.some((each) => mayBeMeant.includes(each));
   const advice =
-    mayBeMeant.length === 0 && relevant.length > 0
+    isAllWithheld(relevant) || isAllWithheld(asked)
       ? 'Start an emulator or a simulator, or ask your user for a device.'
       : aboutName(mayBeMeant, criteria.device, host);
   return relevant.length === 0
