@@ -7,9 +7,11 @@ import { withAccess } from '../access/access.js';
 import { isIphone } from '../base/device.js';
 import { hasCode } from '../base/errors.js';
 import type { Context } from '../lease/context.js';
+import { hasAnothersApps } from '../lease/rules/devices/leftovers.js';
+import { recordKey } from '../lease/rules/devices/records.js';
 import type { Granted } from '../lease/rules/request.js';
 import { findStep, removeStep } from '../lease/rules/undo-steps.js';
-import { withLease } from '../lease/transact.js';
+import { preview, withLease } from '../lease/transact.js';
 import type { DeviceLease } from '../registry/state.js';
 import { describeHandOver } from './hand-over-news.js';
 import { dismissHangDialog } from './hang-dialog.js';
@@ -30,13 +32,22 @@ export async function handOver(
   if (options.restore && isIphone(device))
     context.notify(`the settings of ${device.name} cannot be read, so --restore puts none back`);
   const isRunning = status !== 'stopped';
+  let hasBegun = false;
   try {
     const asked = isNew ? lease : await changeOptions(context, lease, options);
-    if (!isDue(asked, isRunning)) return asked;
+    const isAway = !isNew && !isRunning && device.kind !== 'simulator';
+    if (isAway || !isDue(asked, isRunning)) return asked;
     const { told, hungProcess } = await withAccess(
       context,
       { token },
-      { purpose: 'action', isAlone: true, signal },
+      {
+        purpose: 'action',
+        isAlone: true,
+        signal,
+        onVerified: () => {
+          hasBegun = true;
+        },
+      },
       // Another command of this owner may have done it while this one waited for its turn.
       async (access, run) =>
         isDue(run.lease, isRunning)
@@ -50,8 +61,21 @@ export async function handOver(
   } catch (error) {
     // A lease that is over has no holder to protect.
     if (hasCode(error, 'LEASE_LOST') || hasCode(error, 'LEASE_NOT_HELD')) return lease;
-    throw error;
+    if (hasBegun || signal?.aborted || (await hasWorkLeft(context, lease, options))) throw error;
+    context.notify(`${device.name} did not answer, so what this lease leaves there may stay for the next`);
+    return lease;
   }
+}
+
+async function hasWorkLeft(
+  { registry }: Context,
+  lease: DeviceLease,
+  { keptApps }: HandOverOptions,
+): Promise<boolean> {
+  const { state } = await preview(registry);
+  return (
+    Boolean(state.devices[recordKey(lease.device)]?.undo.length) || hasAnothersApps(state, lease, keptApps)
+  );
 }
 
 function isDue({ notes }: DeviceLease, isRunning: boolean): boolean {
