@@ -16,7 +16,7 @@ import { buildRequest } from './build-request.js';
 import { StuckDialog } from './hang-dialog.js';
 import { prepareMetro } from './metro/lead.js';
 import { obtainLease } from './obtain.js';
-import type { AcquireInput } from './options.js';
+import { type AcquireInput, yieldTimes } from './options.js';
 
 /** Waits in the queue if all devices are busy, and resolves when the one that it got is ready. */
 export async function takeLease(acquireInput: AcquireInput, call: Call): Promise<LeaseHandle> {
@@ -24,6 +24,7 @@ export async function takeLease(acquireInput: AcquireInput, call: Call): Promise
     call.context,
     call.caller.isMaintenance ? { ...acquireInput, holder: 'maintenance' } : acquireInput,
   );
+  Object.assign(request, yieldTimes(acquireInput, request, call.context.config));
   request.isFromTerminal = call.isCommand && !request.criteria.isForAgent && hasTerminal();
   const { agent } = request.owner;
   if (agent && !isSession(request.holder))
@@ -80,7 +81,9 @@ async function hold(
     acquireInput.onGranted?.(leases);
     const ready = await prepare();
     if (!isBorrowed && request.holder !== 'maintenance')
-      await Promise.all(ready.map((each) => prepareMetro(context, each, { signal })));
+      await Promise.all(
+        ready.map((each) => prepareMetro(context, each, { metro: acquireInput.metro, signal })),
+      );
     Object.assign(leaseHandle, { lease: ready[0], group: leaseHandle.group && ready });
     return leaseHandle;
   } catch (error) {

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { test } from 'node:test';
@@ -97,6 +98,15 @@ test(
       env: { RCT_METRO_PORT: 'x' },
     });
     await r.ok('device-lease release --all');
+
+    const config = join(r.lab.folder, 'no-metro.json');
+    writeFileSync(config, JSON.stringify({ defaults: { metro: false } }));
+    assert.equal(await printed(`device-session -- ${SHOW}`, { MOBILE_DEVICE_CONFIG: config }), '');
+    assert.equal(
+      await printed(`eval "$(device-lease acquire --no-metro)"; cd apps/shop; device-lease exec -- ${SHOW}`),
+      '',
+    );
+    assert.equal(phone.ports.reversed.size, 0);
 
     simulator.state = 'Shutdown';
     const { stderr } = await r.ok('device-lease acquire --platform ios');

@@ -104,8 +104,7 @@ test(
 
 test('a Metro that somebody else started is reused only for this project, and never stopped', async (t) => {
   const r = await projects(t, ONE_PHONE);
-  const { metro } = await r.lease();
-  await r.ok('device-lease exec --no-metro -- adb reverse --remove-all');
+  const { metro } = await r.lease({ metro: false });
   const refused = async (answer, message) =>
     assert.rejects(metro.start({ port: await server(t, answer) }), { code: 'REFUSED', message });
   await refused(metroOf(r.worktree('main/nested')), /serves another project: .*nested/);

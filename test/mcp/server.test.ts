@@ -325,3 +325,12 @@ test('a crash fails a flow whose steps all pass', async (t) => {
   const { text } = await no('flow', flow, /line 2: com.example.app crashed: java.lang.Error: %pw%/);
   assert.doesNotMatch(text, /hunter22|steps passed/);
 });
+
+test("a server's lease is led to its project's Metro, and gives way if the user said so", async (t) => {
+  const { r, yes, no } = await served(t, ONE_PHONE, { flags: ['--yield-after', '100ms'] });
+  r.write({ 'package.json': { dependencies: { expo: '*' } } });
+  await yes('acquire', {}, /is yours/);
+  assert.equal(r.lab.phones[0].ports.reversed.get('tcp:8081'), `tcp:${standing(r)[0].port}`);
+  await r.acquire('--owner waiter');
+  await no('tap', { target: '1,1' }, /ended by waiter .*idle for/);
+});

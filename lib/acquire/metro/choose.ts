@@ -29,13 +29,13 @@ export function usersMetroPort(env: Environment): number | undefined {
 
 /** `asked` is `--metro` or `--no-metro`. Without either, the lease's own choice holds, and then the configuration's. */
 export function chooseMetro(
-  { env, cwd }: Where,
+  { env, cwd, config }: Where,
   { notes, port }: DeviceLease,
   asked?: boolean,
   findProject: (cwd: string) => string | undefined = appAround,
 ): MetroChoice | undefined {
   const { metroProject, metroPort } = notes;
-  if (!(asked ?? metroProject ?? true)) return undefined;
+  if (!(asked ?? metroProject ?? config.defaults?.metro ?? true)) return undefined;
   const project = findProject(cwd) || metroProject || (asked && worktreeOf(realFolder(cwd)));
   if (!project) return undefined;
   return { project, port: asked ? port : (usersMetroPort(env) ?? metroPort ?? port) };
@@ -47,10 +47,10 @@ export async function metroPortForShell(
   { id }: Owner,
   asked?: boolean,
 ): Promise<number | undefined> {
-  const { env, cwd, registry } = context;
+  const { env, cwd, config, registry } = context;
   // Behind a lease's socket, the registry and its ports are another machine's.
   if (env.MOBILE_DEVICE_SOCKET) return undefined;
-  if (!(asked ?? projectInWorktree(cwd))) return undefined;
+  if (!(asked ?? (config.defaults?.metro !== false && projectInWorktree(cwd)))) return undefined;
   try {
     return (
       (asked ? undefined : usersMetroPort(env)) ??

@@ -20,6 +20,7 @@ import { PROVIDER_NAMES } from '../../drivers/hosted/providers.js';
 import { PRIORITIES } from '../../lease/rules/request.js';
 import { type Field, OWNER, option, profileOf } from '../fields.js';
 import { json, milliseconds, name, shortText, textUpTo } from '../values.js';
+import { METRO } from './metro-option.js';
 
 const ttl = reader<number, Duration>(milliseconds.schema, (value, place) =>
   validTtl(milliseconds(value, place), place, value),
@@ -63,6 +64,7 @@ export const ACQUIRE_OPTIONS = {
   label: option(shortText, 'What others see beside the owner'),
   ...TTL,
   maxHold: option(ttl, 'End the lease this long after its grant, however it is renewed'),
+  yieldAfter: option(ttl, 'End this lease when it has been idle for so long and somebody waits, such as 10m'),
   wait: option(milliseconds, 'How long to queue; 0 does not (default: 30m)', { unit: 'seconds' }),
   priority: option(oneOf(PRIORITIES), 'high, normal or low: who goes first in the queue'),
   takeOver: option(boolean, "If no device is free, end somebody's lease and get that device; needs --reason"),
@@ -82,6 +84,7 @@ export const ACQUIRE_OPTIONS = {
       isValueOptional: true,
     },
   ),
+  metro: METRO,
   asIs: option(boolean, 'Take --device even though its clean-up has failed'),
 
   provider: hosted(oneOf(PROVIDER_NAMES), 'browserstack, or webdriver for any Appium server'),

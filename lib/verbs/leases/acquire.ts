@@ -82,10 +82,11 @@ export const acquire = hostVerb({
         "unless you eval this output, this shell goes on using another lease's MOBILE_DEVICE_TOKEN",
       );
     if (isSession(leaseHandle.lease.holder.kind)) return leaseHandle;
+    const metro = leaseHandle.lease.notes.metroProject === false ? false : acquireInput.metro;
     // An agent that has joined a person's lease keeps its own gate.
     const owner = resolveNamedOwner(call.context, { owner: acquireInput.owner, as: acquireInput.as });
     if (call.isCommand)
-      shellsOf.set(leaseHandle, await shellVariables(call.context, owner).catch(unconfinable(call)));
+      shellsOf.set(leaseHandle, await shellVariables(call.context, owner, metro).catch(unconfinable(call)));
     else await reviveKeeper(call.context, owner);
     return leaseHandle;
   },

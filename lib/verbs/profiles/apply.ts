@@ -22,7 +22,7 @@ const FOR_PROJECTS: Record<Section, string[]> = {
     ...['platform', 'count', 'os', 'api', 'iosFamily', 'label', 'ttl', 'maxHold', 'wait', 'exclusive'],
     ...['boot', 'window', 'fresh', 'restore', 'provider', 'app', 'otherApps', 'project', 'build', 'name'],
     ...['orientation', 'geolocation', 'timezone', 'language', 'locale', 'networkProfile', 'customNetwork'],
-    ...['resign', 'tunnel', 'keepApps'],
+    ...['resign', 'tunnel', 'metro', 'yieldAfter', 'keepApps'],
   ],
   metro: ['project', 'kind', 'port', 'resetCache', 'timeout'],
 };
