@@ -31,11 +31,3 @@ export interface PendingInstall extends Revision {
   /** A short digest of each stamp that the device had before, joined by spaces. Absent if it did not tell. */
   before?: string;
 }
-
-declare module './state.js' {
-  interface DeviceRecord {
-    /** Each owner's last build of each app, oldest first. */
-    builds?: InstalledBuild[];
-    pendingInstalls?: PendingInstall[];
-  }
-}

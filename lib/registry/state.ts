@@ -4,9 +4,10 @@ import type { DeviceInfo, Platform, UndoStep } from '../base/device.js';
 import type { Leftovers } from '../base/leftovers.js';
 import type { ProcessId, ProcessRef } from '../processes/process-ref.js';
 import type { ProcessTree } from '../processes/tree.js';
+import type { InstalledBuild, PendingInstall, Revision } from './builds.js';
 import type { DeviceNotes } from './notes.js';
 
-export type { ProcessId, ProcessRef, ProcessTree };
+export type { InstalledBuild, PendingInstall, ProcessId, ProcessRef, ProcessTree, Revision };
 
 export const FORMAT_VERSION = 3;
 
@@ -182,6 +183,9 @@ export interface DeviceRecord {
   created?: string;
   /** Runs that had not ended when the device had to be given up, because a sandbox hides them. */
   strayRuns?: StrayRun[];
+  /** Each owner's last build of each app, oldest first. */
+  builds?: InstalledBuild[];
+  pendingInstalls?: PendingInstall[];
 }
 
 export interface LastHolder {

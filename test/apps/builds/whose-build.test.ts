@@ -254,3 +254,19 @@ test('a command can still wait for its input after an install', real, async (t) 
   job.child.stdin.end('typed\n');
   assert.match((await job.done).stdout, /typed/, job.stderr);
 });
+
+test(
+  "an app that the hand-over removes is forgotten, and one that it leaves stays its installer's",
+  real,
+  async (t) => {
+    const r = await rig(t, ONE_PHONE);
+    r.write({ 'update.apk': apk('a'), 'new.apk': apk('a', 'a.b') }, 'a');
+    await r.ok("device-session -- sh -c 'adb install -r update.apk && adb install new.apk'", A);
+    await r.acquire('', B);
+    assert.deepEqual(
+      (await buildsOf(r, B)).map(({ id }) => id),
+      [APP],
+    );
+    await r.fails(122, /another worktree's build/, `device-app open ${APP}`, B);
+  },
+);

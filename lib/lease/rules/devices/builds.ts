@@ -1,12 +1,14 @@
 /** Whose build of each app a device has. */
-import type { DeviceLease, DeviceRecord, State } from '../../../registry/state.js';
-import { findRun } from '../lifecycle.js';
+import type {
+  DeviceLease,
+  DeviceRecord,
+  InstalledBuild,
+  PendingInstall,
+  Revision,
+  State,
+} from '../../../registry/state.js';
 import type { Transaction } from '../transaction.js';
 import { recordKey, recordOf } from './records.js';
-
-type InstalledBuild = NonNullable<DeviceRecord['builds']>[number];
-type PendingInstall = NonNullable<DeviceRecord['pendingInstalls']>[number];
-type Revision = Pick<InstalledBuild, 'branch' | 'commit'>;
 
 /** Every command reads the whole state, so a device's oldest builds are forgotten beyond this many. */
 export const MAX_BUILDS = 20;
@@ -62,10 +64,13 @@ export function recordBuild(state: State, lease: DeviceLease, build: InstalledBu
 }
 
 /** For apps that have been uninstalled. */
-export function forgetBuilds(state: State, lease: OnDevice, ids: string[]): void {
-  const record = state.devices[recordKey(lease.device)];
-  const left = record?.builds?.filter(({ id }) => !ids.includes(id));
-  if (record) record.builds = left?.length ? left : undefined;
+export function forgetBuilds(state: State, { device }: OnDevice, ids: string[]): void {
+  dropBuilds(recordOf(state, recordKey(device)), ids);
+}
+
+export function dropBuilds(record: DeviceRecord, ids: string[]): void {
+  const left = record.builds?.filter(({ id }) => !ids.includes(id));
+  record.builds = left?.length ? left : undefined;
 }
 
 /** We have installed the device's own copy again, which changes its stamp and not whose it is. */
@@ -141,7 +146,9 @@ export function applyReading(
   for (const build of older) build.isReplaced = stamps[build.id] !== build.stamp || undefined;
   const gone = older.flatMap(({ id }) => (stamps[id] === undefined ? id : []));
   forgetBuilds(state, lease, gone);
-  const lasting = all.filter((pending) => !begun.includes(pending) || findRun(state, pending.runId));
+  const isRunning = ({ runId }: PendingInstall): boolean =>
+    state.leases.some(({ runs }) => runs.some(({ id }) => id === runId));
+  const lasting = all.filter((pending) => !begun.includes(pending) || isRunning(pending));
   setPending(state, lease, lasting);
 }
 

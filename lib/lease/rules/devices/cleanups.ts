@@ -1,4 +1,5 @@
 /** From a lease's end to a clean device: who does the undo steps, and what follows from how they went. */
+
 import { isDisposable, isOutOfReach, type UndoStep } from '../../../base/device.js';
 import type { AppsAtEnd, AppsAtGrant } from '../../../base/leftovers.js';
 import { CLEANUP_MS, UNSEEN_RUN_MS } from '../../../base/timings.js';
@@ -7,6 +8,7 @@ import type { DeviceLease, DeviceRecord, Lease } from '../../../registry/state.j
 import { findLease, leaseOn } from '../leases.js';
 import type { Transaction } from '../transaction.js';
 import { addStep, findStep } from '../undo-steps.js';
+import { dropBuilds } from './builds.js';
 import { lastMomentOf, noteBrought } from './leftovers.js';
 import { recordKey, recordOf, type UncleanDevice, uncleanAfter } from './records.js';
 import { beginRest, setAside } from './set-aside.js';
@@ -119,7 +121,9 @@ export function noteOutcome(
   { postponed, untilBoot, survey }: UndoOutcome,
   now: number,
 ): void {
+  const removal = findStep(record.undo, 'leftovers');
   record.undo = [...postponed, ...untilBoot];
+  if (removal && !findStep(record.undo, 'leftovers')) dropBuilds(record, Object.keys(removal.apps));
   if (survey) noteBrought(record, survey.grant, survey.end, now);
 }
 
