@@ -46,6 +46,8 @@ export const SET = {
 
 /** Between our own processes. They may change in any release. */
 export const PRIVATE = [
+  'MOBILE_DEVICE_AGENT_SHELL',
+  'MOBILE_DEVICE_NO_ROUTE',
   'MOBILE_DEVICE_CONFINED',
   'MOBILE_DEVICE_GATE',
   'MOBILE_DEVICE_GATE_DIR',

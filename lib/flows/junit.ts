@@ -3,7 +3,7 @@ import { basename, dirname, relative } from 'node:path';
 import { printable } from '../base/text.js';
 import { isoTime } from '../base/time.js';
 import { type Attempt, countOf, type FlowReport, type SuiteResult } from './report.js';
-import { describeStep } from './run.js';
+import { flowStepLines } from './run.js';
 
 const DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n';
 /** A report of ours is known by this. */
@@ -82,7 +82,7 @@ function outputOf({ attempt, device, steps, screenshot }: Attempt, reportFolder:
     ...(device ? [escaped(`attempt ${attempt}, on ${device}`)] : []),
     ...steps
       .filter(({ success }) => success)
-      .flatMap(describeStep)
+      .flatMap(flowStepLines)
       .map(escaped),
     // Jenkins and GitLab show a picture that is named thus.
     ...(screenshot ? [`[[ATTACHMENT|${escaped(relative(reportFolder, screenshot))}]]`] : []),

@@ -141,7 +141,7 @@ export function indented(text: string): string[] {
   return text.split('\n').map((line) => `  ${line}`);
 }
 
-export function describeStep({ step, message }: FlowStep): string[] {
+export function flowStepLines({ step, message }: FlowStep): string[] {
   const [first = '', ...rest] = message.split('\n');
   const number = `${step}. `;
   return [number + first, ...rest.map((line) => ' '.repeat(number.length) + line)];

@@ -29,11 +29,3 @@ export interface CopyOnDevice {
   /** The ids of other copies that were over. They are removed with this one. */
   stale: string[];
 }
-
-declare module './state.js' {
-  interface State {
-    /** Tells this registry's reservations from those of others. It is drawn with the first. */
-    id?: string;
-    reservations?: Reservation[];
-  }
-}

@@ -6,6 +6,7 @@ import type { ProcessId, ProcessRef } from '../processes/process-ref.js';
 import type { ProcessTree } from '../processes/tree.js';
 import type { InstalledBuild, PendingInstall, Revision } from './builds.js';
 import type { DeviceNotes } from './notes.js';
+import type { Reservation } from './reservation.js';
 
 export type { InstalledBuild, PendingInstall, ProcessId, ProcessRef, ProcessTree, Revision };
 
@@ -29,6 +30,9 @@ export interface State {
   /** Who is making pool devices just now. */
   poolKeepers?: { process: ProcessRef; until: number }[];
   toolHomes?: ToolHome[];
+  /** Tells this registry's reservations from those of others. It is drawn with the first. */
+  id?: string;
+  reservations?: Reservation[];
 }
 
 /** `id` is a worktree's path or what `--owner` gave, and `name` is what `--as` gave. */

@@ -3,7 +3,7 @@ import { usageError } from '../../base/errors.js';
 import { boolean } from '../../base/readers.js';
 import { plural } from '../../base/text.js';
 import { FlowReader, MAX_FLOW_BYTES, type Source } from '../../flows/read.js';
-import { describeStep, runFlow } from '../../flows/run.js';
+import { flowStepLines, runFlow } from '../../flows/run.js';
 import type { FlowStep } from '../../flows/run-steps.js';
 import { option, required } from '../fields.js';
 import { BACKEND } from '../screen/viewing.js';
@@ -44,7 +44,7 @@ export const flow = leaseVerb({
   acts: true,
   check,
   run: async (input, call) => runFlow(await new FlowReader(call).read(input), input, call),
-  stream: { field: 'onStep', text: (step: FlowStep) => (step.success ? describeStep(step) : undefined) },
+  stream: { field: 'onStep', text: (step: FlowStep) => (step.success ? flowStepLines(step) : undefined) },
   text: ({ message, screen }) => [message, ...(screen ? screen.split('\n') : [])],
 });
 
