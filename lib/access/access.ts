@@ -17,6 +17,8 @@ export interface AccessOptions {
   purpose: Run['purpose'];
   isTidying?: boolean;
   callerPid?: number;
+  /** It is an action that the holder asked for, and none of our own preparation. */
+  isHoldersAction?: boolean;
   signal?: AbortSignal;
   /** Whether other actions wait for this one. */
   isAlone?: boolean;
@@ -34,11 +36,11 @@ const RECENT_MS = 10_000;
 export async function withAccess<T>(
   context: Context,
   selector: LeaseSelector,
-  { purpose, isTidying, callerPid, signal: callerSignal, isAlone, timeoutMs, onVerified }: AccessOptions,
+  { signal: callerSignal, isAlone, timeoutMs, onVerified, ...details }: AccessOptions,
   work: Work<T>,
 ): Promise<T> {
   throwIfAborted(callerSignal);
-  const activeRun = await ActiveRun.open(context, selector, { purpose, isTidying, callerPid }, isAlone);
+  const activeRun = await ActiveRun.open(context, selector, details, isAlone);
   onVerified?.(activeRun);
   const { token, hostedSession } = activeRun.lease;
   const signal = eitherSignal(activeRun.signal, callerSignal);
@@ -66,7 +68,11 @@ export async function withAccess<T>(
     changeUpkeep: (change) => activeRun.changeUpkeep(change),
     async runTool(path, args, options) {
       const { runToolUnderLease } = await import('./tool.js');
-      return runToolUnderLease(context, token, [path, ...args], { ...options, signal, purpose });
+      return runToolUnderLease(context, token, [path, ...args], {
+        ...options,
+        signal,
+        purpose: details.purpose,
+      });
     },
   };
   try {

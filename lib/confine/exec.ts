@@ -7,6 +7,7 @@ import type { ActiveRun } from '../lease/active-run.js';
 import type { Context } from '../lease/context.js';
 import { touchSession } from '../lease/hosted.js';
 import type { DeviceLease } from '../registry/state.js';
+import { noteCommand } from './command-activity.js';
 import { isBehindAdb } from './confine.js';
 import { mayInstallUnseen } from './installers.js';
 import { recognise } from './pin/pin.js';
@@ -72,6 +73,7 @@ export async function execUnderLease(
   const elapsedMs = stopwatch();
   const { released, output, ...exit } = await runPrepared(context, token, prepared, {
     ...options,
+    words,
     cwd: settings.cwd,
   });
   const takeover = elapsedMs() > TAKEOVER_MS ? await findTakeover(prepared, exit, options.signal) : undefined;
@@ -96,7 +98,7 @@ async function runPrepared(
   context: Context,
   token: string,
   prepared: PreparedCommand,
-  options: WrapOptions & { cwd: string },
+  options: WrapOptions & { cwd: string; words: readonly string[] },
 ): Promise<ExecResult & { released: boolean; output: Promise<Buffer>[] }> {
   const { runId, command, env, confinement, usesGate, gradleFolder } = prepared;
   const { cwd, stdio = 'inherit', beforeRelease } = options;
@@ -107,6 +109,8 @@ async function runPrepared(
     return status === 0 && confinement.refusals.hasOwn && !allowsRefusals ? REFUSED : status;
   };
   let isOverruled = false;
+  let status: number | undefined;
+  let noteEnd: Awaited<ReturnType<typeof noteCommand>> | undefined;
   let output: Promise<Buffer>[] = [];
   const supervision: Supervision = {
     ...{ context, runId, gradleFolder, usesGate },
@@ -122,6 +126,7 @@ async function runPrepared(
           signal: eitherSignal(activeRun.signal, options.signal),
         });
       await beginRun(prepared, activeRun, options);
+      noteEnd = await noteCommand(context, activeRun, options.words, { ...context.env, ...options.env });
       limit.start();
     },
     end: confinement.end,
@@ -129,13 +134,14 @@ async function runPrepared(
   };
   try {
     const exit = await supervise({ command, env, cwd, stdio }, supervision).catch(limit.asExit);
-    const status = judged(exit.status);
+    status = judged(exit.status);
     isOverruled = status !== exit.status;
     return { ...exit, status, output };
   } finally {
     limit.stop();
     endRun(context, prepared);
     if (isOverruled) context.notify(OVERRULED);
+    await noteEnd?.(status);
   }
 }
 

@@ -71,7 +71,7 @@ const CONTENT = ['text', 'payload'];
 const LONGEST_SCREEN = 4000;
 
 /** A finished verb in words that hold no secret. Undefined for a verb that is no step. */
-export function describeStep(
+export function stepOfVerb(
   lease: DeviceLease,
   ran: FinishedVerb,
   { env, caller }: Call,
@@ -102,7 +102,7 @@ export function describeStep(
 export async function recordStep(lease: DeviceLease, ran: FinishedVerb, call: EvidenceCall): Promise<void> {
   const { env, caller, notify } = call;
   const redact = redactor({ ...env, ...(ran.input.env as Environment) }, caller.secrets, lease);
-  const step = describeStep(lease, ran, call, redact);
+  const step = stepOfVerb(lease, ran, call, redact);
   if (!step) return;
   const screen = caller.flowLine && (await (await import('./step-screen.js')).screenAfter(ran, call));
   const result = (ran.result ?? {}) as Result;

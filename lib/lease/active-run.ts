@@ -89,7 +89,7 @@ export class ActiveRun {
   static async open(
     context: Context,
     selector: LeaseSelector,
-    details: RunDetails = {},
+    { isHoldersAction, ...details }: RunDetails & { isHoldersAction?: boolean } = {},
     wantsDevice = false,
   ): Promise<ActiveRun> {
     const run = { ...details, id: details.id ?? uniqueName(), ...asSupervisor() };
@@ -106,6 +106,7 @@ export class ActiveRun {
       const current = selected.map(({ token }) => {
         const lease = activeLease(transaction.state, token, 'LEASE_LOST');
         if (!run.purpose) prepareForCommand(lease);
+        if (!run.purpose || isHoldersAction) lease.notes.hasActed = true;
         if (wantsDevice) tryRunLock(lease, 'act', run.id);
         return lease;
       });
@@ -185,6 +186,7 @@ export class ActiveRun {
     });
     return this.update((lease) => {
       lease.notes.look = undefined;
+      lease.notes.hasActed = true;
       ownRun(lease, this.runId).hasStreams = true;
     }, token);
   }

@@ -39,6 +39,10 @@ export interface DeviceNotes {
   turns?: { dump?: string; boot?: string; act?: string };
   /** Names the latest look at the screen, until anything acts. */
   look?: string;
+  /** The names of the secrets that any command of the lease has had, and so may have put on the screen. */
+  secrets?: string[];
+  /** Until the holder has acted, the screen is as the last holder left it. */
+  hasActed?: true;
   /** The number of the next element ref. */
   nextRef?: number;
 }

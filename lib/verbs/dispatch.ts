@@ -1,9 +1,10 @@
 /** The one way from any front to a verb: check the input, verify the lease, take turns, run, verify again, redact, journal. */
 
 import { withAccess } from '../access/access.js';
+import { noteSecrets } from '../access/activity.js';
 import type { Caller } from '../access/call.js';
 import type { LeaseHandle } from '../access/lease-handle.js';
-import { debug, debugWith } from '../base/debug.js';
+import { debug, debugWith, ignoring } from '../base/debug.js';
 import { needsUpkeep } from '../base/device.js';
 import {
   abortError,
@@ -31,6 +32,7 @@ import { type GivenTo, loadVerb, type ResultOf, type VerbName } from './catalogu
 import { type Fields, type Input, readInput, type WHICH_LEASE } from './fields.js';
 import type { Verb, VerbCall } from './verb.js';
 import { fieldsOf } from './verb.js';
+import { runWatched } from './watched-step.js';
 
 type AnyInput = Input<Fields> & Input<typeof WHICH_LEASE>;
 
@@ -75,6 +77,9 @@ export async function dispatch<Name extends VerbName>(
     ran.result = await (isThroughSocket
       ? throughSocket(name, verb, input, given, call)
       : run(name, verb, input, call));
+    // The shell that acquires may type its secrets through adb, without another command of ours.
+    if (name === 'acquire' && call.under)
+      await noteSecrets(call.context, call.under.lease, call.secrets).catch(ignoring('noting secrets'));
     if (fault.signal.aborted) {
       await call.evidence?.finish({ error: abortError(fault.signal) });
       await verb.undo?.(ran.result);
@@ -184,6 +189,7 @@ async function onDevice(
     purpose: acts ? ('action' as const) : ('look' as const),
     signal: verb.isEndless?.(input) ? undefined : call.signal,
     callerPid: caller.pid,
+    isHoldersAction: acts,
     isAlone: acts && !verb.sharesDevice,
     timeoutMs: verb.patienceMs?.(input),
     onVerified(activeRun: ActiveRun) {
@@ -196,10 +202,11 @@ async function onDevice(
       hasBegun = true;
       const own = { ...call, access, activeRun, waitedMs, driver: driverFor(access.device, context) };
       if (needsUpkeep(access.upkeep) && !caller.isCollecting) await own.driver.keepUp?.(access);
-      const step = async (): Promise<unknown> =>
+      const work = async (): Promise<unknown> =>
         input.record === undefined
           ? verb.run(input, own)
           : (await import('./words/record.js')).runRecorded(name, verb, input, own);
+      const step = (): Promise<unknown> => runWatched({ name, verb, input }, own, work);
       if (!activeRun.lease.journals?.length || caller.isCollecting) return step();
       return (await import('../evidence/step.js')).notingBuilds({ name, input }, own, step);
     });
