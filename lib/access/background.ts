@@ -7,9 +7,9 @@ import { AGENT_VARIABLES } from '../base/agent-variables.js';
 import { messageOf } from '../base/errors.js';
 import { builtFile, type Environment } from '../base/programs.js';
 import { isProviderKey } from '../base/secrets.js';
+import { registryFolder } from '../base/user-folders.js';
 import { configPath } from '../config/config.js';
 import { type Detached, type DetachedOptions, startDetached } from '../processes/detached.js';
-import { registryFolder } from '../registry/open.js';
 
 export type JobName = 'reaper' | 'drainer' | 'idle-sweep' | 'keeper' | 'tunnel-keeper' | 'sandbox-relay';
 

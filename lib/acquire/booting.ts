@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { withAccess } from '../access/access.js';
 import { type DeviceInfo, isPooled } from '../base/device.js';
+import { registryFolder } from '../base/user-folders.js';
 import { discover } from '../drivers/discover.js';
 import type { BootAccess, Fleet } from '../drivers/fleet.js';
 import { driverFor } from '../drivers/index.js';
@@ -14,7 +15,6 @@ import { storedDevice } from '../lease/rules/leases.js';
 import { activeLease } from '../lease/rules/lifecycle.js';
 import { withRunLock } from '../lease/run-lock.js';
 import { withLease } from '../lease/transact.js';
-import { registryFolder } from '../registry/open.js';
 import type { DeviceLease } from '../registry/state.js';
 
 export interface BootSettings {

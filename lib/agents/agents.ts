@@ -200,7 +200,7 @@ export const AGENTS: Record<AgentName, Agent> = {
       server: jsonServer(join(folder, 'settings.json'), place.program, {
         MOBILE_DEVICE_TOKEN: '$MOBILE_DEVICE_TOKEN',
       }),
-      ...geminiShellParts(place, folder),
+      ...geminiShellParts(place),
       hooks: nestedHooks(place, join(folder, 'settings.json'), 'BeforeTool', 'run_shell_command'),
       ...ruleBeside(place, join(place.isHome ? folder : place.root, 'GEMINI.md')),
       skill: skillIn(place, join(folder, '../.agents')),

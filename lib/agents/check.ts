@@ -8,7 +8,6 @@ import { AGENT_NAMES, AGENTS, type AgentName, filesToMend, partsOf, setUpOf } fr
 import { agentsInProject } from './find.js';
 import { homeOf, placeAt, projectAround, type SetUpPlace, shortName } from './place.js';
 import { applied, isPresent, isSetUp } from './plan.js';
-import { hiddenFileObstacle } from './shell/gemini.js';
 import type { ShellObstacle } from './shell/obstacle.js';
 import { isShellFileCurrent, shellFilePath } from './shell/shell-file.js';
 
@@ -42,14 +41,14 @@ function judge(name: AgentName, places: SetUpPlace[], cwd: string): Verdict | un
       ? { status: 'warning', message: 'this project uses it, and it is not set up', fix }
       : undefined;
   }
+  // Another worktree's personal part serves this one too, so only the shell's obstacle tells whether one is lacking.
   const lacking = partsOf(setUpOf(name, place))
+    .filter((part) => !part.isPersonal)
     .filter((part) => applied(place, part, 'add') !== place.drafts.open(part.path).text)
     .map(
       (part) =>
         `${part.name} in ${shortName(place, part.path)} is ${isPresent(place, part) ? 'out of date' : 'missing'}`,
     );
-  const hidden = name === 'gemini' && hiddenFileObstacle(cwd, place.env);
-  if (hidden) return { status: 'warning', ...hidden };
   if (lacking.length > 0) return { status: 'warning', message: lacking.join('; '), fix };
   const [mend] = filesToMend(name, place);
   if (mend) return { status: 'warning', message: 'it is set up, but cannot read that', fix: mend };

@@ -32,6 +32,7 @@ export async function answerHook(
   await followSession(input, call);
   if (input.session?.start)
     return { message: await (await import('./shell/hook.js')).startShell(input, call) };
+  if (input.hasEnded && !isCursor) (await import('./shell/hook.js')).endShell(input, call);
   if (fault) letThrough(fault);
   if (line === undefined) return { isCursor };
   const unwrapped = await findUnleased(line, cwd, call).catch((error: unknown) =>

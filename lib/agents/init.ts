@@ -9,7 +9,7 @@ import { INSTALL_HINT } from './check.js';
 import { realPathOf } from './drafts.js';
 import { findAgents } from './find.js';
 import { stepsForIgnored } from './ignored.js';
-import { homeOf, placeAt, projectAround, type SetUpPlace, shortName } from './place.js';
+import { homeOf, isInside, placeAt, projectAround, type SetUpPlace, shortName } from './place.js';
 import { type Change, editedParts, planChanges } from './plan.js';
 import { writeShellFile } from './shell/shell-file.js';
 
@@ -32,9 +32,6 @@ interface InitOptions {
   dir?: string;
 }
 
-const HIDES_KEYS =
-  'Gemini CLI loads only one .env. Do not commit .gemini/.env if colleagues keep its key in another, such as ~/.gemini/.env.';
-
 export async function setUpAgents(
   { agents: named = [], dryRun = false, remove, user = false, dir }: InitOptions,
   call: Call,
@@ -56,10 +53,11 @@ export async function setUpAgents(
   // A session that starts with no hook, as in Codex before they are trusted, finds the file all the same.
   if (!dryRun && agents.some((agent) => AGENTS[agent].shellObstacle))
     attempt('writing the shell file', () => writeShellFile(env));
-  const written = files.filter(({ change }) => change !== 'delete').map(({ name }) => name);
+  const written = files
+    .filter(({ change, path }) => change !== 'delete' && isInside(place, path))
+    .map(({ name }) => name);
   const general = [
     ...(place.isInstalled ? [] : [INSTALL_HINT]),
-    ...(files.some(({ name, change }) => name === '.gemini/.env' && change === 'create') ? [HIDES_KEYS] : []),
     ...(user ? [] : await stepsForIgnored(written, place.root, env)),
   ];
   const steps = [

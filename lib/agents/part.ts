@@ -7,6 +7,8 @@ export interface SetUpPart {
   /** As in `the hook`. */
   name: string;
   path: string;
+  /** It lies in the user's home although it serves a project, so each colleague needs one. */
+  isPersonal?: boolean;
   /** Whether the text has the part, as we wrote it or as the user has edited it. */
   isIn(text: string): boolean;
   /** Returns the same text if the part is there. A missing file is empty. */

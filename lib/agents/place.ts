@@ -5,7 +5,7 @@ import { delimiter, join, relative } from 'node:path';
 import { usageError } from '../base/errors.js';
 import { type Environment, findProgram } from '../base/programs.js';
 import { worktreeOf } from '../base/worktree.js';
-import { Drafts } from './drafts.js';
+import { Drafts, realPathOf } from './drafts.js';
 import { PROGRAMS } from './part.js';
 
 export interface SetUpPlace {
@@ -48,5 +48,7 @@ export function isInside({ root }: SetUpPlace, path: string): boolean {
 }
 
 export function shortName(place: SetUpPlace, path: string): string {
-  return isInside(place, path) ? `${place.isHome ? '~/' : ''}${relative(place.root, path)}` : path;
+  if (isInside(place, path)) return `${place.isHome ? '~/' : ''}${relative(place.root, path)}`;
+  const home = `${realPathOf(homeOf(place.env))}/`;
+  return path.startsWith(home) ? `~/${path.slice(home.length)}` : path;
 }

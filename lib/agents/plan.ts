@@ -76,8 +76,10 @@ export function planChanges(place: SetUpPlace, names: readonly AgentName[], dire
   };
   const stillUsed = direction === 'remove' ? sharedWithOthers(place, names) : new Set();
   const edited = new Map<Draft, Set<string>>();
+  const personal = new Set<Draft>();
   const edit = (part: SetUpPart, notebook: Draft, way = direction): void => {
     const draft = drafts.open(part.path);
+    if (part.isPersonal) personal.add(draft);
     if (stillUsed.has(draft) || !editDraft(place, part, way, notebook)) return;
     edited.set(draft, (edited.get(draft) ?? new Set<string>()).add(part.name));
   };
@@ -97,7 +99,9 @@ export function planChanges(place: SetUpPlace, names: readonly AgentName[], dire
     });
   }
   if (direction === 'remove') for (const notebook of notebooks) notebook.text = undefined;
-  const outside = place.isHome ? [] : drafts.changed.filter(({ path }) => !isInside(place, path));
+  const outside = place.isHome
+    ? []
+    : drafts.changed.filter((draft) => !isInside(place, draft.path) && !personal.has(draft));
   for (const { path } of outside)
     trying(() => {
       throw usageError(

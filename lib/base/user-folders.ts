@@ -1,6 +1,6 @@
 /** The user's own folders for device-lease. env-paths decides where they are on each system. */
 import { homedir } from 'node:os';
-import { join, relative } from 'node:path';
+import { join, relative, resolve } from 'node:path';
 import envPaths from 'env-paths';
 import type { Environment } from './programs.js';
 
@@ -33,4 +33,9 @@ function folderWith(kind: FolderKind, variable: string, value: string | undefine
   } finally {
     if (value !== own) set(own);
   }
+}
+
+/** Also holds what stays on this machine when the registry is shared: looks, and emulators' logs. */
+export function registryFolder(env: Environment): string {
+  return env.MOBILE_DEVICE_LEASE_DIR ? resolve(env.MOBILE_DEVICE_LEASE_DIR) : userFolder('data', env);
 }

@@ -11,9 +11,10 @@ import { ownBuild } from '../base/own-build.js';
 import { joinLines } from '../base/text.js';
 import { Deadline, parseDuration, sleep, until } from '../base/time.js';
 import { askGate } from '../confine/gate/control.js';
+import { recordKeeper } from '../confine/gate/keeper-record.js';
 import type { KeeperOrder } from '../confine/gate/launch.js';
 import { GateListener, loadAnswering } from '../confine/gate/listener.js';
-import { type GatePlace, listenOn, portIn, recordKeeper, shellToolFolder } from '../confine/gate/places.js';
+import { type GatePlace, listenOn, portIn, shellToolFolder } from '../confine/gate/places.js';
 import { gradleFolder } from '../confine/gradle.js';
 import { contextFor } from '../lease/context.js';
 import { clearToolFolder } from '../lease/tool-folders.js';
@@ -68,7 +69,8 @@ async function serve({ gate, config }: KeeperOrder): Promise<void> {
     keeper: { build, retire, serve: (path) => sockets.refresh(path) },
   });
   const { clients } = listener;
-  recordKeeper(gate, { ...idOf(ownProcess()), scope: ownScope(), build });
+  const record = { ...idOf(ownProcess()), scope: ownScope(), build };
+  recordKeeper(gate, record);
   const daemons = new GateDaemons(gradleFolder(gate, context.env));
   await daemons.stopEarlier();
   await sockets.open();
@@ -92,6 +94,9 @@ async function serve({ gate, config }: KeeperOrder): Promise<void> {
     await sleep(Math.min(TICK_MS, idleMs), retirement.signal).catch(ignoring('waiting'));
   }
   const isReplaced = retirement.signal.aborted;
+  // While it has the port no other keeper can have written the record.
+  if (!isReplaced && isStillItsGate())
+    attempt('recording the retirement', () => recordKeeper(gate, { ...record, hasRetired: true }));
   retire();
   // Its streams end with their lease at the latest.
   await until(Deadline.never(), () => !follower.hasClients && !sockets.isWorking);

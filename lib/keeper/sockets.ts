@@ -5,13 +5,13 @@ import { connect, type Socket } from 'node:net';
 import { commandSocketPath } from '../access/sockets/hand-over.js';
 import { ignoring } from '../base/debug.js';
 import { messageOf } from '../base/errors.js';
+import { registryFolder } from '../base/user-folders.js';
 import { forgetSocket, recordedSockets, type ServedLease } from '../confine/gate/lease-sockets.js';
 import type { GatePlace } from '../confine/gate/places.js';
 import type { Context } from '../lease/context.js';
 import { tokenBehind } from '../lease/rules/gates.js';
 import { preview } from '../lease/transact.js';
 import { isSandboxed } from '../processes/table.js';
-import { registryFolder } from '../registry/open.js';
 import { serveCommands } from './commands.js';
 import type { PrivateSocket } from './private-socket.js';
 

@@ -10,12 +10,12 @@ import { DeviceLeaseError } from '../base/errors.js';
 import { makeFolder, namesIn } from '../base/files.js';
 import type { Environment } from '../base/programs.js';
 import { uniqueName } from '../base/text.js';
+import { registryFolder } from '../base/user-folders.js';
 import { isRunning } from '../processes/liveness.js';
 import { stopTree } from '../processes/stop.js';
 import { ownScope } from '../processes/table.js';
 import type { ProcessTree } from '../processes/tree.js';
 import { currentOwner } from '../registry/migration/old-formats.js';
-import { registryFolder } from '../registry/open.js';
 import type { Owner } from '../registry/state.js';
 import type { Project } from './project.js';
 

@@ -1,19 +1,14 @@
-import { isAbsolute, resolve } from 'node:path';
+import { isAbsolute } from 'node:path';
 import { usageError } from '../base/errors.js';
 import type { Environment } from '../base/programs.js';
 import type { Lines } from '../base/text.js';
-import { userFolder } from '../base/user-folders.js';
+import { registryFolder } from '../base/user-folders.js';
 import type { Config } from '../config/config.js';
 import { FileRegistry } from './file.js';
 import { defaultHostName, HOST_NAME } from './host-name.js';
 import { withMigration } from './migration/with-migration.js';
 import { openRedis } from './redis.js';
 import type { Registry } from './registry.js';
-
-/** Also holds what stays on this machine when the registry is shared: looks, and emulators' logs. */
-export function registryFolder(env: Environment): string {
-  return env.MOBILE_DEVICE_LEASE_DIR ? resolve(env.MOBILE_DEVICE_LEASE_DIR) : userFolder('data', env);
-}
 
 export function openRegistry(env: Environment, config: Config, notify?: (message: Lines) => void): Registry {
   const registry = withMigration(openStore(env, config), { notify, callerRun: env.MOBILE_DEVICE_RUN });

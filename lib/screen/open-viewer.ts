@@ -2,8 +2,8 @@
 
 import type { Caller, DeviceCall } from '../access/call.js';
 import { oneOf } from '../base/readers.js';
+import { registryFolder } from '../base/user-folders.js';
 import { BACKENDS, type Backend, type ControlOptions } from '../drivers/controls.js';
-import { registryFolder } from '../registry/open.js';
 import { lookFile } from './saved-look.js';
 import { Viewer } from './viewer.js';
 

@@ -15,6 +15,7 @@ import { syncBuiltinESMExports } from 'node:module';
 import os from 'node:os';
 import { dirname, join } from 'node:path';
 import { mock, test } from 'node:test';
+import { parseEnv } from 'node:util';
 import { checkAgents } from '../../lib/agents/check.js';
 import { Drafts } from '../../lib/agents/drafts.js';
 import { markedBlock } from '../../lib/agents/markdown-parts.js';
@@ -79,7 +80,7 @@ test('an empty project gets all four agents, in their own formats', async (t) =>
     assert.equal(
       namesOf(done).join(' '),
       '.agents/skills/device-lease/SKILL.md .claude/settings.json .claude/skills/device-lease/SKILL.md .codex/config.toml ' +
-        '.codex/hooks.json .cursor/hooks.json .cursor/mcp.json .gemini/.env .gemini/settings.json .mcp.json AGENTS.md CLAUDE.md GEMINI.md',
+        '.codex/hooks.json .cursor/hooks.json .cursor/mcp.json .gemini/settings.json .mcp.json AGENTS.md CLAUDE.md GEMINI.md ~/.env',
     );
     const command = 'device-lease hook';
     assert.deepEqual(JSON.parse(p.read('.cursor/hooks.json')), {
@@ -294,21 +295,17 @@ test('what version 0.2.0 wrote is recognised, brought up to date and removed', a
 
 test("Gemini CLI's line joins the file of variables that it loads, and hides no other", async (t) => {
   for (const [files, user, expected, step] of [
-    [{}, false, '.gemini/.env'],
+    [{}, false, '~/.env'],
     [{ '.env': '\ufeffKEY="a b"\r\nB=2' }, false, '.env'],
     [{ '.env': '' }, false, '.env'],
     [{ '.env': 'A=1\n', '.gemini/.env': 'B=2\n' }, false, '.gemini/.env'],
-    [{ '.env/bin/python': '' }, false, '.gemini/.env'],
-    [
-      { '../home/.gemini/.env': 'KEY=1\n' },
-      false,
-      '',
-      /home.\.gemini.\.env, which has no BASH_ENV.*Add this line/,
-    ],
+    [{ '.env/bin/python': '' }, false, '', /takes the folder.*do not commit/],
+    [{ '../home/.gemini/.env': 'KEY=1\n' }, false, '~/.gemini/.env'],
+    [{ '../.env': 'KEY=1\n' }, false, '', /which has no BASH_ENV.*Add this line/],
     [{ '.env': Buffer.from('A=\xe9', 'latin1') }, false, '', /Add this line/],
     [{ '.env': 'export BASH_ENV="/mine.sh"\n' }, false, '', /of your own.*End that file with/],
     [{ '../home/.env': 'KEY=1\n' }, true, '~/.env'],
-    [{}, true, '~/.gemini/.env'],
+    [{}, true, '~/.env'],
   ]) {
     const p = project(t, files);
     await roundTrip(p, { agents: ['gemini'], user }, (done) => {
@@ -324,18 +321,31 @@ test("Gemini CLI's line joins the file of variables that it loads, and hides no 
   }
 });
 
-test('a .env that comes later is not left hidden: doctor says so, and init moves our line into it', async (t) => {
+test('a .env that comes later lacks our line: doctor says so, and init moves the line into it', async (t) => {
   const p = project(t);
   await p.init({ agents: ['gemini'] });
   p.write('.env', 'A=1\n');
-  assert.match(p.doctor()[0], /^warning .*from loading .*app.\.env/);
+  assert.match(p.doctor()[0], /^warning .*the shell's variables in \.env is missing/);
   const { files } = await p.init({ agents: ['gemini'] });
   assert.deepEqual(files.map(({ change, name }) => `${change} ${name}`).sort(), [
-    'delete .gemini/.env',
+    'delete ~/.env',
     'edit .env',
   ]);
   await p.init({ remove: true });
   assert.equal(p.read('.env'), 'A=1\n');
+});
+
+test("projects share Gemini CLI's file in the home folder, until the last one is removed", async (t) => {
+  const p = project(t, { "../it's\nother/.git": '' });
+  const before = p.snapshot();
+  const other = { agents: ['gemini'], dir: p.at("../it's\nother") };
+  await p.init(other);
+  await p.init({ agents: ['gemini'] });
+  assert.deepEqual(Object.keys(parseEnv(p.read('../home/.env'))), ['BASH_ENV']);
+  await p.init({ ...other, remove: true });
+  assert.match(p.doctor()[0], /^ok/);
+  await p.init({ remove: true });
+  assert.deepEqual(p.snapshot(), before);
 });
 
 test("doctor follows the way from the settings to a command's shell", async (t) => {

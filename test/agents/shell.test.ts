@@ -13,6 +13,9 @@ import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { OUR_BASH_ENV, sessionsFolder } from '../../lib/agents/shell/shell-file.js';
+import { Deadline, until } from '../../lib/base/time.js';
+import { keeperOf } from '../../lib/confine/gate/keeper-record.js';
+import { notedSessions } from '../../lib/lease/agents/notes.js';
 import { needs, ONE_PHONE, rig, TWO_PHONES } from '../support/rig.js';
 
 const LIST = '#!/bin/sh\nadb devices\n';
@@ -131,6 +134,40 @@ test('the hook lets a line through only where the variables are in place', needs
   assert.equal(await statusOf(session.ask('adb install a.apk')), 2);
 });
 
+test(
+  'a prepared session has its device lines answered quickly, with every check',
+  needs('adb', 'bash'),
+  async (t) => {
+    const r = await rig(t, ONE_PHONE);
+    const config = join(r.lab.folder, 'own-config.json');
+    writeFileSync(config, '{}');
+    const session = await claude(r, 'one', { env: { MOBILE_DEVICE_CONFIG: config } });
+    const { deviceId } = await r.acquire('', { env: session.env });
+    // Only the whole hook writes this note.
+    const note = () => readFileSync(join(sessionsFolder(r.lab.env), 'prepared-one-'), 'utf8');
+    const lastAt = () => notedSessions(r.lab.env)[0].lastAt;
+    await session.run('adb devices');
+    const [first, firstAt] = [note(), lastAt()];
+    assert.deepEqual(serialsIn(await session.run('adb devices')), [deviceId]);
+    assert.equal((await session.ask('device-ui')).status, 0);
+    assert.equal(note(), first);
+    assert.ok(lastAt() > firstAt);
+    assert.equal((await session.ask('ADB_SERVER_SOCKET= adb shell true')).status, 2);
+
+    const { gate } = JSON.parse(note());
+    process.kill(keeperOf(gate).pid, 'SIGKILL');
+    await until(new Deadline(20_000), () => !keeperOf(gate));
+    await session.ask('adb devices');
+    assert.ok(keeperOf(gate), 'the hook has started another keeper');
+    writeFileSync(config, '{ broken');
+    assert.match((await session.ask('adb shell true')).stderr, /could not be prepared/);
+
+    writeFileSync(config, '{}');
+    await hookOf(r, session.env, { session_id: 'one' })('SessionEnd');
+    assert.deepEqual(readdirSync(sessionsFolder(r.lab.env)), ['shell.sh']);
+  },
+);
+
 test('a shell that cannot get its variables reaches no device', needs('adb', 'bash'), async (t) => {
   const r = await rig(t, ONE_PHONE);
   const session = await claude(r, 'one', { env: { MOBILE_DEVICE_CONFIG: '/no/such/file' } });
@@ -179,6 +216,9 @@ test(
     await hook('SessionStart');
     assert.equal(await ask({ cmd, shell: '/bin/sh' }), 2);
     assert.equal(await ask({ cmd }), userInfo().shell?.endsWith('/bash') ? 0 : 2);
+    assert.equal(await ask({ cmd, shell: '/bin/sh' }), 2, 'also in a prepared session');
+    r.write({ '.codex/config.toml': '' });
+    assert.equal(await ask({ cmd }), 2, 'the setting has gone since');
     const env = { CODEX_THREAD_ID: 'a', BASH_ENV: OUR_BASH_ENV, SHLVL: '1' };
     const { deviceId } = await r.acquire('', { env });
     // Codex starts a second shell, after restoring the profile's PATH.
@@ -204,29 +244,24 @@ for (const command of process.argv.slice(2)) {
 }`;
 
 test(
-  "Gemini CLI's commands get its phone, and a .env that our file has come to hide",
+  "Gemini CLI's commands get its phone, and a session that lacks our line is told so",
   needs('adb', 'bash'),
   async (t) => {
     const r = await rig(t, TWO_PHONES);
     await r.ok('device-lease init gemini');
-    r.write({ 'gemini.cjs': GEMINI, '.env': '\ufeffTOKEN="it\'s $(secret)"\r\nDEBUG=1\r\n' });
-    const lines = [
-      'device-lease acquire --platform android >/dev/null',
-      'adb shell true; adb devices',
-      'echo "$TOKEN,$DEBUG."',
-    ];
+    r.write({ 'gemini.cjs': GEMINI });
+    const lines = ['device-lease acquire --platform android >/dev/null', 'adb shell true; adb devices'];
     const result = await r.ok([process.execPath, 'gemini.cjs', ...lines], {
       env: { BASH_ENV: OUR_BASH_ENV },
     });
-    assert.match(
-      JSON.parse(result.stdout.split('\n')[0]).systemMessage,
-      /from loading .*main\/\.env.*init gemini/,
-    );
     assert.equal(serialsIn(result).length, 1);
-    assert.match(result.stdout, /^it's \$\(secret\),\.$/m);
-    const folder = sessionsFolder(r.lab.env);
-    for (const name of readdirSync(folder, { recursive: true }).filter((each) => each.endsWith('.sh')))
-      assert.doesNotMatch(readFileSync(join(folder, name), 'utf8'), /\(secret/);
+    assert.doesNotMatch(result.stdout, /systemMessage/);
+    r.write({ '.env': 'KEY=1\n' });
+    const lacking = await r.ok([process.execPath, 'gemini.cjs', lines[1]]);
+    assert.match(
+      lacking.stdout,
+      /systemMessage.*main\/\.env, which has no BASH_ENV.*init gemini.*\s+blocked/,
+    );
 
     const own = await r.ok([process.execPath, 'gemini.cjs', lines[1]], { env: { BASH_ENV: '/dev/null' } });
     assert.match(own.stdout, /^blocked$/m);

@@ -1,24 +1,18 @@
 /** Whether Codex's commands read the shell file. Its settings come in layers, and its shell is the user's login shell. */
-import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { basename, join } from 'node:path';
 import { getStaticTOMLValue, parseTOML } from 'toml-eslint-parser';
 import { attempt } from '../../base/debug.js';
 import { foldersUpFrom } from '../../base/files.js';
 import type { Environment } from '../../base/programs.js';
-import { Deadline, until } from '../../base/time.js';
 import { worktreeOf } from '../../base/worktree.js';
-import type { HookInput } from '../hook-input.js';
 import { homeOf } from '../place.js';
-import { hasLineForShellFile, leadsToShellFile, readSettings } from './bash-env.js';
+import { expandedPath, hasLineForShellFile, leadsToShellFile, readSettings } from './bash-env.js';
 import type { ShellObstacle } from './obstacle.js';
 import { LINE_THAT_READS_SHELL_FILE, OUR_BASH_ENV } from './shell-file.js';
 
 /** Only Codex's commands in a project that is set up have our BASH_ENV. */
 const ZSH_LINE = `case \${BASH_ENV-} in *device-lease*) ${LINE_THAT_READS_SHELL_FILE} ;; esac`;
-/** Codex writes its transcript in the background. */
-const TRANSCRIPT_MS = 300;
-const TRANSCRIPT_TAIL_BYTES = 2 ** 21;
 
 interface Policy {
   inherit?: string;
@@ -32,15 +26,25 @@ function policyIn(path: string): Policy {
   return attempt("reading Codex's settings", read)?.shell_environment_policy ?? {};
 }
 
+const usersConfig = (env: Environment): string =>
+  join(env.CODEX_HOME || join(homeOf(env), '.codex'), 'config.toml');
+
+/** The weakest comes first. */
+function configsOf(cwd: string, env: Environment): string[] {
+  const folders = foldersUpFrom(cwd, worktreeOf(cwd)).toReversed();
+  return [usersConfig(env), ...folders.map((folder) => join(folder, '.codex/config.toml'))];
+}
+
+/** The profile runs between the two files, and can put another adb before ours. */
+const zshFiles = (env: Environment): string[] =>
+  ['.zshenv', '.zlogin'].map((name) => join(env.ZDOTDIR || homeOf(env), name));
+
 export function codexObstacle(
   cwd: string,
   env: Environment,
   shell: string = attempt('finding the login shell', () => userInfo().shell) ?? '',
 ): ShellObstacle | undefined {
-  const projects = foldersUpFrom(cwd, worktreeOf(cwd)).map((folder) => join(folder, '.codex'));
-  const layers = [env.CODEX_HOME || join(homeOf(env), '.codex'), ...projects.toReversed()].map((folder) =>
-    policyIn(join(folder, 'config.toml')),
-  );
+  const layers = configsOf(cwd, env).map(policyIn);
   const { inherit, include_only: only = [] }: Policy = Object.assign({}, ...layers);
   const set: Record<string, string> = Object.assign({}, ...layers.map((layer) => layer.set));
   if (!set.BASH_ENV) return { message: 'config.toml sets no BASH_ENV', fix: 'Run device-lease init codex.' };
@@ -69,43 +73,20 @@ function loginShellObstacle(shell: string, isOurs: boolean, env: Environment): S
       message: `your login shell, ${shell || 'which is unknown'}, does not read BASH_ENV`,
       fix: 'Its commands need device-lease exec, unless the login shell is bash, or zsh with our BASH_ENV.',
     };
-  // The profile runs between the two files, and can put another adb before ours.
-  const files = ['.zshenv', '.zlogin'].map((name) => join(env.ZDOTDIR || homeOf(env), name));
-  const lacking = files.filter((file) => !hasLineForShellFile(file));
+  const lacking = zshFiles(env).filter((file) => !hasLineForShellFile(file));
   if (lacking.length === 0) return undefined;
   return { message: 'zsh does not read BASH_ENV', fix: `End ${lacking.join(' and ')} with: ${ZSH_LINE}` };
 }
 
-/** A model may ask for another shell, such as sh, which reads no file. Only the session's transcript says so. */
-export async function usesOwnShell({ transcript, toolUseId }: HookInput): Promise<boolean> {
-  const read = (): { shell?: string } | undefined => {
-    const record = tailOf(transcript ?? '')
-      .split('\n')
-      .findLast((line) => line.includes('"function_call"') && line.includes(`"${toolUseId}"`));
-    return record ? JSON.parse(JSON.parse(record).payload.arguments) : undefined;
-  };
-  let asked: ReturnType<typeof read>;
-  const isRecorded = (): boolean => {
-    asked = attempt("reading Codex's transcript", read);
-    return asked !== undefined;
-  };
-  if (!transcript || !(await until(new Deadline(TRANSCRIPT_MS), isRecorded, { everyMs: 10 }))) return false;
-  return basename(asked?.shell ?? 'bash') === 'bash';
+/** The files on which `codexObstacle` depends. */
+export function codexSettingsFiles(cwd: string, env: Environment): string[] {
+  const configs = configsOf(cwd, env);
+  const named = configs.flatMap((path) => policyIn(path).set?.BASH_ENV ?? []);
+  return [...configs, ...named.map((value) => expandedPath(value, env)), ...zshFiles(env)];
 }
 
-function tailOf(path: string): string {
-  const descriptor = openSync(path, 'r');
-  try {
-    const { size } = fstatSync(descriptor);
-    const tail = Buffer.alloc(Math.min(size, TRANSCRIPT_TAIL_BYTES));
-    readSync(descriptor, tail, 0, tail.length, size - tail.length);
-    return tail.toString();
-  } finally {
-    closeSync(descriptor);
-  }
-}
-
-/** The BASH_ENV of the user's own config.toml, which a project's overrules. */
-export function usersBashEnvInCodex(path: string): string | undefined {
-  return policyIn(path).set?.BASH_ENV;
+/** The BASH_ENV of the user's own config.toml, which a project's overrules. Ours, from `init --user`, is none. */
+export function usersBashEnvInCodex(env: Environment): string | undefined {
+  const value = policyIn(usersConfig(env)).set?.BASH_ENV;
+  return value === OUR_BASH_ENV ? undefined : value;
 }

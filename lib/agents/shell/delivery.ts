@@ -8,6 +8,7 @@ import type { Environment } from '../../base/programs.js';
 import { quote } from '../../base/text.js';
 import type { HookInput } from '../hook-input.js';
 import { leadsToShellFile } from './bash-env.js';
+import { usesOwnShell } from './codex-transcript.js';
 import {
   CLOSING_LINES,
   sessionsFolder,
@@ -42,7 +43,13 @@ function hasClaudesLines(file: string, env: Environment): boolean {
   return existsSync(file) && readFileSync(file, 'utf8').includes(linesForClaude(env));
 }
 
-/** The hook writes a session's variables again if it is still in use. */
+/** A later process may get the session's pid, and its scripts must not be taken for that session's. */
+export function forgetShellOf(agent: string, { session }: HookInput, env: Environment): void {
+  rmSync(join(sessionsFolder(env), agent), { recursive: true, force: true });
+  rmSync(startNote(env, session?.id), { force: true });
+}
+
+/** For sessions that were killed. The hook writes a session's variables again if it is still in use. */
 function forgetOldSessions(folder: string): void {
   for (const path of namesIn(folder).map((name) => join(folder, name)))
     attempt('forgetting an old session', () => {
@@ -51,19 +58,12 @@ function forgetOldSessions(folder: string): void {
     });
 }
 
-/** Whether the command that the hook is asked about will have read the shell file. */
-export async function readsShellFile(
-  agent: string,
-  input: HookInput,
-  cwd: string,
-  env: Environment,
-): Promise<boolean> {
+/** Whether the command that the hook is asked about will have read the shell file, if the agent's settings are right. */
+export function readsShellFile(agent: string, input: HookInput, env: Environment): boolean {
   const kind = kindOfAgent(agent);
   // Gemini CLI gives its hooks the same variables as its commands.
   if (kind === 'gemini') return leadsToShellFile(env.BASH_ENV, env);
   const note = startNote(env, input.session?.id);
   if (input.tool !== 'Bash' || !input.session?.id || !existsSync(note)) return false;
-  if (kind === 'claude') return hasClaudesLines(readFileSync(note, 'utf8'), env);
-  const { codexObstacle, usesOwnShell } = await import('./codex.js');
-  return !codexObstacle(cwd, env) && (await usesOwnShell(input));
+  return kind === 'claude' ? hasClaudesLines(readFileSync(note, 'utf8'), env) : usesOwnShell(input) === true;
 }

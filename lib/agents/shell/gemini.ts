@@ -1,100 +1,106 @@
 /**
  * Gemini CLI gets BASH_ENV from a file of variables. It loads only the first such file that it finds, and that is often
- * where the user keeps its key. So our line joins the file that it loads already, and a new file must hide no other.
+ * where the user keeps its key. So our line joins the file that it loads already. Where there is none, the line goes into
+ * ~/.env, which is looked for last and so can hide no other. A new file in the project would hide those of colleagues.
  */
-import { existsSync, statSync } from 'node:fs';
+import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { attempt } from '../../base/debug.js';
 import { foldersUpFrom } from '../../base/files.js';
 import type { Environment } from '../../base/programs.js';
+import type { Draft } from '../drafts.js';
 import { appendBlock, cutBlock, type SetUpPart } from '../part.js';
 import { homeOf, isInside, type SetUpPlace } from '../place.js';
 import { leadsToShellFile, readSettings } from './bash-env.js';
 import type { ShellObstacle } from './obstacle.js';
 import { LINE_THAT_READS_SHELL_FILE, OUR_BASH_ENV } from './shell-file.js';
 
-const LINE = `BASH_ENV='${OUR_BASH_ENV}' # device-lease`;
-const NAMES = ['.gemini/.env', '.env'];
+const SETTING = `BASH_ENV='${OUR_BASH_ENV}'`;
+const LINE = `${SETTING} # device-lease`;
 
 const geminiHome = (env: Environment): string => env.GEMINI_CLI_HOME || homeOf(env);
 
 /** In the order in which Gemini CLI looks for them. */
-function filesFrom(folders: string[]): string[] {
-  return [...new Set(folders.flatMap((folder) => NAMES.map((name) => join(folder, name))))].filter(
-    existsSync,
-  );
+const filesIn = (folder: string): string[] => [join(folder, '.gemini/.env'), join(folder, '.env')];
+
+function fileLoadedFrom(folders: string[], env: Environment): string {
+  return [...folders, geminiHome(env)].flatMap(filesIn).find(existsSync) ?? join(geminiHome(env), '.env');
 }
-
-const filesSeenFrom = (cwd: string, env: Environment): string[] =>
-  filesFrom([...foldersUpFrom(cwd, '/'), geminiHome(env)]);
-
-const isOurs = (path: string): boolean =>
-  path.endsWith('/.gemini/.env') && statSync(path).isFile() && readSettings(path).trim() === LINE;
-
-/** Python's virtual environments are often folders of that name. */
-const isUsers = (path: string): boolean => !statSync(path).isDirectory() && !isOurs(path);
 
 function bashEnvIn(text: string): string | undefined {
   const [, value] = [...text.matchAll(/^[ \t]*(?:export[ \t]+)?BASH_ENV[ \t]*[=:](.*)/gm)].at(-1) ?? [];
   return value?.trim().replace(/^(['"`])(.*?)\1.*| #.*/, '$2');
 }
 
-function lineIn(path: string): SetUpPart {
-  const find = (text: string): number => `\n${text}`.replaceAll('\r', '\n').indexOf(`\n${LINE}`);
+function lineIn(path: string, line: string): SetUpPart {
+  const find = (text: string): number => `\n${text}`.replaceAll('\r', '\n').indexOf(`\n${line}`);
+  const isNeeded = (text: string): boolean =>
+    bashEnvIn(text) === undefined || (bashEnvIn(text) === OUR_BASH_ENV && text.includes(`${SETTING} #`));
   return {
     name: "the shell's variables",
     path,
     isIn: (text) => find(text) >= 0,
-    add: (text) => (bashEnvIn(text) === undefined ? appendBlock(text, LINE) : text),
+    add: (text) => (find(text) < 0 && isNeeded(text) ? appendBlock(text, line) : text),
     remove(text) {
-      const [start, end] = [find(text), find(text) + LINE.length];
-      return start >= 0 && !/[^\r\n]/.test(text.charAt(end)) ? cutBlock(text, start, end) : text;
+      const [start, end] = [find(text), find(text) + line.length];
+      if (start < 0 || /[^\r\n]/.test(text.charAt(end))) return text;
+      const rest = cutBlock(text, start, end);
+      // The blank line above another project's line is ours too.
+      return start === 0 && rest.trimStart().startsWith(SETTING) ? rest.trimStart() : rest;
     },
   };
 }
 
-/** `former` are the files that our line may have gone to before, and must now leave. */
-export function geminiShellParts(
-  place: SetUpPlace,
-  folder: string,
-): { shell: SetUpPart[]; formerShell: SetUpPart[] } {
-  const top = dirname(folder);
-  const own = join(folder, '.env');
-  const seen = place.isHome ? filesFrom([top]) : filesSeenFrom(top, place.env);
+/** Each project has a line of its own in the user's file, so that `--remove` in one leaves the others set up. */
+function personalLineIn(path: string, { root }: SetUpPlace): SetUpPart {
+  return { ...lineIn(path, `${SETTING} # for ${encodeURI(root)}, by device-lease`), isPersonal: true };
+}
+
+/** A tool that manages the home folder may have made it read-only. */
+function isWritable(path: string): boolean {
+  const check = (): true => accessSync(existsSync(path) ? path : dirname(path), constants.W_OK) ?? true;
+  return attempt('checking a file of variables', check) ?? false;
+}
+
+/** `formerShell` are the files that our line may have gone to before, and must now leave. */
+export function geminiShellParts(place: SetUpPlace): { shell: SetUpPart[]; formerShell: SetUpPart[] } {
+  const { root, isHome, env, drafts } = place;
+  const draftOf = (path: string): Draft | undefined =>
+    attempt('reading a file of variables', () => drafts.open(path));
   // A worktree's .env is often a link to another's, or a pipe from a password manager. Those are not ours to edit.
-  const editable = NAMES.map((name) => join(top, name)).filter((path) => {
-    const draft = attempt('reading a file of variables', () => place.drafts.open(path));
-    return draft && (place.isHome || isInside(place, draft.path));
-  });
-  // An empty file of the user's would look like ours once it had our line.
-  const chosen = seen.find((path) => isUsers(path) && (path !== own || statSync(path).size > 0)) ?? own;
+  const isInProject = (path: string): boolean => isInside(place, draftOf(path)?.path ?? '/');
+  const inHome = filesIn(geminiHome(env)).filter((path) => draftOf(path) && isWritable(path));
+  const parts = isHome
+    ? inHome.map((path) => lineIn(path, LINE))
+    : [
+        ...filesIn(root)
+          .filter(isInProject)
+          .map((path) => lineIn(path, LINE)),
+        ...inHome.map((path) => personalLineIn(path, place)),
+      ];
+  const loaded = draftOf(fileLoadedFrom(isHome ? [] : foldersUpFrom(root, '/'), env));
+  const chosen = parts.find(({ path }) => draftOf(path) === loaded);
   return {
-    shell: editable.filter((path) => path === chosen).map(lineIn),
-    formerShell: editable.filter((path) => path !== chosen).map(lineIn),
-  };
-}
-
-/** The user's file that Gemini CLI would load but for one that holds only our line, as after a colleague's `init`. */
-export function fileHiddenFromGemini(cwd: string, env: Environment): string | undefined {
-  const [first, ...others] = filesSeenFrom(cwd, env);
-  return first && isOurs(first) ? others.find(isUsers) : undefined;
-}
-
-export function hiddenFileObstacle(cwd: string, env: Environment): ShellObstacle | undefined {
-  const hidden = fileHiddenFromGemini(cwd, env);
-  if (!hidden) return undefined;
-  return {
-    message: `the .env that init wrote keeps Gemini CLI from loading ${hidden} for itself`,
-    fix: 'Run device-lease init gemini, which takes it away.',
+    shell: chosen ? [chosen] : [],
+    formerShell: parts.filter(({ path }) => draftOf(path) !== loaded),
   };
 }
 
 export function geminiObstacle(cwd: string, env: Environment): ShellObstacle | undefined {
-  const [file = join(cwd, '.gemini/.env')] = filesSeenFrom(cwd, env);
-  const isFile = statSync(file, { throwIfNoEntry: false })?.isFile();
-  const bashEnv = env.BASH_ENV ?? (isFile ? bashEnvIn(readSettings(file)) : undefined);
+  const file = fileLoadedFrom(foldersUpFrom(cwd, '/'), env);
+  const stats = statSync(file, { throwIfNoEntry: false });
+  const bashEnv = env.BASH_ENV ?? (stats?.isFile() ? bashEnvIn(readSettings(file)) : undefined);
+  // Python's virtual environments are often folders of that name.
+  if (bashEnv === undefined && stats?.isDirectory())
+    return {
+      message: `it takes the folder ${file} for its file of variables, and loads none`,
+      fix: `Put this line in ${join(dirname(file), '.gemini/.env')}, and do not commit that file: ${LINE}`,
+    };
   if (bashEnv === undefined)
-    return { message: `it loads ${file}, which has no BASH_ENV`, fix: `Add this line to that file: ${LINE}` };
+    return {
+      message: `it gets its variables from ${file}, which has no BASH_ENV`,
+      fix: `Add this line to that file, if device-lease init gemini does not: ${LINE}`,
+    };
   if (!leadsToShellFile(bashEnv, env))
     return {
       message: 'you have a BASH_ENV of your own',
@@ -108,7 +114,7 @@ export function geminiObstacle(cwd: string, env: Environment): ShellObstacle | u
   return undefined;
 }
 
-export function settingsOfGemini(cwd: string, env: Environment): string {
+function settingsOfGemini(cwd: string, env: Environment): string {
   return [cwd, geminiHome(env)]
     .map((folder) => readSettings(join(folder, '.gemini/settings.json')))
     .join('\n');

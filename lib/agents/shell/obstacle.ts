@@ -1,4 +1,4 @@
-/** Why an agent's commands would not read the shell file, or what our way of giving it to them has cost. */
+/** Why an agent's commands would not read the shell file. */
 export interface ShellObstacle {
   message: string;
   fix: string;

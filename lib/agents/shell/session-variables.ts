@@ -11,7 +11,8 @@ import { unconfined } from '../../base/confined-env.js';
 import { type Environment, isShimFolder } from '../../base/programs.js';
 import { quote } from '../../base/text.js';
 import { worktreeOf } from '../../base/worktree.js';
-import { ensureGate, type GatePlace, keeperOf } from '../../confine/gate/places.js';
+import { isGateServed } from '../../confine/gate/keeper-record.js';
+import { ensureGate, type GatePlace } from '../../confine/gate/places.js';
 import { lastingFolder } from '../../confine/lasting-files.js';
 import { variablesBehind } from '../../confine/shell-variables.js';
 import { LAUNCHER_SHIMS } from '../../confine/shims/names.js';
@@ -27,26 +28,24 @@ const ADDED_TO = ['NODE_OPTIONS', 'BUN_OPTIONS', 'GRADLE_OPTS', 'JAVA_OPTS'];
 const DEFAULTS = ['ANDROID_HOME', 'ADB_INSTALL_DEFAULT_INCREMENTAL'];
 
 /** `context` has the command's folder. Most sessions never use a device, so a keeper is started only where one is needed. */
-export async function prepareSession(given: Context, agent: string, namesDevice: boolean): Promise<void> {
+export async function prepareSession(
+  given: Context,
+  agent: string,
+  needsKeeper: boolean,
+): Promise<{ gate: GatePlace; file: string }> {
   const context = { ...given, env: { ...given.env, MOBILE_DEVICE_AGENT: agent } };
   const name = { owner: resolveNamedOwner(context, {}), slot: 0 };
   let gate = await ensureGate(context.env, name);
   const hasLease = async (): Promise<boolean> =>
     acquiredLeases((await preview(context.registry)).state, name.owner).length > 0;
-  if (namesDevice || (!isServed(gate) && (await hasLease())))
+  if (needsKeeper || (!isGateServed(gate) && (await hasLease())))
     gate = await (await import('../../confine/gate/reach.js')).startKeeper(context, name);
   // Codex does not tell a hook where a command runs, and its thread has one lease in every folder.
   const worktree = kindOfAgent(agent) === 'codex' ? '' : worktreeOf(realpathSync.native(context.cwd));
   const metroPort = await metroPortForShell(context, name.owner);
-  writeIfChanged(
-    join(sessionsFolder(context.env), agent, worktree, VARIABLES_FILE),
-    linesFor(context, gate, metroPort),
-  );
-}
-
-function isServed(gate: GatePlace): boolean {
-  const keeper = keeperOf(gate);
-  return keeper !== undefined && !keeper.frozen;
+  const file = join(sessionsFolder(context.env), agent, worktree, VARIABLES_FILE);
+  writeIfChanged(file, linesFor(context, gate, metroPort));
+  return { gate, file };
 }
 
 function linesFor(context: Context, gate: GatePlace, metroPort?: number): string {

@@ -105,9 +105,8 @@ device_lease_confine() {
 
 # A file of the user's own, which ours has displaced. It may read this file too.
 if [ -n "\${BASH_VERSION-}" ] && [ -z "\${device_lease_agent-}\${device_lease_users-}" ]; then
-  for device_lease_users in "codex:\${CODEX_THREAD_ID-}" "\${GEMINI_CLI_IN_SHELL:+gemini}:$PPID"; do
-    [ ! -f ${top}/"$device_lease_users/${USERS_FILE}" ] || . ${top}/"$device_lease_users/${USERS_FILE}" || :
-  done
+  device_lease_users=${top}/"codex:\${CODEX_THREAD_ID-}/${USERS_FILE}"
+  [ ! -f "$device_lease_users" ] || . "$device_lease_users" || :
   unset device_lease_users
 fi
 device_lease_confine "\${device_lease_agent-}"

@@ -21,10 +21,10 @@ import { DeviceLeaseError, errnoOf, messageOf } from '../../base/errors.js';
 import { namesIn } from '../../base/files.js';
 import type { Environment } from '../../base/programs.js';
 import { createUnlessPresent, makeTopFolder, replaceFile, sharedBits } from '../../base/shared-files.js';
+import { registryFolder } from '../../base/user-folders.js';
 import { offerToolHome } from '../../lease/tool-folders.js';
-import { lookUp, ownScope, type ProcessId, type ProcessInfo } from '../../processes/table.js';
-import { registryFolder } from '../../registry/open.js';
 import type { GateName } from '../../registry/state.js';
+import { keeperOf } from './keeper-record.js';
 
 /** Clear of mobilecli's 12000, Expo's 19000 and the ports that systems hand out. */
 const FIRST_PORT = 13_000;
@@ -173,24 +173,4 @@ export function cannotListen(reason: string): DeviceLeaseError {
     `the adb gate cannot listen on loopback: ${reason}`,
     'In a sandbox, allow local ports. --no-gate runs without the gate.',
   );
-}
-
-/** What a keeper writes into its gate's folder once it has the port. */
-export interface KeeperRecord extends ProcessId {
-  scope: string;
-  /** Tells one installation of the package from another. */
-  build: string;
-}
-
-export function recordKeeper({ folder }: GatePlace, record: KeeperRecord): void {
-  replaceFile(join(folder, 'keeper.json'), JSON.stringify(record));
-}
-
-/** The gate's keeper, if one runs where we can see it. */
-export function keeperOf({ folder }: { folder: string }): (KeeperRecord & ProcessInfo) | undefined {
-  const file = join(folder, 'keeper.json');
-  if (!existsSync(file)) return undefined;
-  const record = attempt('finding a keeper', (): KeeperRecord => JSON.parse(readFileSync(file, 'utf8')));
-  const found = record?.scope === ownScope() ? lookUp(record) : undefined;
-  return record && found && { ...record, ...found };
 }

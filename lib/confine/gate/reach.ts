@@ -8,15 +8,8 @@ import type { Context } from '../../lease/context.js';
 import { signalProcess } from '../../processes/stop.js';
 import type { GateName } from '../../registry/state.js';
 import { askGate, type ControlRequest } from './control.js';
-import {
-  addressOf,
-  cannotListen,
-  ensureGate,
-  type GatePlace,
-  keeperOf,
-  listenOn,
-  moveGate,
-} from './places.js';
+import { keeperOf } from './keeper-record.js';
+import { addressOf, cannotListen, ensureGate, type GatePlace, listenOn, moveGate } from './places.js';
 
 /** A keeper may have to start first, on a busy machine. */
 const PATIENCE_MS = 15_000;

@@ -8,7 +8,7 @@ import { attempt } from '../../base/debug.js';
 import { namesIn } from '../../base/files.js';
 import type { Environment } from '../../base/programs.js';
 import { makeTopFolder, replaceFile } from '../../base/shared-files.js';
-import { registryFolder } from '../../registry/open.js';
+import { registryFolder } from '../../base/user-folders.js';
 import type { NotedSession } from '../rules/session-end.js';
 
 const OLD_NOTE_MS = 86_400_000;
@@ -52,6 +52,13 @@ export function readAgentNote<Kind extends keyof AgentNotes>(
   id: string,
 ): AgentNotes[Kind] | undefined {
   return readPath(notePath(env, kind, id));
+}
+
+/** Notes that a session has again shown interest in devices. Returns false if it has no note yet. */
+export function renewSessionNote(env: Environment, id: string, seen: Pick<NotedSession, 'worktree' | 'parentAgent'>): boolean {
+  const note = readAgentNote(env, 'session', id);
+  if (note) writeAgentNote(env, 'session', id, { ...note, ...seen, lastAt: Date.now() });
+  return note !== undefined;
 }
 
 export function removeAgentNote(env: Environment, kind: keyof AgentNotes, id: string): void {
