@@ -8,7 +8,7 @@ import { FOR_IOS, LAUNCHER_SHIMS } from '../../confine/shims/names.js';
 const CHANGES_VARIABLES =
   /(?<!\$\{?|\w)(-u)?(ADB_SERVER_SOCKET|ANDROID_ADB_SERVER_\w+|MOBILE_DEVICE_(GATE|SHIMS|AS|OWNER|TOKEN|AGENT)|GRADLE_OPTS|JAVA_OPTS)\b|\benv +--off\b|\bexec +-\w*c/;
 const CHANGES_PATH = /(?<!\$\{?|\w)(-u)?PATH\b|\bcommand +-p\b/;
-/** A file that the shell reads itself may change either. */
+/** A file that the shell reads itself, such as a version manager's, often puts other programs before our shims. */
 const READS_FILE = /(^|[;&|({\n]) {0,8}(source|\.) /;
 
 /** `line` is the whole line that the command stands in, since an earlier part of it may have changed the variables. */
