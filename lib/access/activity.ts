@@ -9,10 +9,10 @@ import { namesIn } from '../base/files.js';
 import type { Environment } from '../base/programs.js';
 import type { Secrets } from '../base/secrets.js';
 import { createUnlessPresent, makeSubfolder, replaceFile } from '../base/shared-files.js';
+import { registryFolder } from '../base/user-folders.js';
 import type { Context } from '../lease/context.js';
 import { groupOf } from '../lease/rules/leases.js';
 import { transact } from '../lease/transact.js';
-import { registryFolder } from '../registry/open.js';
 import type { DeviceLease } from '../registry/state.js';
 
 const APPEND = (constants.O_WRONLY |

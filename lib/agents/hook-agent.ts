@@ -24,6 +24,9 @@ export function agentOfHook(
 }
 
 /** Only a sub-agent of Codex is a session of its own, and so has a parent. */
-export function parentOfHook({ session: { id, subAgentId } = {} }: HookInput, agent: string): string | undefined {
+export function parentOfHook(
+  { session: { id, subAgentId } = {} }: HookInput,
+  agent: string,
+): string | undefined {
   return agent === `codex:${subAgentId}` ? `codex:${id}` : undefined;
 }

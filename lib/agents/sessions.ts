@@ -22,10 +22,7 @@ export async function followSession(input: HookInput, call: Call): Promise<void>
     // A resumed session has a new process, and a new one may have an old one's pid.
     else if (start === 'startup' || start === 'resume') removeAgentNote(call.env, 'session', noteId);
     else if (!start || (start === 'clear' && kindOfAgent(agent) === 'codex'))
-      noteSession(
-        { ...call.context, cwd },
-        { id: noteId, agent, parentAgent: parentOfHook(input, agent) },
-      );
+      noteSession({ ...call.context, cwd }, { id: noteId, agent, parentAgent: parentOfHook(input, agent) });
   } catch (error) {
     call.notify(`the agent's session could not be followed: ${messageOf(error)}`);
   }

@@ -55,7 +55,11 @@ export function readAgentNote<Kind extends keyof AgentNotes>(
 }
 
 /** Notes that a session has again shown interest in devices. Returns false if it has no note yet. */
-export function renewSessionNote(env: Environment, id: string, seen: Pick<NotedSession, 'worktree' | 'parentAgent'>): boolean {
+export function renewSessionNote(
+  env: Environment,
+  id: string,
+  seen: Pick<NotedSession, 'worktree' | 'parentAgent'>,
+): boolean {
   const note = readAgentNote(env, 'session', id);
   if (note) writeAgentNote(env, 'session', id, { ...note, ...seen, lastAt: Date.now() });
   return note !== undefined;
