@@ -51,6 +51,8 @@ isolated(import.meta.url, 'the real Claude Code', lacksAgent('@anthropic-ai/clau
     await first.call('EnterWorktree', { name: 'other' });
     await acquirePhone(p, first);
     assert.notEqual(first.phone, former);
+    // That phone comes from another worktree, so it was handed over at its home screen.
+    await first.tool('app', { do: 'open', app: 'com.example.app' });
     await assertReachesOwnPhone(p, first, former);
 
     for (const agent of subAgents) await agent.exit();
