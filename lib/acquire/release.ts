@@ -75,7 +75,8 @@ export async function releaseLeases(
     return {
       ended: [...released.values()],
       shared,
-      left: others.filter(
+      // A sub-agent that gives back a named lease counts as its parent, and must not be led to end the parent's too.
+      left: (agent && name ? [] : others).filter(
         ({ token, owner }) => owner.name !== name && !(owner.agent && !agent) && !released.has(token),
       ),
     };

@@ -40,12 +40,13 @@ export function givenTo({ name, tool, fields }: OfferedVerb, args: Arguments): A
   return { ...PRESETS[name], ...given };
 }
 
-/** An app is `app` in every action, also where the verb takes it as its target. Results call it an id, so that is taken too. */
+/** An app is `app` in every action, also where the verb takes it as its target or source. Results call it an id, so that is taken too. */
 function withApp(name: string, given: Arguments): Arguments {
   const { id, ...rest } = given;
   const named = id === undefined || 'app' in given ? given : { ...rest, app: id };
-  if (name !== 'open' || 'target' in named) return named;
   const { app, ...others } = named;
+  if (name === 'install' && app !== undefined && !('source' in named)) return { ...others, source: app };
+  if (name !== 'open' || 'target' in named) return named;
   if (app === undefined) throw usageError('app is missing', 'Give it, or a link as target.');
   return { ...others, target: exactText(app, 'app') };
 }

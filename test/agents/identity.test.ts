@@ -27,6 +27,7 @@ test(
     await r.ok(inShell('adb shell input tap 1 1 && device-tap 10,10'), bob);
     await r.ok('device-tap 10,10', { env: { MOBILE_DEVICE_AGENT: first.agent } });
     assert.deepEqual(taps(r), [1, 2]);
+    await r.fails(123, /Pixel_A.*=claude:4200001.*Pixel_B.*=claude:4200002/, 'device-ui --device Pixel_B');
 
     assert.match(
       (await r.ok('device-lease status')).stdout,
@@ -91,7 +92,10 @@ test("one server gives Claude Code's sub-agents the leases and the files of thei
     return content.map(({ text }) => text).join('\n');
   }
   assert.match(await call('cart', 'acquire', { device: 'Pixel_A' }), /Pixel_A/);
-  assert.match(await call('search', 'look'), /holds no lease/);
+  assert.match(
+    await call('search', 'look'),
+    /holds no lease\nPixel_A stays .* in the shell with device-lease release --owner \S+cart\. .*the acquire tool/,
+  );
   assert.match(await call('search', 'acquire'), /Pixel_B/);
   r.write({ 'own.flow': 'tap 10,10' }, 'search');
   assert.match(await call('search', 'flow', { text: 'flow own.flow' }), /passed/);
@@ -102,6 +106,18 @@ test("one server gives Claude Code's sub-agents the leases and the files of thei
     r.registry().leases.map(({ owner }) => owner.id),
     [r.worktree('search')],
   );
+});
+
+test("no hint leads a sub-agent to release its parent's device, or a parent its sub-agent's", async (t) => {
+  const r = await rig(t, TWO_PHONES);
+  const sub = { ...ann, cwd: 'main/.claude/worktrees/agent-a826da03e1629f53c' };
+  await r.acquire('', ann);
+  await r.fails(123, /holds no lease\nTake one/, 'device-ui', sub);
+  await r.acquire('--as helper', ann);
+  assert.doesNotMatch((await r.ok('device-lease release --as helper', ann)).stderr, /--all/);
+  await r.acquire('', sub);
+  await r.ok('device-lease release', ann);
+  await r.fails(123, /holds no lease.*\nTake one/, 'device-ui', ann);
 });
 
 test("a Codex thread has one lease in its tools and in any folder, and a person's keep-alive outlasts its server", async (t) => {

@@ -35,6 +35,8 @@ test('an app is app in every action that takes one', () => {
     for (const key of ['app', 'id']) assert.deepEqual(given({ do: action, [key]: 'a.b' }), { app: 'a.b' });
   assert.deepEqual(given({ do: 'open', app: 'a.b', clear: true }), { target: 'a.b', clear: true });
   assert.deepEqual(given({ do: 'open', app: 'a.b', target: 'a://c' }), { app: 'a.b', target: 'a://c' });
+  assert.deepEqual(given({ do: 'install', app: 'a.apk' }), { source: 'a.apk' });
+  assert.throws(() => given({ do: 'install', app: 'a.b', source: 'a.apk' }), /app is not an option/);
   assert.throws(() => given({ do: 'open' }), /app is missing/);
   assert.throws(() => given({ do: 'clear', app: 'a.b', id: 'c.d' }), /id is not an option/);
   for (const { name, fields } of [...offers.values()].flat()) assert.ok(!('id' in fields), name);
@@ -75,7 +77,7 @@ const REACHED = ['access', 'acquire', 'apps', 'drivers', 'flows', 'lease', 'list
 const COMMAND = /(?<![\w./-])device-(ui|tap|app \w|flow |lease (acquire|release|list|status)).*/g;
 /** What no tool does. */
 const SHELL_ONLY = new RegExp(
-  '^device-(lease (release --(force|all)|acquire .*--as-is)|app (metro|record|put)' +
+  '^device-(lease (release --(force|all|owner)|acquire .*--as-is)|app (metro|record|put)' +
     '|flow (test|--(allow-crash|timeout))|tap --record|ui find --json)',
 );
 

@@ -133,10 +133,13 @@ function agentsLeases(state: State, { id, name }: Owner, platform?: Platform): D
   );
 }
 
+/** Claude Code names a sub-agent's worktree so. Nobody moves into or out of one, so the session's other leases are not its own. */
+const SUB_AGENTS_WORKTREE = /\/\.claude\/worktrees\/agent-a?[0-9a-f]{7,}$/;
+
 /** Leases that a caller who has none may have taken for its own. */
 function leasesNearby(state: State, owner: Owner, platform?: Platform): string[] {
   const { id, name, agent } = owner;
-  const [agents] = agentsLeases(state, owner, platform);
+  const agents = agent ? [] : agentsLeases(state, owner, platform);
   const around = everyDeviceLease(state).find(
     ({ ended, holder, device, owner: its }) =>
       !ended &&
@@ -145,14 +148,16 @@ function leasesNearby(state: State, owner: Owner, platform?: Platform): string[]
       its.name === name &&
       its.agent === agent &&
       its.id !== id &&
+      !(agent && [id, its.id].some((folder) => SUB_AGENTS_WORKTREE.test(folder))) &&
       (agent ? isFolder(its) : id.startsWith(`${its.id}/`)),
   );
   return [
-    agents &&
-      !agent &&
-      `${agents.device.name} is an agent's, which its user reaches with MOBILE_DEVICE_AGENT=${agents.owner.agent}.`,
+    ...agents.map(
+      (lease) =>
+        `${lease.device.name} is an agent's, which its user reaches with MOBILE_DEVICE_AGENT=${lease.owner.agent}.`,
+    ),
     around &&
-      `${around.device.name} stays with the worktree ${around.owner.id}. If you took it there and have moved on, release it with --owner ${quote(around.owner.id)}.`,
+      `${around.device.name} stays with the worktree ${around.owner.id}. If you took it there and have moved on, release it in the shell with device-lease release --owner ${quote(around.owner.id)}.`,
   ].flatMap((sentence) => sentence || []);
 }
 
