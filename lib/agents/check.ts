@@ -5,6 +5,7 @@ import { DeviceLeaseError } from '../base/errors.js';
 import type { Environment } from '../base/programs.js';
 import type { Finding } from '../drivers/driver.js';
 import { AGENT_NAMES, AGENTS, type AgentName, filesToMend, partsOf, setUpOf } from './agents.js';
+import { serverTrouble } from './check-server.js';
 import { agentsInProject } from './find.js';
 import { homeOf, placeAt, projectAround, type SetUpPlace, shortName } from './place.js';
 import { applied, isPresent, isSetUp } from './plan.js';
@@ -56,6 +57,8 @@ function judge(name: AgentName, places: SetUpPlace[], cwd: string): Verdict | un
     return { status: 'warning', message: 'it is set up, but cannot start us', fix: INSTALL_HINT };
   const obstacle = shellObstacle(name, place, cwd);
   if (obstacle) return { status: 'warning', ...obstacle };
+  const trouble = serverTrouble(name, place, cwd);
+  if (trouble) return { status: 'warning', ...trouble, message: `it is set up, but ${trouble.message}` };
   return { status: 'ok', message: `set up in ${place.root}` };
 }
 

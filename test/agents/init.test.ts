@@ -362,3 +362,22 @@ test("doctor follows the way from the settings to a command's shell", async (t) 
   p.write('.claude/settings.local.json', '{"disableAllHooks": true}');
   assert.match(p.doctor()[0], /hooks are turned off/);
 });
+
+test('doctor says when the MCP server is turned off, or its edited command is not on this machine', async (t) => {
+  const p = project(t);
+  await p.init({ agents: ['claude'] });
+  for (const [server, verdict] of [
+    ['device-lease', /^warning .*MCP server is turned off/],
+    ['other', /^ok/],
+  ]) {
+    p.write('.claude/settings.local.json', JSON.stringify({ disabledMcpjsonServers: [server] }));
+    assert.match(p.doctor()[0], verdict);
+  }
+  for (const [command, verdict] of [
+    [p.at('../gone/device-lease'), /^warning .*gone.device-lease, which cannot be run/],
+    [p.at('../bin/device-lease'), /^ok/],
+  ]) {
+    p.write('.mcp.json', JSON.stringify({ mcpServers: { 'device-lease': { command, args: ['mcp'] } } }));
+    assert.match(p.doctor()[0], verdict);
+  }
+});
