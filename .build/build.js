@@ -5,6 +5,7 @@ import { copyAndroidApps } from './android-apps.js';
 import { buildClientFiles } from './clients.js';
 import { buildCommands } from './commands.js';
 import { entryFor, fileFor, SET_APART } from './set-apart.js';
+import { buildWatchPage } from './watch-page.js';
 
 const common = { bundle: true, platform: 'node', target: 'node20.19', outdir: 'dist', logLevel: 'warning' };
 
@@ -35,6 +36,8 @@ await build({
 });
 
 await buildClientFiles('dist/clients');
+
+await buildWatchPage('dist/watch');
 
 const packages = await build({
   ...program,

@@ -11,7 +11,7 @@ const LAYERS = [
   ['lib/keeper'],
   ['lib/verbs'],
   ['lib/agents'],
-  ['lib/flows', 'lib/sessions'],
+  ['lib/flows', 'lib/sessions', 'lib/watch'],
   ['lib/evidence'],
   ['lib/doctor'],
   ['lib/metro'],

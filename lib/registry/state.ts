@@ -195,6 +195,8 @@ export interface DeviceRecord {
 export interface LastHolder {
   owner: Owner;
   label?: string;
+  /** The screen that it left may show a secret: one of its own, or if it never acted, an earlier holder's. */
+  hadSecrets?: true;
   at: number;
 }
 

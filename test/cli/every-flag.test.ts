@@ -217,7 +217,7 @@ test(
       for (const { line, status } of runsOf(title, reference.get(title))) {
         const SESSION = [...service.sessions.keys()][0];
         const job = r.start(`exec ${line}`, { env: { ...env, SESSION } });
-        if (/ (--watch|--follow|-f)\b/.test(line)) {
+        if (/ (watch|--watch|--follow|-f)\b/.test(line)) {
           await job.says(/./);
           job.child.kill('SIGINT');
         }

@@ -35,8 +35,10 @@ export function returnDevice({ state, now }: Transaction, lease: DeviceLease): v
   if (!ended || uncleanAfter(state, token)) return;
   const endedAt = ended.reason === 'expired' ? Math.min(lease.expiresAt, ended.at) : ended.at;
   const record = recordOf(state, recordKey(device));
+  const { secrets, hasActed } = lease.notes;
+  const hadSecrets = secrets !== undefined || (!hasActed && record.lastHolder?.hadSecrets);
   if (lease.holder.kind !== 'maintenance' && !isDisposable(device))
-    record.lastHolder = { owner, label, at: endedAt };
+    record.lastHolder = { owner, label, at: endedAt, ...(hadSecrets && { hadSecrets }) };
   if (record.started) record.started.idleSince = endedAt;
   const apps = findStep(lease.undo, 'apps');
   if (apps) apps.until ??= lastMomentOf(lease, now);

@@ -1,0 +1,31 @@
+/** When a device is due for its next picture. */
+
+export const PERIOD_MS = 1000;
+/** A holder that has done nothing for this long is between steps. A flow's or a script's follow each other sooner. */
+const QUIET_MS = 300;
+/** Even if a picture stopped the device altogether, resting this many times as long would leave it 92% of its time. */
+const BUSY_REST = 12;
+const QUIET_REST = 3;
+const LONGEST_QUIET_REST_MS = 30_000;
+const FIRST_RETRY_MS = 2000;
+
+export interface Pacing {
+  /** How long the last picture took, and how long ago it ended. */
+  costMs: number;
+  restedMs: number;
+  /** In a row. */
+  failures: number;
+  /** Since the holder last used the device. It is 0 while a step or a command runs. */
+  quietMs: number;
+  /** The picture is of use only now, so it need not wait for the period. */
+  isUrgent: boolean;
+}
+
+export function isPictureDue({ costMs, restedMs, failures, quietMs, isUrgent }: Pacing): boolean {
+  const retryMs = failures > 0 ? Math.min(FIRST_RETRY_MS * 2 ** (failures - 1), LONGEST_QUIET_REST_MS) : 0;
+  if (restedMs < retryMs) return false;
+  const isQuiet = quietMs >= QUIET_MS;
+  const isAfterStep = isQuiet && quietMs < restedMs + costMs;
+  if (costMs + restedMs < PERIOD_MS && !isUrgent && !isAfterStep) return false;
+  return restedMs >= (isQuiet ? Math.min(QUIET_REST * costMs, LONGEST_QUIET_REST_MS) : BUSY_REST * costMs);
+}
