@@ -18,6 +18,8 @@ export interface Reader<Out, In = Out> {
   schema?: Schema;
   /** The value that a word of a command line stands for. Default: the word. `pathOf` finds a file that it names, or refuses. */
   fromWord?(word: string, place: string, pathOf?: (file: string) => string): unknown;
+  /** For a flag that may be repeated: the value that all its words stand for. */
+  fromWords?(words: string[], place: string): unknown;
   /** Never set. It carries the type that callers write. */
   given?: In;
 }

@@ -4,6 +4,7 @@ import type { Unwrapped } from '../agents/unwrapped.js';
 import type { Platform } from '../base/device.js';
 import type { Diagnosis } from '../doctor/diagnosis.js';
 import type { SmokeStep } from '../doctor/smoke.js';
+import type { SuiteCheck } from '../flows/check.js';
 import type { SuiteResult } from '../flows/report.js';
 import type { HistoryEvent } from '../listing/events.js';
 import type { Listing } from '../listing/listing.js';
@@ -16,6 +17,7 @@ import { DeviceGroup } from './device-group.js';
 
 export type AcquireOptions = CommonOptions & Options<'acquire'>;
 export type ShardOptions = CommonOptions & Options<'shards', 'command'>;
+export type SuiteCheckOptions = CommonOptions & Options<'checkFlows', 'paths' | 'check'>;
 export type SuiteOptions = CommonOptions & Options<'testFlows', 'paths'>;
 export type ReleaseOptions = CommonOptions & Options<'release'>;
 export type EventOptions = CommonOptions & Omit<Options<'events'>, 'details'>;
@@ -45,6 +47,11 @@ export function testFlows(
   options: SuiteOptions = {},
 ): Promise<SuiteResult> {
   return enter('testFlows', options, { paths });
+}
+
+/** Checks every flow in these folders, with no device. */
+export function checkFlows(paths: string | readonly string[], options: SuiteCheckOptions = {}): Promise<SuiteCheck> {
+  return enter('checkFlows', options, { paths, check: true });
 }
 
 /** Uses a lease that exists. Leaving the scope does not release it, and only actions renew it. */

@@ -19,6 +19,7 @@ export type { SettingName } from '../drivers/setting-values.js';
 export type { Appearance, BiometricAction, Orientation, ShadeState } from '../drivers/system.js';
 export type { Doubt, Receipt } from '../evidence/receipt.js';
 export type { Step } from '../evidence/step.js';
+export type { SuiteCheck } from '../flows/check.js';
 export type { ReplayedStep, ReplayResult } from '../flows/replay.js';
 export type { Attempt, FlowReport, SuiteResult } from '../flows/report.js';
 export type { FlowResult } from '../flows/run.js';

@@ -13,7 +13,8 @@ import type { DeviceLease } from '../registry/state.js';
 
 export interface Lender {
   mostAtOnce: number;
-  take(file: string): Promise<LeaseHandle>;
+  /** `tried` has the keys of devices to prefer others to, the latest last. */
+  take(file: string, tried: string[]): Promise<LeaseHandle>;
   /** `fault` is empty for a pass. It never throws. */
   giveBack(leaseHandle: LeaseHandle, status: number, fault: string): Promise<void>;
 }
@@ -64,7 +65,11 @@ function sharing(
   const free = [...leases];
   return {
     mostAtOnce: Math.min(jobs, leases.length),
-    take: async () => ({ lease: free.shift() as DeviceLease, context, caller }),
+    async take(_, tried) {
+      const lateness = free.map(({ device }) => tried.lastIndexOf(device.key));
+      const [lease] = free.splice(lateness.indexOf(Math.min(...lateness)), 1) as [DeviceLease];
+      return { lease, context, caller };
+    },
     giveBack: async ({ lease }) => void free.push(lease),
   };
 }

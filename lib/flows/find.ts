@@ -30,7 +30,8 @@ export async function findFlows(paths: string[], { cwd, signal }: Call): Promise
     if (reading(path, () => statSync(resolve(cwd, path))).isDirectory()) await search(path);
     else add(normalize(path));
   }
-  return [...found.values()];
+  if (found.size > 0) return [...found.values()];
+  throw usageError(`there is no .flow file in ${paths.join(', ')}`, 'Name a folder that has some.');
 }
 
 function reading<T>(path: string, read: () => T): T {

@@ -3,14 +3,17 @@
 import { statSync } from 'node:fs';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { attempt } from '../base/debug.js';
+import type { Platform } from '../base/device.js';
 import { DeviceLeaseError, hasCode, usageError } from '../base/errors.js';
 import { readUserFile } from '../base/files.js';
 import { quote } from '../base/text.js';
 import { withoutTypedText } from './credentials.js';
 import { parseRecordedLine } from './recording.js';
 import { signalChecks } from './signal-checks.js';
-import { splitLine } from './split.js';
+import { MAX_LINE_LENGTH, splitLine } from './split.js';
 import { type CheckedStep, type PlannedStep, type StepReader, stepLines } from './step.js';
+import { type DeclaredVariable, differsByPlatform, type GivenValues, isDeclaration, readDeclaration, validateDeclared, validateNamesNoSecret, valueOfVariable } from './variables/declarations.js';
+import { MarkedLine, markedWords, VariableValues, withNamesForMarks } from './variables/marks.js';
 
 export const MAX_FLOW_BYTES: number = 16 * 2 ** 20;
 const MAX_STEPS = 10_000;
@@ -23,36 +26,89 @@ export interface Source {
   text?: string;
 }
 
+/** A flow's steps on each platform, or its fault there. */
+export type PlanByPlatform = Map<Platform, PlannedStep[] | DeviceLeaseError>;
+
 /** A line of a file: a step, or with `inner` the name of a flow to run in its place. */
 interface Entry {
   step: PlannedStep;
   inner?: string;
 }
 
+interface FlowFile {
+  file: string;
+  /** As messages call it. */
+  name: string;
+  isSaved: boolean;
+  variables: DeclaredVariable[];
+  /** The lines that are steps. */
+  lines: ReturnType<typeof stepLines>;
+  /** By the values of its variables. */
+  entries: Map<string, Promise<Entry[]>>;
+}
+
+/** One flow, as it is being put together. */
+interface Plan {
+  platform: Platform;
+  steps: PlannedStep[];
+  /** Counts the characters that variables have come to. */
+  onFilled(length: number): void;
+}
+
 /** One reader serves a whole suite, and reads each file once, however many flows name it. */
 export class FlowReader {
   readonly #call: StepReader;
-  readonly #files = new Map<string, Promise<Entry[]>>();
+  readonly #given: GivenValues;
+  readonly #files = new Map<string | Source, Promise<FlowFile>>();
+  readonly #declared = new Set<string>();
   readonly #checkSignal: () => Promise<void> | undefined;
+  #differsByPlatform = false;
 
-  constructor(call: StepReader) {
+  /** `given` are for every flow that declares them. */
+  constructor(call: StepReader, given: GivenValues = {}) {
+    validateNamesNoSecret(given, call.secrets);
     this.#call = call;
+    this.#given = given;
     this.#checkSignal = signalChecks(call.signal);
   }
 
-  async read(source: Source): Promise<PlannedStep[]> {
-    const steps: PlannedStep[] = [];
+  async read(source: Source, platform: Platform): Promise<PlannedStep[]> {
+    let filled = 0;
+    const onFilled = (length: number): void => {
+      filled += length;
+      if (filled > MAX_FLOW_BYTES)
+        throw usageError(`the values in this flow come to over ${MAX_FLOW_BYTES / 2 ** 20} MB`, 'Shorten them.');
+    };
+    const plan: Plan = { platform, steps: [], onFilled };
     try {
-      await this.#addSteps(steps, source, []);
-      return steps;
+      await this.#addSteps(plan, source, this.#given, []);
+      return plan.steps;
     } catch (error) {
       if (!isMistake(error)) throw error;
       throw usageError(error.message.split('\n'), [...error.hint.split('\n'), 'Nothing was run.']);
     }
   }
 
-  /** `around` has the paths of the flows that led here. */
-  async #addSteps(steps: PlannedStep[], source: Source, around: string[]): Promise<void> {
+  async readForEach(source: Source, platforms: readonly Platform[]): Promise<PlanByPlatform> {
+    const plans: PlanByPlatform = new Map();
+    for (const platform of platforms) {
+      const [same] = this.#differsByPlatform ? [] : plans.values();
+      const keepFault = (error: unknown): DeviceLeaseError => {
+        if (hasCode(error, 'USAGE')) return error;
+        throw error;
+      };
+      plans.set(platform, same ?? (await this.read(source, platform).catch(keepFault)));
+    }
+    return plans;
+  }
+
+  /** For when every flow has been read. */
+  validateGivenValues(): void {
+    validateDeclared(this.#given, this.#declared);
+  }
+
+  /** `around` has the paths of the flows that led here. It resolves to the variables of this flow and those within it. */
+  async #addSteps(plan: Plan, source: Source, given: GivenValues, around: string[]): Promise<Set<string>> {
     const { file = 'the flow', text } = source;
     const isSaved = text === undefined && file !== '-';
     const path = isSaved ? resolve(this.#call.cwd, file) : file;
@@ -60,51 +116,109 @@ export class FlowReader {
     if (around.includes(path)) throw usageError(`${name} runs itself`, 'Remove this line.');
     if (around.length > MAX_DEPTH) throw usageError(`flows are over ${MAX_DEPTH} deep`, 'Join some of them.');
     await this.#checkSignal();
-    const entries =
-      (isSaved ? this.#files.get(path) : undefined) ?? this.#entriesOf(source, { path, name, isSaved });
-    if (isSaved) this.#files.set(path, entries);
+    const key = text === undefined ? path : source;
+    const opening = this.#files.get(key) ?? this.#open({ file, name, isSaved }, path, text);
+    this.#files.set(key, opening);
+    const flow = await opening;
+    const values = this.#valuesOf(flow, given, plan);
+    const valuesKey = JSON.stringify([...values.byName.values()]);
+    const entries = flow.entries.get(valuesKey) ?? this.#entriesOf(flow, values);
+    flow.entries.set(valuesKey, entries);
+    const declared = new Set(values.byName.keys());
     for (const { step, inner } of await entries) {
       try {
-        if (inner) await this.#addSteps(steps, { file: inner }, [...around, path]);
-        else if (steps.push(step) > MAX_STEPS) throw tooLong();
+        if (inner) {
+          const own = (step.input.vars ?? {}) as GivenValues;
+          const within = await this.#addSteps(plan, { file: inner }, { ...given, ...own }, [...around, path]);
+          validateDeclared(own, within);
+          for (const each of within) declared.add(each);
+        } else if (plan.steps.push(step) > MAX_STEPS) throw tooLong();
       } catch (error) {
         throw isMistake(error) ? onLine(error, name, step.line) : error;
       }
     }
+    return declared;
   }
 
-  async #entriesOf(
-    { file = '', text }: Source,
-    { path, name, isSaved }: { path: string; name: string; isSaved: boolean },
-  ): Promise<Entry[]> {
-    const call = this.#call;
+  async #open(
+    about: Pick<FlowFile, 'file' | 'name' | 'isSaved'>,
+    path: string,
+    text: string | undefined,
+  ): Promise<FlowFile> {
+    const { file, name, isSaved } = about;
     if (isSaved && attempt('looking at a flow', () => statSync(path).isDirectory()))
       throw usageError(`${name} is a folder`, `To run the flows in it: device-flow test ${quote(file)}`);
-    const { limits } = call.caller;
-    if (text === undefined) limits?.validateFile(file, call.cwd);
-    const entries: Entry[] = [];
-    for (const { line: number, content } of stepLines(text ?? readUserFile(path, MAX_FLOW_BYTES))) {
+    if (text === undefined) this.#call.caller.limits?.validateFile(file, this.#call.cwd);
+    const flow: FlowFile = { ...about, variables: [], lines: [], entries: new Map() };
+    const names = new Set<string>();
+    for (const { line, content } of stepLines(text ?? readUserFile(path, MAX_FLOW_BYTES))) {
       await this.#checkSignal();
       try {
-        const line = await call.readStep(
-          content.startsWith('{') ? parseRecordedLine(content) : splitLine(content),
-        );
-        limits?.validateStep(line);
+        if (content.length > MAX_LINE_LENGTH)
+          throw usageError(`a line has at most ${MAX_LINE_LENGTH} characters`, 'Write one step a line.');
+        if (isDeclaration(content)) {
+          const variable = readDeclaration(content, line, names);
+          flow.variables.push(variable);
+          names.add(variable.name);
+          this.#declared.add(variable.name);
+          this.#differsByPlatform ||= differsByPlatform(variable);
+        } else if (flow.lines.push({ line, content }) > MAX_STEPS) throw tooLong();
+      } catch (error) {
+        throw isMistake(error) ? onLine(error, name, line, remarksOn(content)) : error;
+      }
+    }
+    if (flow.lines.length > 0) return flow;
+    throw usageError(`${name} has no steps`, "Write one command a line, as in: tap 'Sign in'");
+  }
+
+  #valuesOf({ name, variables }: FlowFile, given: GivenValues, plan: Plan): VariableValues {
+    const values = new VariableValues(this.#call.secrets, plan.onFilled);
+    for (const variable of variables) {
+      try {
+        const value = valueOfVariable(variable, given, plan.platform, values);
+        plan.onFilled(variable.name.length + value.length);
+        values.byName.set(variable.name, value);
+      } catch (error) {
+        throw isMistake(error) ? onLine(error, name, variable.line) : error;
+      }
+    }
+    return values;
+  }
+
+  async #entriesOf({ file, name, isSaved, lines }: FlowFile, values: VariableValues): Promise<Entry[]> {
+    const call = this.#call;
+    const names = new Set(values.byName.keys());
+    const entries: Entry[] = [];
+    for (const { line: number, content } of lines) {
+      await this.#checkSignal();
+      try {
+        const line = await call.readStep(stepIn(content, names, values));
+        call.caller.limits?.validateStep(line);
         if (isSaved) validateNoRefs(line);
         const named = innerFlowOf(line);
         // Like an import, it is named from the file that names it, wherever that is run.
         const isBeside = isSaved && line.name === 'flow' && named && !isAbsolute(named);
         const inner = isBeside ? join(dirname(file), named) : named;
-        if (entries.push({ step: { ...line, file: name, line: number }, inner }) > MAX_STEPS) throw tooLong();
+        entries.push({ step: { ...line, file: name, line: number }, inner });
       } catch (error) {
         if (!isMistake(error)) throw error;
-        const remark = content.includes('\xa0') ? [NO_BREAK_SPACE] : [];
-        throw onLine(withoutTypedText(error, content), name, number, remark);
+        throw onLine(withoutTypedText(error, content), name, number, remarksOn(content));
       }
     }
-    if (entries.length > 0) return entries;
-    throw usageError(`${name} has no steps`, "Write one command a line, as in: tap 'Sign in'");
+    return entries;
   }
+}
+
+/** A flow that declares no variable expands nothing. */
+function stepIn(content: string, names: Set<string>, values: VariableValues): Parameters<StepReader['readStep']>[0] {
+  if (!content.startsWith('{'))
+    return names.size > 0 ? new MarkedLine(markedWords(content, names), values) : splitLine(content);
+  if (names.size === 0 || !content.includes('${')) return parseRecordedLine(content);
+  throw usageError('a step in JSON takes no variables', 'Write it as a command. If the $ is text, write \\u0024.');
+}
+
+function remarksOn(content: string): string[] {
+  return content.includes('\xa0') ? [NO_BREAK_SPACE] : [];
 }
 
 function isMistake(error: unknown): error is DeviceLeaseError {
@@ -112,9 +226,9 @@ function isMistake(error: unknown): error is DeviceLeaseError {
 }
 
 function onLine(error: DeviceLeaseError, name: string, line: number, remarks: string[] = []): Error {
-  return usageError(`${name} line ${line}: ${error.message}`.split('\n'), [
+  return usageError(`${name} line ${line}: ${withNamesForMarks(error.message)}`.split('\n'), [
     ...remarks,
-    ...error.hint.split('\n'),
+    ...withNamesForMarks(error.hint).split('\n'),
   ]);
 }
 
@@ -124,7 +238,7 @@ function tooLong(): Error {
 
 function innerFlowOf({ name, input, spell }: CheckedStep): string | undefined {
   if (!['flow', 'checkFlow', 'replay'].includes(name)) return undefined;
-  const extra = Object.keys(input).find((key) => key !== 'file' && key !== 'replay');
+  const extra = Object.keys(input).find((key) => !['file', 'replay', 'vars'].includes(key));
   if (extra) throw usageError(`${spell?.(extra)} is not for a flow within a flow`, 'Leave it out.');
   return (input.file ?? input.replay) as string;
 }

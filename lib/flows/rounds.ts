@@ -1,41 +1,66 @@
 /** Checks the flows of a suite, and runs those that are sound. */
 
-import { type DeviceLeaseError, hasCode, normalizeError, throwIfAborted } from '../base/errors.js';
+import { type DeviceLeaseError, normalizeError, throwIfAborted } from '../base/errors.js';
 import { inTurn } from '../lease/in-turn.js';
 import { attemptFlow, type Job, type SuiteRunOptions } from './attempt.js';
+import { faultEverywhere, readSuite } from './check.js';
 import { type LeaseChoice, type LeaseOptionReader, lenderFor } from './devices.js';
-import { FlowReader } from './read.js';
+import { type EarlierTimes, longestFirst } from './order.js';
+import type { PlanByPlatform } from './read.js';
 import { type Attempt, withoutDevice } from './report.js';
-import type { FlowCall } from './step.js';
+import type { FlowCall, PlannedStep } from './step.js';
+import type { GivenValues } from './variables/declarations.js';
 
 const DEFAULT_LIMIT_MS = 600_000;
 
-/** Retries come in later rounds, so they queue like any flow, and may get another device. */
+interface RoundsInput extends LeaseChoice, SuiteRunOptions {
+  retries?: number;
+  vars?: GivenValues;
+  times: EarlierTimes;
+}
+
+/** Which plan it runs is known only when it has a device. */
+interface QueuedFlow extends Omit<Job, 'plan'> {
+  plans: PlanByPlatform;
+  /** The keys of the devices of its attempts so far. */
+  tried: string[];
+}
+
+/** Retries come in later rounds, so they queue like any flow. */
 export async function runAll(
   files: string[],
-  input: LeaseChoice & SuiteRunOptions & { retries?: number },
+  input: RoundsInput,
   leaseOptions: LeaseOptionReader,
   call: FlowCall,
   add: (attempt: Attempt) => void,
 ): Promise<void> {
   const { retries = 0, timeout = DEFAULT_LIMIT_MS, backend, allowCrash, evidence, video } = input;
-  let due = await readJobs(files, call, add);
+  let due = await readJobs(files, input, call, add);
   if (due.length === 0) return;
   const lender = await lenderFor(input, leaseOptions, call);
   for (let attempt = 1; attempt <= retries + 1 && due.length > 0; attempt++) {
     const jobs = due;
-    const started = new Set<Job>();
+    const started = new Set<QueuedFlow>();
     const runJob = async (index: number, onGranted: () => void): Promise<Attempt> => {
-      const job = jobs[index] as Job;
+      const job = jobs[index] as QueuedFlow;
       throwIfAborted(call.signal);
-      const leaseHandle = await lender.take(job.file);
+      const leaseHandle = await lender.take(job.file, job.tried);
       started.add(job);
       onGranted();
+      const { device } = leaseHandle.lease;
+      job.tried.push(device.key);
+      const plan = job.plans.get(device.platform) as PlannedStep[] | DeviceLeaseError;
+      if (plan instanceof Error) {
+        const result = { ...unreadable(job.file, plan, call), attempt };
+        await lender.giveBack(leaseHandle, plan.exitStatus, result.error?.message.split('\n')[0] ?? '');
+        add(result);
+        return result;
+      }
       call.notify(
-        `[${index + 1}/${jobs.length}] ${attempt > 1 ? 'retrying' : 'running'} ${job.file} on ${leaseHandle.lease.device.name}`,
+        `[${index + 1}/${jobs.length}] ${attempt > 1 ? 'retrying' : 'running'} ${job.file} on ${device.name}`,
       );
       const { result, status } = await attemptFlow(
-        job,
+        { ...job, plan },
         attempt,
         leaseHandle,
         { timeout, backend, allowCrash, evidence, video },
@@ -54,7 +79,7 @@ export async function runAll(
     throwIfAborted(call.signal);
     due = jobs.filter((job, index) => {
       const each = results[index] as Attempt | DeviceLeaseError;
-      if (!(each instanceof Error)) return each.outcome !== 'passed';
+      if (!(each instanceof Error)) return each.outcome !== 'passed' && each.device !== null;
       // Only the caller's own listener throws once a flow has its device.
       if (started.has(job)) throw each;
       if (attempt === 1) add(withoutDevice(job.file, 'error', call.secrets.redactError(each).toJSON()));
@@ -65,16 +90,22 @@ export async function runAll(
 }
 
 /** A flow that cannot be read has failed, and needs no device. */
-async function readJobs(files: string[], call: FlowCall, add: (attempt: Attempt) => void): Promise<Job[]> {
-  const reader = new FlowReader(call);
-  const jobs: Job[] = [];
-  for (const [index, file] of files.entries()) {
-    try {
-      jobs.push({ number: index + 1, file, plan: await reader.read({ file }) });
-    } catch (error) {
-      if (!hasCode(error, 'USAGE')) throw error;
-      add(withoutDevice(file, 'failed', call.secrets.redactError(error).toJSON()));
-    }
-  }
-  return jobs;
+async function readJobs(
+  files: string[],
+  { platform, vars, times }: RoundsInput,
+  call: FlowCall,
+  add: (attempt: Attempt) => void,
+): Promise<QueuedFlow[]> {
+  const flows = await readSuite(files, { platform: platform?.[0], vars }, call);
+  const jobs = flows.flatMap(({ file, plans }, index) => {
+    const fault = faultEverywhere(plans);
+    if (!fault) return { number: index + 1, file, plans, tried: [] };
+    add(unreadable(file, fault, call));
+    return [];
+  });
+  return longestFirst(jobs, times, call.cwd);
+}
+
+function unreadable(file: string, fault: DeviceLeaseError, { secrets }: FlowCall): Attempt {
+  return withoutDevice(file, 'failed', secrets.redactError(fault).toJSON());
 }

@@ -2,6 +2,9 @@
 import { parse, type Word } from 'unbash';
 import { usageError } from '../base/errors.js';
 
+/** The parser takes about a hundred bytes for each character. This has room for the longest text that can be typed. */
+export const MAX_LINE_LENGTH = 250_000;
+
 export function splitLine(line: string): string[] {
   if (line.startsWith('```'))
     throw usageError('it is a Markdown fence', 'Remove it, and the one at the other end.');

@@ -3,6 +3,7 @@ import type { Call, Caller } from '../access/call.js';
 import type { Refusal } from '../base/errors.js';
 import type { Lines } from '../base/text.js';
 import type { CallWithEvidence } from '../evidence/evidence.js';
+import type { MarkedLine } from './variables/marks.js';
 
 /** A line that has been checked as far as it can be without a device. */
 export interface CheckedStep {
@@ -33,7 +34,7 @@ export interface PlannedStep extends CheckedStep {
 
 export interface StepReader extends Call {
   /** Takes a command's words, or the fields of a recorded action. */
-  readStep(step: string[] | Record<string, unknown>): Promise<CheckedStep>;
+  readStep(step: string[] | MarkedLine | Record<string, unknown>): Promise<CheckedStep>;
 }
 
 export type FlowCall = StepReader & CallWithEvidence;

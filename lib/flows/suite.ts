@@ -7,15 +7,18 @@ import type { SuiteRunOptions } from './attempt.js';
 import type { LeaseChoice, LeaseOptionReader } from './devices.js';
 import { replaceEarlierResults } from './earlier-results.js';
 import { findFlows } from './find.js';
+import { readEarlierTimes } from './order.js';
 import { SuiteProgress } from './progress.js';
 import type { Attempt, SuiteResult } from './report.js';
 import { runAll } from './rounds.js';
 import type { FlowCall } from './step.js';
+import type { GivenValues } from './variables/declarations.js';
 
 interface SuiteRequest extends LeaseChoice, SuiteRunOptions {
   paths: string[];
   junit?: string;
   retries?: number;
+  vars?: GivenValues;
   onAttempt?(attempt: Attempt): void;
 }
 
@@ -32,9 +35,10 @@ export async function runSuite(
     );
     throw cause;
   });
+  const times = await readEarlierTimes(path, call.cwd);
   const progress = new SuiteProgress(files, path);
   try {
-    await runAll(files, input, leaseOptions, call, (attempt) => {
+    await runAll(files, { ...input, times }, leaseOptions, call, (attempt) => {
       progress.add(attempt);
       input.onAttempt?.(attempt);
     });
@@ -55,9 +59,7 @@ async function prepare(
   call: FlowCall,
 ): Promise<{ path?: string; files: string[] }> {
   const path = junit === undefined ? undefined : reportPath(junit, call);
-  const files = await findFlows(paths, call);
-  if (files.length > 0) return { path, files };
-  throw usageError(`there is no .flow file in ${paths.join(', ')}`, 'Name a folder that has some.');
+  return { path, files: await findFlows(paths, call) };
 }
 
 function reportPath(file: string, { cwd }: FlowCall): string {

@@ -17,6 +17,7 @@ const actions = () => import('./screen/actions.js');
 const gestures = () => import('./screen/gestures.js');
 const assertions = () => import('./screen/assertions.js');
 const flows = () => import('./flows/flow.js');
+const suites = () => import('./flows/suite.js');
 const apps = () => import('./apps/apps.js');
 const logging = () => import('./apps/logs.js');
 const installed = () => import('./apps/installed.js');
@@ -120,7 +121,8 @@ const CATALOGUE = {
 
   checkFlow: [flows, 'device-flow'],
   flow: [flows, 'device-flow'],
-  testFlows: [() => import('./flows/suite.js'), 'device-flow test'],
+  checkFlows: [suites, 'device-flow test'],
+  testFlows: [suites, 'device-flow test'],
 } as const;
 
 export type VerbName = keyof typeof CATALOGUE;

@@ -15,6 +15,11 @@ export const PATTERN_EXAMPLE = String.raw`As in: label~=/^Item \d+$/i`;
 
 export type Matcher = (text: string) => boolean;
 
+/** The part of a regular expression that matches this very text. */
+export function escapedForPattern(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&').replaceAll('\n', '\\n');
+}
+
 /** Selectors are parsed without awaiting, and most have no pattern, so this cannot be an import. */
 function loadEngine(): typeof import('re2js') {
   const file = builtFile('package-re2js.cjs');

@@ -55,8 +55,14 @@ const EXAMPLE = `As in: 'Sign in', 'id=save', 'role=button label="Delete" near="
 
 /** Lets a caller see, and change, each text and each regular expression as it is read. */
 export interface SelectorReader {
-  text?(value: string, term: { key: string; isQuoted: boolean }): string;
-  pattern?(literal: string): string;
+  text?(value: string, term: { key: string; isQuoted: boolean } & SourceRange): string;
+  pattern?(literal: string, range: SourceRange): string;
+}
+
+/** Where a value stands in the selector, with its quotes or slashes. */
+interface SourceRange {
+  from: number;
+  to: number;
 }
 
 export function parseSelector(source: string): Selector {
@@ -76,15 +82,15 @@ export function readSelector(source: string, reader: SelectorReader): Selector {
     return found;
   };
   const readValue = (key: string): string => {
+    const from = at;
     const inQuotes = read(QUOTED);
     if (!inQuotes && source[at] === '"' && !source.includes('"', at + 1))
       throw fault('has a quote that is not closed');
-    const start = at;
     if (!inQuotes) at = read(VALUE_END)?.index as number;
     const value = inQuotes
       ? (inQuotes[2] ?? removeEscapes(inQuotes[1] as string))
-      : source.slice(start, at).trim();
-    return reader.text?.(value, { key, isQuoted: inQuotes !== null }) ?? value;
+      : source.slice(from, at).trim();
+    return reader.text?.(value, { key, isQuoted: inQuotes !== null, from, to: at }) ?? value;
   };
 
   const queries: Query[] = [];
@@ -99,7 +105,7 @@ export function readSelector(source: string, reader: SelectorReader): Selector {
           throw fault(`has over ${MAX_PATTERNS} regular expressions`, 'Join them with |.');
         patterns.push({
           key: patternKey.toLowerCase() as PatternKey,
-          matches: compilePattern(reader.pattern?.(literal) ?? literal),
+          matches: compilePattern(reader.pattern?.(literal, { from: at - literal.length, to: at }) ?? literal),
         });
         continue;
       }

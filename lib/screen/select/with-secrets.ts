@@ -3,14 +3,13 @@ import { PLACEHOLDER, type Secrets } from '../../base/secrets.js';
 import { unredacted } from '../redaction.js';
 import type { Element, Screen } from '../screen.js';
 import { type Match, type MatchOptions, match } from './match.js';
+import { escapedForPattern } from './pattern.js';
 import { readSelector, type Selector } from './selector.js';
 
 const TEXTS = /^(bare|label|text|desc|value|near)$/;
 
 export function revealInPattern(literal: string, secrets: Secrets): string {
-  return secrets.reveal(literal, (value) =>
-    value.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&').replaceAll('\n', '\\n'),
-  );
+  return secrets.reveal(literal, escapedForPattern);
 }
 
 /** The elements of the result are those of `screen`, and so are safe to show. */

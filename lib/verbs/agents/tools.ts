@@ -59,7 +59,7 @@ export const TOOLS: Record<string, Offer> = {
     network: ['app', 'since', 'tail', 'url', 'headers', 'bodies'],
     perf: ['app', 'reset'],
   },
-  flow: { flow: ['text', 'file'] },
+  flow: { flow: ['text', 'file', 'vars'] },
 };
 
 /** A flow's step may have all that a tool has, and these, which are not worth a place in the tool list. */

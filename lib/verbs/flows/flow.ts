@@ -2,13 +2,15 @@
 import { usageError } from '../../base/errors.js';
 import { boolean } from '../../base/readers.js';
 import { plural } from '../../base/text.js';
+import { countCheckedSteps } from '../../flows/check.js';
 import { FlowReader, MAX_FLOW_BYTES, type Source } from '../../flows/read.js';
 import { flowStepLines, runFlow } from '../../flows/run.js';
 import type { FlowStep } from '../../flows/run-steps.js';
-import { option, required } from '../fields.js';
+import { option, PLATFORM, required } from '../fields.js';
 import { BACKEND } from '../screen/viewing.js';
 import { callback, milliseconds, name, textUpTo } from '../values.js';
 import { hostVerb, leaseVerb } from '../verb.js';
+import { VARIABLES } from './variables.js';
 
 const SOURCE = {
   file: option(name, 'A flow or a recording; - is stdin', { operand: '<file>' }),
@@ -35,6 +37,7 @@ export const flow = leaseVerb({
   examples: ['device-flow sign-in.flow'],
   input: {
     ...SOURCE,
+    ...VARIABLES,
     timeout: option(milliseconds, 'Fail after this long in all'),
     ...ALLOW_CRASH,
     ...BACKEND,
@@ -43,17 +46,22 @@ export const flow = leaseVerb({
   },
   acts: true,
   check,
-  run: async (input, call) => runFlow(await new FlowReader(call).read(input), input, call),
+  async run(input, call) {
+    const reader = new FlowReader(call, input.vars);
+    const plan = await reader.read(input, call.leaseHandle.lease.device.platform);
+    reader.validateGivenValues();
+    return runFlow(plan, input, call);
+  },
   stream: { field: 'onStep', text: (step: FlowStep) => (step.success ? flowStepLines(step) : undefined) },
   text: ({ message, screen }) => [message, ...(screen ? screen.split('\n') : [])],
 });
 
 export const checkFlow = hostVerb({
   summary: 'Check a flow without running it',
-  input: { ...SOURCE, check: required(boolean, 'Only check the file, which needs no lease') },
+  input: { ...SOURCE, ...VARIABLES, platform: PLATFORM.platform, check: required(boolean, 'Only check the file, which needs no lease') },
   chosenBy: ['check'],
   acts: false,
   check,
-  run: async (input, call) => ({ steps: (await new FlowReader(call).read(input)).length }),
+  run: async (input, call) => ({ steps: await countCheckedSteps(input, input, call) }),
   text: ({ steps }) => `${plural(steps, 'step')}, and no fault`,
 });

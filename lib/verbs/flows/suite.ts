@@ -2,8 +2,9 @@
 
 import type { Call } from '../../access/call.js';
 import { PLATFORMS } from '../../base/device.js';
-import { listOf, oneOf, reader, wholeNumber } from '../../base/readers.js';
+import { boolean, listOf, oneOf, reader, wholeNumber } from '../../base/readers.js';
 import { DRAIN_PATIENCE_MS } from '../../base/timings.js';
+import { checkSuite, describeSuiteCheck } from '../../flows/check.js';
 import type { LeaseOptionReader } from '../../flows/devices.js';
 import { type Attempt, describeAttempt, describeSuite } from '../../flows/report.js';
 import { runSuite } from '../../flows/suite.js';
@@ -14,6 +15,7 @@ import { BACKEND } from '../screen/viewing.js';
 import { callback, milliseconds, name } from '../values.js';
 import { hostVerb } from '../verb.js';
 import { ALLOW_CRASH, EVIDENCE } from './flow.js';
+import { VARIABLES } from './variables.js';
 
 const { count: _count, takeOver: _takeOver, reason: _reason, asIs: _asIs, ...forOne } = ACQUIRE_OPTIONS;
 const FOR_EACH = forOne;
@@ -47,7 +49,8 @@ const SUITE = {
     'Folders to search for .flow files, or files',
     { operand: '<folder...>' },
   ),
-  junit: option(name, 'Write a JUnit report to this file'),
+  ...VARIABLES,
+  junit: option(name, 'Write a JUnit report to this file; the times in the last one start the longest flows first'),
   ...EVIDENCE,
   jobs: option(wholeNumber(1, 64), 'Run on up to this many devices at once (default: 1)'),
   retries: option(
@@ -78,4 +81,19 @@ export const testFlows = hostVerb({
   stream: { field: 'onAttempt', text: describeAttempt },
   text: describeSuite,
   status: ({ success }) => (success ? 0 : 1),
+});
+
+export const checkFlows = hostVerb({
+  summary: 'Check every flow in a folder without running any',
+  input: {
+    paths: SUITE.paths,
+    ...VARIABLES,
+    platform: SUITE.platform,
+    check: required(boolean, 'Only check the flows, which needs no device'),
+  },
+  chosenBy: ['check'],
+  acts: false,
+  run: (input, call) => checkSuite(input.paths, input, call),
+  text: describeSuiteCheck,
+  status: ({ success }) => (success ? 0 : 2),
 });

@@ -11,11 +11,12 @@ export interface Invocation extends CommandVerb {
   notes: string[];
 }
 
-/** `pathOf` is asked before a file that a word names is read. */
+/** `pathOf` is asked before a file that a word names is read. `fill` may change a word once its field is known. */
 export function invocationOf(
   command: Command,
   { flags, before, after }: Parsed,
   pathOf?: (file: string) => string,
+  fill: (word: string, name: string, field: Field) => string = (word) => word,
 ): Invocation {
   const words = [...before, ...after];
   if (command.usual.isWrapper && before.length > 0)
@@ -36,10 +37,14 @@ export function invocationOf(
     if (isAfterDashes(field.operand) && words.length === 0) continue;
     const operand = field.operand?.includes('...') ? words.splice(0) : field.operand && words.shift();
     const isAction = verb.chosenBy?.includes(name) === true;
-    const given = field.operand ? operand : flagValue(flagOf(name, field), field, flags, isAction, notes);
-    const { fromWord } = field.type;
-    if (given !== undefined)
-      input[name] = typeof given === 'string' && fromWord ? fromWord(given, spell(name), pathOf) : given;
+    const flag = flagOf(name, field);
+    const { fromWord, fromWords } = field.type;
+    const written = field.operand ? operand : fromWords ? flags[flag] : flagValue(flag, field, flags, isAction, notes);
+    if (written === undefined) continue;
+    const filled = (word: string): string => fill(word, name, field);
+    const given = typeof written === 'boolean' ? written : Array.isArray(written) ? written.map(filled) : filled(written);
+    if (fromWords) input[name] = fromWords([given].flat().map(String), spell(name));
+    else input[name] = typeof given === 'string' && fromWord ? fromWord(given, spell(name), pathOf) : given;
   }
   return { name: choice.name, verb, fields, input, spell, notes };
 }

@@ -53,6 +53,9 @@ function wordOf(value: unknown, { type }: Field): string {
   return isDuration ? `${value}ms` : String(value);
 }
 
+/** A `$` is parted from a name or a brace after it, so that it is text in a flow with variables and in one without. */
 function onOneLine(word: string): string {
-  return printable(word) === word ? quote(word) : `$'${printable(word.replace(/['\\]/g, '\\$&'))}'`;
+  const dollar = /\$(?=[{a-z_])/gi;
+  if (printable(word) === word) return quote(word).replace(dollar, () => "$''");
+  return `$'${printable(word.replace(/['\\]/g, '\\$&')).replace(dollar, '\\x24')}'`;
 }

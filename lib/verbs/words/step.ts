@@ -6,9 +6,11 @@ import { throwIfAborted, usageError } from '../../base/errors.js';
 import { oneOf } from '../../base/readers.js';
 import { suggest } from '../../base/text.js';
 import type { CheckedStep } from '../../flows/step.js';
+import { fillWord, type WordKind } from '../../flows/variables/fill.js';
+import { MarkedLine, namesUsedIn, type VariableValues } from '../../flows/variables/marks.js';
 import { ACTION_KINDS } from '../../screen/act/performers.js';
 import { loadVerb } from '../catalogue.js';
-import { readInput, WHICH_LEASE } from '../fields.js';
+import { type Field, readInput, WHICH_LEASE } from '../fields.js';
 import type { VerbCall } from '../verb.js';
 import { inWords, statusOf } from './answer.js';
 import { type Command, loadCommand, STANDARD_FLAGS, subcommandsOf } from './commands.js';
@@ -20,7 +22,7 @@ const PROGRAMS = ['tap', 'ui', 'app', 'flow'];
 type Line = Pick<Invocation, 'name' | 'verb' | 'input'> & Partial<Pick<Invocation, 'spell' | 'notes'>>;
 
 export async function readStep(
-  step: string[] | Record<string, unknown>,
+  step: string[] | MarkedLine | Record<string, unknown>,
   call: VerbCall,
 ): Promise<CheckedStep> {
   const {
@@ -29,7 +31,7 @@ export async function readStep(
     input,
     spell,
     notes = [],
-  } = await (Array.isArray(step) ? readWords(step, call) : readAction(step, call));
+  } = await (step instanceof MarkedLine ? readWords(step.words, call, step.values) : Array.isArray(step) ? readWords(step, call) : readAction(step, call));
   const run: CheckedStep['run'] = async (defaults, caller) => {
     const taken = Object.entries(defaults).filter(([field]) => field in verb.input);
     const result: unknown = await call.dispatch(name, { ...Object.fromEntries(taken), ...input } as never, {
@@ -53,7 +55,8 @@ async function readAction({ action, ...given }: Record<string, unknown>, call: C
   return { name, verb, input };
 }
 
-export async function readWords([first = '', ...args]: string[], call: Call): Promise<Line> {
+/** With `values`, the words have marks for variables. */
+export async function readWords([first = '', ...args]: string[], call: Call, values?: VariableValues): Promise<Line> {
   const { command, hasSubcommand } = await commandFor(first, args);
   const parsed = await parse(command.title, command.flags, args);
   if (hasSubcommand) parsed.before.shift();
@@ -65,11 +68,12 @@ export async function readWords([first = '', ...args]: string[], call: Call): Pr
     [...parsed.before, ...parsed.after, parsed.flags.replay].includes('-')
   )
     throw noStandardInput();
-  const line = invocationOf(command, parsed, (file) => {
+  const pathOf = (file: string): string => {
     if (file === '-') throw noStandardInput();
     call.caller.limits?.validateFile(file, call.cwd);
     return resolve(call.cwd, file);
-  });
+  };
+  const line = invocationOf(command, parsed, pathOf, values && fillerOf(command, args, values));
   const input = readInput(line.fields, line.input, line.spell);
   line.verb.check?.(input, call);
   if (input.from) throw usageError('--from reads no device, so it is no step', 'Leave it out.');
@@ -79,6 +83,32 @@ export async function readWords([first = '', ...args]: string[], call: Call): Pr
       'Leave out --follow. For a video, use device-flow --video.',
     );
   return line;
+}
+
+function fillerOf(
+  { title, flags }: Command,
+  args: string[],
+  values: VariableValues,
+): (word: string, name: string, field: Field) => string {
+  // The parser would take any mark there for false.
+  for (const arg of args.filter((each) => namesUsedIn(each).length > 0)) {
+    const flag = /^--([\w-]+)=/.exec(arg)?.[1] ?? '';
+    if (flags[flag]?.type === 'boolean')
+      throw usageError(`a variable cannot turn --${flag} on or off`, 'Write the flag, or leave it out.');
+  }
+  return (word, name, field) => {
+    const filled = fillWord(word, kindOfWord(title, name, field), values);
+    if (filled === '-' && title !== 'device-ui is' && (field.operand || name === 'replay'))
+      throw noStandardInput();
+    return filled;
+  };
+}
+
+function kindOfWord(title: string, name: string, { type }: Field): WordKind {
+  if (type.fromWords) return 'assignment';
+  if (type.schema?.type === 'object') return 'json';
+  if (title === 'device-ui is' && name === 'state') return 'state';
+  return /^device-(tap|ui)/.test(title) && ['target', 'to', 'until', 'selector'].includes(name) ? 'target' : 'text';
 }
 
 function noStandardInput(): Error {
