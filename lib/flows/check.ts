@@ -38,15 +38,21 @@ export async function checkSuite(paths: string[], options: CheckOptions, call: S
   return { success: flows.every(({ error }) => !error), flows };
 }
 
+/** `onFault` hears at once of each flow that can run on no platform. */
 export async function readSuite(
   files: string[],
   { platform, vars }: CheckOptions,
   call: StepReader,
+  onFault?: (file: string, fault: DeviceLeaseError) => void,
 ): Promise<{ file: string; plans: PlanByPlatform }[]> {
   const reader = new FlowReader(call, vars);
   const flows = [];
-  for (const file of files)
-    flows.push({ file, plans: await reader.readForEach({ file }, platform ? [platform] : PLATFORMS) });
+  for (const file of files) {
+    const plans = await reader.readForEach({ file }, platform ? [platform] : PLATFORMS);
+    const fault = faultEverywhere(plans);
+    if (fault) onFault?.(file, fault);
+    flows.push({ file, plans });
+  }
   try {
     reader.validateGivenValues();
   } catch (error) {

@@ -96,13 +96,8 @@ async function readJobs(
   call: FlowCall,
   add: (attempt: Attempt) => void,
 ): Promise<QueuedFlow[]> {
-  const flows = await readSuite(files, { platform: platform?.[0], vars }, call);
-  const jobs = flows.flatMap(({ file, plans }, index) => {
-    const fault = faultEverywhere(plans);
-    if (!fault) return { number: index + 1, file, plans, tried: [] };
-    add(unreadable(file, fault, call));
-    return [];
-  });
+  const flows = await readSuite(files, { platform: platform?.[0], vars }, call, (file, fault) => add(unreadable(file, fault, call)));
+  const jobs = flows.flatMap((flow, index) => (faultEverywhere(flow.plans) ? [] : { ...flow, number: index + 1, tried: [] }));
   return longestFirst(jobs, times, call.cwd);
 }
 

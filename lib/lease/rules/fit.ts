@@ -26,6 +26,8 @@ export interface Criteria {
   fresh?: boolean;
   /** The keys of the devices that have failed to boot for this request. */
   unbootable?: string[];
+  /** The keys of the devices on which the work has failed, the latest last. They fit, but others come first. */
+  tried?: string[];
 }
 
 /** A name copied from a page may have a no-break space, and a `neverLend` that missed would protect nothing. */
@@ -117,16 +119,22 @@ function runsVersion(actual: string | undefined, wanted: string): boolean {
   return parts !== undefined && wanted.split('.').every((part, index) => part === (parts[index] ?? '0'));
 }
 
-/** Best first: the owner's last device, which has its app and login; then whatever needs no boot. */
-export function byPreference(lastKey: string | undefined): (a: FoundDevice, b: FoundDevice) => number {
+/**
+ * Best first: the owner's last device, which has its app and login; then whatever needs no boot. For a retry it is
+ * whatever needs no boot, and among those one that was not tried, or was tried longest ago.
+ */
+export function byPreference(lastKey: string | undefined, tried: string[] = []): (a: FoundDevice, b: FoundDevice) => number {
+  const history = ({ device, status }: FoundDevice): number => {
+    if (tried.length === 0) return device.key === lastKey ? 0 : 1;
+    return (status === 'running' ? 0 : tried.length + 1) + tried.lastIndexOf(device.key) + 1;
+  };
   const rank = ({ device, status }: FoundDevice): number =>
-    (device.key === lastKey ? 0 : 8) +
     (status === 'running' ? 0 : 4) +
     (device.kind === 'phone' ? 2 : 0) +
     (device.family === 'ipad' ? 1 : 0);
   const newness = ({ device }: FoundDevice): number =>
     device.kind === 'simulator' ? Number.parseFloat(device.os ?? '0') : 0;
-  return (a, b) => rank(a) - rank(b) || newness(b) - newness(a);
+  return (a, b) => history(a) - history(b) || rank(a) - rank(b) || newness(b) - newness(a);
 }
 
 const MAX_REASONS = 12;

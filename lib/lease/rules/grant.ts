@@ -78,7 +78,7 @@ export function tryAcquire(
       );
     return request.poolRules.withinCapacity(
       transaction,
-      usable.sort(byPreference(lastKey)),
+      usable.sort(byPreference(lastKey, request.criteria.tried)),
       found,
       request.maxRunning,
     );

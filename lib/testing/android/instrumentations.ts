@@ -1,6 +1,7 @@
 /** Test runners on a phone. As real ones do, they outlive the `am instrument` that started them. */
 
 import type { Reply } from './adb/shell.js';
+import { notInstalled, runTests, type VirtualTests } from './junit-runner.js';
 import type { Packages } from './packages.js';
 import { HELPER_PACKAGE } from './screen/helper/apks.js';
 
@@ -15,6 +16,8 @@ interface Run {
 export class Instrumentations {
   /** The runners that `am instrument` knows, as `package/class`, each with the package that it tests. */
   readonly runners = new Map<string, string>();
+  /** The tests of those runners that come to an end, by runner. */
+  readonly suites = new Map<string, VirtualTests>();
   running: Run[] = [];
   /** A force-stop does not end them. */
   areStuck = false;
@@ -27,12 +30,17 @@ export class Instrumentations {
     this.#phone = phone;
   }
 
-  /** Undefined for a runner that it does not know. The tests never end by themselves. */
+  /** Undefined for a runner that it does not know. Without a suite, its tests never end by themselves. */
   start(args: string[]): Reply | Promise<Reply> | undefined {
     const runner = args.at(-1) ?? '';
     const target = this.runners.get(runner);
     if (!target) return undefined;
     this.forceStop(target);
+    const suite = this.suites.get(runner);
+    if (suite) {
+      const isInstalled = [target, runner.split('/')[0] ?? ''].every((id) => this.#phone.packages.installed.has(id));
+      return isInstalled ? runTests(suite, args) : notInstalled(runner);
+    }
     const run: Run = { id: this.#count++, runner, target };
     this.running.push(run);
     return args.includes('-w') ? new Promise((end) => Object.assign(run, { end })) : {};
