@@ -34,7 +34,7 @@ export function buildRequest(context: Context, acquireInput: AcquireInput): Requ
   const owner = resolveNamedOwner(context, { owner: acquireInput.owner, as: acquireInput.as });
   const isForAgent =
     owner.agent !== undefined || acquireInput.holder === 'agent' || agentsInVariables(context.env).length > 0;
-  const criteria = { ...buildCriteria(context, acquireInput), isForAgent };
+  const criteria = { ...buildCriteria(context, acquireInput), isForAgent, tried: acquireInput.tried };
   return {
     ...plain,
     ...{ owner, worktree, group, priority },

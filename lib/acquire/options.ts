@@ -35,6 +35,8 @@ export interface AcquireInput
   /** What a session is for. */
   command?: string;
   isShard?: boolean;
+  /** For a retry: see `Criteria`. */
+  tried?: string[];
   /** Called whenever the caller is told its place in the queue. */
   onQueued?(owner: Owner): void;
   /** Called before the devices are started. */

@@ -79,8 +79,8 @@ function leasing(choice: LeaseChoice, call: Call): Lender {
   const warn = (error: unknown): void => call.notify(messageOf(error));
   return {
     mostAtOnce: choice.jobs ?? 1,
-    take: (file) =>
-      takeLease({ ...choice, exclusive: true, command: `device-flow ${file}`.slice(0, 200) }, { ...call }),
+    take: (file, tried) =>
+      takeLease({ ...choice, tried, exclusive: true, command: `device-flow ${file}`.slice(0, 200) }, { ...call }),
     async giveBack(leaseHandle, status, fault) {
       await markSession(call.context, leaseHandle.lease.device, fault === '', fault).catch(warn);
       await letGo(leaseHandle, { status }).catch(warn);

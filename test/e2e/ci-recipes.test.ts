@@ -7,7 +7,7 @@ import { findProgram } from '../../lib/base/programs.js';
 import { quote } from '../../lib/base/text.js';
 import { isAlive, needs, ROOT, rig, THREE_PHONES, TWO_PHONES } from '../support/rig.js';
 
-const GUIDE = readFileSync('/tmp/flows-recipes.md', 'utf8');
+const GUIDE = readFileSync(join(ROOT, 'guides/ci.md'), 'utf8');
 const APPIUM_HOME = process.env.DEVICE_LEASE_APPIUM ?? '';
 const APPIUM = join(APPIUM_HOME, 'node_modules/appium/index.js');
 
@@ -98,7 +98,7 @@ test("Maestro's flows reach the leased device, though Maestro passes the gate by
   r.write({ '.maestro/status': '1' });
   assert.equal((await r.run(recipe('maestro test'))).status, 1);
   assert.deepEqual(
-    r.lab.phones.map(({ commands }) => commands.filter(({ line }) => line === 'input tap 7 1').length),
+    r.lab.phones.map(({ log }) => log.filter(({ words }) => words.join(' ') === 'input tap 7 1').length),
     [0, 2],
   );
 });

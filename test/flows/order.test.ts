@@ -6,7 +6,8 @@ import { testFlows } from '../../lib/client/index.js';
 import { junitOf } from '../../lib/flows/junit.js';
 import { longestFirst, readEarlierTimes } from '../../lib/flows/order.js';
 import { summarise, withoutDevice } from '../../lib/flows/report.js';
-import { ONE_PHONE, rig } from '../support/rig.js';
+import { byPreference } from '../../lib/lease/rules/fit.js';
+import { ONE_PHONE, rig, TWO_PHONES } from '../support/rig.js';
 import { scratch } from '../support/scratch.js';
 
 function reportOf(times: Record<string, number>) {
@@ -41,4 +42,30 @@ test('a suite starts by the report that it is about to replace, and still report
   const { flows } = await testFlows('f', { ...r.client(), junit: 'r.xml', onAttempt: ({ file }) => ran.push(file) });
   assert.deepEqual(ran, ['f/b.flow', 'f/a.flow']);
   assert.deepEqual(flows.map(({ file }) => file), ['f/a.flow', 'f/b.flow']);
+});
+
+test('a retry prefers the running device that was tried longest ago, and boots none for it', () => {
+  const found = ['a', 'b', 'c', 'off'].map((key) => ({
+    device: { key, kind: 'emulator' },
+    status: key === 'off' ? 'stopped' : 'running',
+  }));
+  const order = (last, tried) => found.toSorted(byPreference(last, tried) as never).map(({ device }) => device.key).join();
+  assert.equal(order('c', []), 'c,a,b,off');
+  assert.equal(order('a', ['a']), 'b,c,a,off');
+  assert.equal(order('off', ['a', 'c', 'b', 'a']), 'c,b,a,off');
+});
+
+test('a retry takes another device if one is free, and does not wait for a busy one', async (t) => {
+  const r = await rig(t, TWO_PHONES);
+  r.write({ 'a.flow': 'ui is Inbox visible --timeout 0' });
+  const devices = async (options = {}) => {
+    const { flows } = await testFlows('a.flow', { ...r.client(), retries: 1, wait: '10m', ...options });
+    return flows[0].attempts.map(({ device }) => device);
+  };
+  assert.deepEqual((await devices()).sort(), ['Pixel_A', 'Pixel_B']);
+  await r.acquire('--count 2');
+  assert.deepEqual((await devices()).sort(), ['Pixel_A', 'Pixel_B']);
+  await r.ok('device-lease release');
+  await r.acquire('--device Pixel_A', { cwd: 'other' });
+  assert.deepEqual(await devices(), ['Pixel_B', 'Pixel_B']);
 });
