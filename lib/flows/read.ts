@@ -11,7 +11,7 @@ import { withoutTypedText } from './credentials.js';
 import { parseRecordedLine } from './recording.js';
 import { signalChecks } from './signal-checks.js';
 import { MAX_LINE_LENGTH, splitLine } from './split.js';
-import { type CheckedStep, type PlannedStep, type StepReader, stepLines } from './step.js';
+import { type CheckedStep, type PlannedStep, type StepLine, type StepReader, stepLines } from './step.js';
 import { type DeclaredVariable, differsByPlatform, type GivenValues, isDeclaration, readDeclaration, validateDeclared, validateNamesNoSecret, valueOfVariable } from './variables/declarations.js';
 import { MarkedLine, markedWords, VariableValues, withNamesForMarks } from './variables/marks.js';
 
@@ -42,7 +42,7 @@ interface FlowFile {
   isSaved: boolean;
   variables: DeclaredVariable[];
   /** The lines that are steps. */
-  lines: ReturnType<typeof stepLines>;
+  lines: StepLine[];
   /** By the values of its variables. */
   entries: Map<string, Promise<Entry[]>>;
 }

@@ -39,11 +39,18 @@ export interface StepReader extends Call {
 
 export type FlowCall = StepReader & CallWithEvidence;
 
-/** The lines of a flow or a recording that are neither blank nor comments, with their numbers. */
-export function stepLines(text: string): { line: number; content: string }[] {
-  return text.split(/\r\n?|\n/).flatMap((raw, index) => {
+export interface StepLine {
+  line: number;
+  content: string;
+}
+
+/** The lines of a flow or a recording that are neither blank nor comments. They come one by one, since there may be millions. */
+export function* stepLines(text: string): Generator<StepLine> {
+  let line = 0;
+  for (const [raw] of text.matchAll(/[^\r\n]*(?:\r\n?|\n|$)/g)) {
+    line++;
     // Files that were joined with cat each bring their own byte-order mark, which trim removes.
     const content = raw.trim();
-    return /^(#|\/\/|$)/.test(content) ? [] : { line: index + 1, content };
-  });
+    if (!/^(#|\/\/|$)/.test(content)) yield { line, content };
+  }
 }

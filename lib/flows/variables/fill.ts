@@ -12,7 +12,8 @@ export type WordKind = 'text' | 'target' | 'state' | 'json' | 'assignment';
 
 const POINT = /^(grid=\w*|[\d.%]*, ?[\d.%]*)$/i;
 const PLAIN_WORDS = /^[\p{L}\p{N}][\p{L}\p{N} ]*$/u;
-const JSON_STRING = /("(?:[^"\\]|\\.)*")/;
+/** One that is not closed matches too, or each of its quotes would start the search again. */
+const JSON_STRING = /("(?:[^"\\]|\\.)*"?)/s;
 
 export function fillWord(word: string, kind: WordKind, values: VariableValues): string {
   const uses = namesUsedIn(word).length;
