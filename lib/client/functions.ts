@@ -50,7 +50,10 @@ export function testFlows(
 }
 
 /** Checks every flow in these folders, with no device. */
-export function checkFlows(paths: string | readonly string[], options: SuiteCheckOptions = {}): Promise<SuiteCheck> {
+export function checkFlows(
+  paths: string | readonly string[],
+  options: SuiteCheckOptions = {},
+): Promise<SuiteCheck> {
   return enter('checkFlows', options, { paths, check: true });
 }
 

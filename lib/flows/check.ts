@@ -19,15 +19,25 @@ export interface SuiteCheck {
   flows: { file: string; steps: number; error: Refusal | null }[];
 }
 
-export async function countCheckedSteps(source: Source, options: CheckOptions, call: StepReader): Promise<number> {
+export async function countCheckedSteps(
+  source: Source,
+  options: CheckOptions,
+  call: StepReader,
+): Promise<number> {
   const reader = new FlowReader(call, options.vars);
-  const steps = stepsOrFault(await reader.readForEach(source, options.platform ? [options.platform] : PLATFORMS));
+  const steps = stepsOrFault(
+    await reader.readForEach(source, options.platform ? [options.platform] : PLATFORMS),
+  );
   if (typeof steps !== 'number') throw steps;
   reader.validateGivenValues();
   return steps;
 }
 
-export async function checkSuite(paths: string[], options: CheckOptions, call: StepReader): Promise<SuiteCheck> {
+export async function checkSuite(
+  paths: string[],
+  options: CheckOptions,
+  call: StepReader,
+): Promise<SuiteCheck> {
   const files = await findFlows(paths, call);
   const flows = (await readSuite(files, options, call)).map(({ file, plans }) => {
     const steps = stepsOrFault(plans);
@@ -71,7 +81,8 @@ export function faultEverywhere(plans: PlanByPlatform): DeviceLeaseError | undef
 
 function stepsOrFault(plans: PlanByPlatform): number | DeviceLeaseError {
   const [platform, fault] = [...plans].find(([, plan]) => !Array.isArray(plan)) ?? [];
-  if (!(fault instanceof Error)) return Math.max(...[...plans.values()].map((plan) => (plan as PlannedStep[]).length));
+  if (!(fault instanceof Error))
+    return Math.max(...[...plans.values()].map((plan) => (plan as PlannedStep[]).length));
   const other = [...plans].find(([, plan]) => Array.isArray(plan))?.[0];
   if (!other) return fault;
   return usageError(fault.message.split('\n'), [
@@ -84,7 +95,10 @@ export function describeSuiteCheck({ flows }: SuiteCheck): string[] {
   const faults = flows.flatMap(({ file, error }) => (error ? { file, error } : []));
   const steps = flows.reduce((sum, flow) => sum + flow.steps, 0);
   return [
-    ...faults.flatMap(({ file, error }) => [`failed ${file}`, ...indented(`${error.message}\n${error.hint}`)]),
+    ...faults.flatMap(({ file, error }) => [
+      `failed ${file}`,
+      ...indented(`${error.message}\n${error.hint}`),
+    ]),
     faults.length > 0
       ? `${plural(flows.length, 'flow')}, ${faults.length} with a fault`
       : `${plural(flows.length, 'flow')} of ${plural(steps, 'step')}, and no fault`,

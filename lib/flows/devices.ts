@@ -80,7 +80,10 @@ function leasing(choice: LeaseChoice, call: Call): Lender {
   return {
     mostAtOnce: choice.jobs ?? 1,
     take: (file, tried) =>
-      takeLease({ ...choice, tried, exclusive: true, command: `device-flow ${file}`.slice(0, 200) }, { ...call }),
+      takeLease(
+        { ...choice, tried, exclusive: true, command: `device-flow ${file}`.slice(0, 200) },
+        { ...call },
+      ),
     async giveBack(leaseHandle, status, fault) {
       await markSession(call.context, leaseHandle.lease.device, fault === '', fault).catch(warn);
       await letGo(leaseHandle, { status }).catch(warn);

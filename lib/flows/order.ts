@@ -11,7 +11,8 @@ export type EarlierTimes = Map<string, number>;
 
 /** The times in the report of the last run. One that is missing or broken has none. */
 export async function readEarlierTimes(report: string | undefined, cwd: string): Promise<EarlierTimes> {
-  const times = report && (await timesIn(resolve(cwd, report), cwd).catch(ignoring('reading the last report')));
+  const times =
+    report && (await timesIn(resolve(cwd, report), cwd).catch(ignoring('reading the last report')));
   return times || new Map();
 }
 
@@ -30,7 +31,9 @@ async function timesIn(report: string, cwd: string): Promise<EarlierTimes | unde
     .testsuite.testcase;
   // A flow that never ran has a time of 0.
   const timed = cases.filter(({ time }) => Number(time) > 0);
-  return new Map(timed.map(({ classname = '', name = '', time }) => [resolve(cwd, classname, name), Number(time)]));
+  return new Map(
+    timed.map(({ classname = '', name = '', time }) => [resolve(cwd, classname, name), Number(time)]),
+  );
 }
 
 /** A flow with no time may be the longest, so it goes before those that have one. Equals keep their order. */

@@ -12,7 +12,16 @@ import { parseRecordedLine } from './recording.js';
 import { signalChecks } from './signal-checks.js';
 import { MAX_LINE_LENGTH, splitLine } from './split.js';
 import { type CheckedStep, type PlannedStep, type StepLine, type StepReader, stepLines } from './step.js';
-import { type DeclaredVariable, differsByPlatform, type GivenValues, isDeclaration, readDeclaration, validateDeclared, validateNamesNoSecret, valueOfVariable } from './variables/declarations.js';
+import {
+  type DeclaredVariable,
+  differsByPlatform,
+  type GivenValues,
+  isDeclaration,
+  readDeclaration,
+  validateDeclared,
+  validateNamesNoSecret,
+  valueOfVariable,
+} from './variables/declarations.js';
 import { MarkedLine, markedWords, VariableValues, withNamesForMarks } from './variables/marks.js';
 
 export const MAX_FLOW_BYTES: number = 16 * 2 ** 20;
@@ -77,7 +86,10 @@ export class FlowReader {
     const onFilled = (length: number): void => {
       filled += length;
       if (filled > MAX_FLOW_BYTES)
-        throw usageError(`the values in this flow come to over ${MAX_FLOW_BYTES / 2 ** 20} MB`, 'Shorten them.');
+        throw usageError(
+          `the values in this flow come to over ${MAX_FLOW_BYTES / 2 ** 20} MB`,
+          'Shorten them.',
+        );
     };
     const plan: Plan = { platform, steps: [], onFilled };
     try {
@@ -210,11 +222,18 @@ export class FlowReader {
 }
 
 /** A flow that declares no variable expands nothing. */
-function stepIn(content: string, names: Set<string>, values: VariableValues): Parameters<StepReader['readStep']>[0] {
+function stepIn(
+  content: string,
+  names: Set<string>,
+  values: VariableValues,
+): Parameters<StepReader['readStep']>[0] {
   if (!content.startsWith('{'))
     return names.size > 0 ? new MarkedLine(markedWords(content, names), values) : splitLine(content);
   if (names.size === 0 || !content.includes('${')) return parseRecordedLine(content);
-  throw usageError('a step in JSON takes no variables', 'Write it as a command. If the $ is text, write \\u0024.');
+  throw usageError(
+    'a step in JSON takes no variables',
+    'Write it as a command. If the $ is text, write \\u0024.',
+  );
 }
 
 function remarksOn(content: string): string[] {

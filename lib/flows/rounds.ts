@@ -96,8 +96,12 @@ async function readJobs(
   call: FlowCall,
   add: (attempt: Attempt) => void,
 ): Promise<QueuedFlow[]> {
-  const flows = await readSuite(files, { platform: platform?.[0], vars }, call, (file, fault) => add(unreadable(file, fault, call)));
-  const jobs = flows.flatMap((flow, index) => (faultEverywhere(flow.plans) ? [] : { ...flow, number: index + 1, tried: [] }));
+  const flows = await readSuite(files, { platform: platform?.[0], vars }, call, (file, fault) =>
+    add(unreadable(file, fault, call)),
+  );
+  const jobs = flows.flatMap((flow, index) =>
+    faultEverywhere(flow.plans) ? [] : { ...flow, number: index + 1, tried: [] },
+  );
   return longestFirst(jobs, times, call.cwd);
 }
 

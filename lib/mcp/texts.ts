@@ -88,7 +88,11 @@ export const MEANINGS: Record<string, Record<string, string>> = {
   },
   state: { app: 'For its own locale', value: 'Such as on, dark, 1.3 or fr-FR' },
   logs: { all: 'Of every app', since: 'Such as 5m, or boot. Default: the grant', url: 'A part of it' },
-  flow: { text: ['A step a line, quoted as in a shell:', ...FLOW_LINES].join('\n'), file: 'Or a .flow file', vars: 'Values for its var lines' },
+  flow: {
+    text: ['A step a line, quoted as in a shell:', ...FLOW_LINES].join('\n'),
+    file: 'Or a .flow file',
+    vars: 'Values for its var lines',
+  },
 };
 
 export const INSTRUCTIONS = `Android and iOS devices here are shared. Call acquire first, again if it gives a place in the queue, and release when done.

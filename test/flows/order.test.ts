@@ -23,7 +23,9 @@ test('flows with no time go first, then the longest, and a broken report only lo
   const files = [...Object.keys(times), 'x/new.flow'];
   const order = async (report) => {
     const flows = files.map((file) => ({ file }));
-    return longestFirst(flows, await readEarlierTimes(report, cwd), cwd).map(({ file }) => files.indexOf(file));
+    return longestFirst(flows, await readEarlierTimes(report, cwd), cwd).map(({ file }) =>
+      files.indexOf(file),
+    );
   };
   const report = reportOf(times);
   writeFileSync(join(cwd, 'r.xml'), report);
@@ -39,9 +41,16 @@ test('a suite starts by the report that it is about to replace, and still report
   const r = await rig(t, ONE_PHONE);
   r.write({ 'f/a.flow': 'ui', 'f/b.flow': 'ui', 'r.xml': reportOf({ 'f/a.flow': 1, 'f/b.flow': 5000 }) });
   const ran = [];
-  const { flows } = await testFlows('f', { ...r.client(), junit: 'r.xml', onAttempt: ({ file }) => ran.push(file) });
+  const { flows } = await testFlows('f', {
+    ...r.client(),
+    junit: 'r.xml',
+    onAttempt: ({ file }) => ran.push(file),
+  });
   assert.deepEqual(ran, ['f/b.flow', 'f/a.flow']);
-  assert.deepEqual(flows.map(({ file }) => file), ['f/a.flow', 'f/b.flow']);
+  assert.deepEqual(
+    flows.map(({ file }) => file),
+    ['f/a.flow', 'f/b.flow'],
+  );
 });
 
 test('a retry prefers the running device that was tried longest ago, and boots none for it', () => {
@@ -49,7 +58,11 @@ test('a retry prefers the running device that was tried longest ago, and boots n
     device: { key, kind: 'emulator' },
     status: key === 'off' ? 'stopped' : 'running',
   }));
-  const order = (last, tried) => found.toSorted(byPreference(last, tried) as never).map(({ device }) => device.key).join();
+  const order = (last, tried) =>
+    found
+      .toSorted(byPreference(last, tried) as never)
+      .map(({ device }) => device.key)
+      .join();
   assert.equal(order('c', []), 'c,a,b,off');
   assert.equal(order('a', ['a']), 'b,c,a,off');
   assert.equal(order('off', ['a', 'c', 'b', 'a']), 'c,b,a,off');

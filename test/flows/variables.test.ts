@@ -18,18 +18,49 @@ const env = { MOBILE_SECRET_PASSWORD: 'correct-horse' };
 const flow = (text) => text.replaceAll('#{', '${');
 
 async function inputs(text, vars = {}, { platform = 'android', cwd = '/' } = {}) {
-  const call: any = { env, cwd, secrets: new Secrets(env), caller: {}, signal: new AbortController().signal };
-  call.readStep = (step) => readStep(step, call);
+  const signal = new AbortController().signal;
+  const call = {
+    readStep: (step) => readStep(step, call),
+    env,
+    cwd,
+    secrets: new Secrets(env),
+    caller: {},
+    signal,
+  } as never;
   const reader = new FlowReader(call, vars);
   const plan = await reader.read({ text: flow(text) }, platform as never);
   reader.validateGivenValues();
-  return plan.map(({ input }) => input as any);
+  return plan.map(({ input }) => input as ReturnType<typeof JSON.parse>);
 }
 const first = async (line, X) => (await inputs(`var X\n${line}`, { X }))[0];
 
 const AWKWARD = [
-  ...['two words', '--clear', '--', '-', '-x', 'true', "it's", '"a" \\ b', 'a\nb', '$& $1', '# no', '; & | <'],
-  ...[flow('#{X}'), '$X', 'a || b', 'x role=button', 'a.*(b', '50%,30%', '@e1', 'a%C3%A9', '\ufdd0X\ufdd1', '世界 👋'],
+  ...[
+    'two words',
+    '--clear',
+    '--',
+    '-',
+    '-x',
+    'true',
+    "it's",
+    '"a" \\ b',
+    'a\nb',
+    '$& $1',
+    '# no',
+    '; & | <',
+  ],
+  ...[
+    flow('#{X}'),
+    '$X',
+    'a || b',
+    'x role=button',
+    'a.*(b',
+    '50%,30%',
+    '@e1',
+    'a%C3%A9',
+    '\ufdd0X\ufdd1',
+    '世界 👋',
+  ],
 ];
 
 test('a value stays within its word, in any quotes, and is no flag or variable', async () => {
@@ -66,7 +97,8 @@ test('inside a selector, a state, a pattern or JSON a value is only text', async
 });
 
 test('a variable that is a whole selector may differ by platform', async () => {
-  const text = "var SAVE Save --ios 'label=Done || OK'\nVAR N -5\nvar M --android=#{N}0 --ios ''\ntap #{SAVE} --type #{M}";
+  const text =
+    "var SAVE Save --ios 'label=Done || OK'\nVAR N -5\nvar M --android=#{N}0 --ios ''\ntap #{SAVE} --type #{M}";
   assert.deepEqual(await inputs(text), [{ target: 'Save', text: '-50' }]);
   assert.deepEqual(await inputs(text, {}, { platform: 'ios' }), [{ target: 'label=Done || OK', text: '' }]);
   assert.equal((await inputs(text, { SAVE: 'id=go' }, { platform: 'ios' }))[0].target, 'id=go');
@@ -88,7 +120,10 @@ test('only a flow itself names a secret', async () => {
 test('a flow with no var line expands nothing, and one with any can still say a dollar and a brace', async () => {
   const typed = async (text) => (await inputs(text))[0].text;
   assert.equal(await typed(`tap --type "#{A} $A "'\\#{A}'`), flow('#{A} $A \\#{A}'));
-  assert.equal(await typed(`var A 1\ntap --type \\#{A}"\\#{B}"'\\#{'\\$A$HOME # #{no}`), flow('#{A}#{B}#{$A$HOME'));
+  assert.equal(
+    await typed(`var A 1\ntap --type \\#{A}"\\#{B}"'\\#{'\\$A$HOME # #{no}`),
+    flow('#{A}#{B}#{$A$HOME'),
+  );
   assert.equal(await typed('var A 1\ntap --type \\\\#{A}'), '\\1');
   for (const text of ['#{A} $A #{ $5', "\n'#{A}\\#{A}"].map(flow)) {
     const recorded = lineOf('type', await loadVerb('type'), { text }, String);
@@ -140,21 +175,36 @@ test('each file has its own variables, and the nearest --var sets them', async (
   write('middle.steps', 'tap --type #{A}\nflow inner.steps');
   write('other.steps', 'var B 1\ntap --type #{A}');
   const typed = async (text, vars = {}) => (await inputs(text, vars, { cwd })).map((input) => input.text);
-  const text = 'var A outer\nflow inner.steps\nflow inner.steps --var A=#{A}=!\nflow middle.steps --var A=line';
+  const text =
+    'var A outer\nflow inner.steps\nflow inner.steps --var A=#{A}=!\nflow middle.steps --var A=line';
   assert.deepEqual(await typed(text), ['inner', 'outer=!', flow('#{A}'), 'line']);
   assert.deepEqual(await typed(text, { A: 'run' }), ['run', 'run=!', flow('#{A}'), 'line']);
   assert.deepEqual(await typed('flow inner.steps', { A: 'run' }), ['run']);
-  await assert.rejects(typed('var A 1\nflow other.steps'), /other.steps line 2: the variable A is not declared/);
-  await assert.rejects(typed('var B 1\nflow inner.steps --var B=2'), /line 2: no flow declares the variable B/);
+  await assert.rejects(
+    typed('var A 1\nflow other.steps'),
+    /other.steps line 2: the variable A is not declared/,
+  );
+  await assert.rejects(
+    typed('var B 1\nflow inner.steps --var B=2'),
+    /line 2: no flow declares the variable B/,
+  );
 });
 
 test('variables reach the device through the command, a suite, the client and the MCP tool', async (t) => {
   const r = await rig(t, ONE_PHONE);
-  const text = flow('var WHO\nvar HOST --android a.org --ios i.org\ntap Email --clear --type #{WHO}@#{HOST}\nui get Email');
+  const text = flow(
+    'var WHO\nvar HOST --android a.org --ios i.org\ntap Email --clear --type #{WHO}@#{HOST}\nui get Email',
+  );
   r.write({ 'flows/a.flow': `var UNSEEN x\n${text}`, 'ios/b.flow': 'var A --ios 1\nui' });
   await r.fails(2, /no flow declares the variable HOTS/, 'device-flow test flows --var WHO=a --var HOTS=b');
-  await r.fails(1, /b.flow line 1: the variable A has no value on android/, 'device-flow test ios --retries 1');
-  await r.ok('device-flow test flows --var WHO=suite --var UNSEEN=hunter2 --junit out/r.xml --evidence out/e');
+  await r.fails(
+    1,
+    /b.flow line 1: the variable A has no value on android/,
+    'device-flow test ios --retries 1',
+  );
+  await r.ok(
+    'device-flow test flows --var WHO=suite --var UNSEEN=hunter2 --junit out/r.xml --evidence out/e',
+  );
   const kept = readdirSync(join(r.worktree('main'), 'out'), { recursive: true, withFileTypes: true })
     .filter((entry) => entry.isFile())
     .map((entry) => readFileSync(join(entry.parentPath, entry.name), 'utf8'))
@@ -170,7 +220,10 @@ test('variables reach the device through the command, a suite, the client and th
   await mcp.no('flow', { text }, /WHO has no value/);
   await mcp.yes('release');
   await r.acquire();
-  assert.match((await r.ok('device-flow flows/a.flow --var WHO=x --var HOST=b,c --var WHO=cli')).stdout, /2\. cli@b,c/);
+  assert.match(
+    (await r.ok('device-flow flows/a.flow --var WHO=x --var HOST=b,c --var WHO=cli')).stdout,
+    /2\. cli@b,c/,
+  );
   const { steps } = await (await connect(r.client())).flow({ text }, { vars: { WHO: 7 } });
   assert.equal(steps[1].message, '7@a.org');
 });
@@ -183,13 +236,25 @@ test('a check needs no device, covers both platforms, and lists every faulty flo
     'broken/a.flow': 'tapp',
     'broken/b.flow': 'ui\nui wait',
   });
-  await r.fails(2, /line 2: --key must be.*only on ios.*--platform android/s, 'device-flow flows/android.flow --check');
+  await r.fails(
+    2,
+    /line 2: --key must be.*only on ios.*--platform android/s,
+    'device-flow flows/android.flow --check',
+  );
   await r.ok('device-flow - --check --platform android < flows/android.flow');
   await r.fails(2, /only on ios/, 'device-flow - --check < flows/android.flow');
   const { stdout } = await r.ok('device-flow test flows --check --platform android --var A=1');
   assert.equal(stdout, '2 flows of 3 steps, and no fault\n');
-  await r.fails(2, /a.flow line 1.*b.flow line 2.*3 flows, 2 with a fault/s, 'device-flow test --check broken flows/good.flow --var A=1');
-  await r.fails(2, /no flow declares the variable B/, 'device-flow test --check flows/good.flow --var A=1 --var B=2');
+  await r.fails(
+    2,
+    /a.flow line 1.*b.flow line 2.*3 flows, 2 with a fault/s,
+    'device-flow test --check broken flows/good.flow --var A=1',
+  );
+  await r.fails(
+    2,
+    /no flow declares the variable B/,
+    'device-flow test --check flows/good.flow --var A=1 --var B=2',
+  );
   const { success, flows } = await checkFlows('flows', { ...r.client(), vars: { A: 'OK' } });
   assert.deepEqual([success, flows.map(({ steps, error }) => error?.code ?? steps)], [false, ['USAGE', 2]]);
 });

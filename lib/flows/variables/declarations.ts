@@ -6,7 +6,8 @@ import { suggest } from '../../base/text.js';
 import { markedWords, namesUsedIn, VARIABLE_NAME, type VariableValues } from './marks.js';
 
 const MAX_VARIABLES = 1000;
-const USAGE = 'Write: var NAME [DEFAULT] [--android DEFAULT] [--ios DEFAULT]. Quote a default that has spaces.';
+const USAGE =
+  'Write: var NAME [DEFAULT] [--android DEFAULT] [--ios DEFAULT]. Quote a default that has spaces.';
 
 export type GivenValues = Record<string, string>;
 
@@ -37,7 +38,8 @@ export function readDeclaration(content: string, line: number, above: Set<string
     const [, flag, joined] = /^--([^=]+)(?:=(.*))?$/s.exec(word) ?? [];
     const platform = PLATFORMS.find((each) => each === flag?.toLowerCase());
     if (platform) add(platform, joined ?? words.shift());
-    else if (flag) throw usageError('var takes only --android and --ios', `${USAGE} Put -- before one like --x.`);
+    else if (flag)
+      throw usageError('var takes only --android and --ios', `${USAGE} Put -- before one like --x.`);
     else if (word === '--') for (const each of words.splice(0)) add('any', each);
     else add('any', word);
   }

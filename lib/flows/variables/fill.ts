@@ -65,7 +65,10 @@ function fillJson(word: string, values: VariableValues): string {
   const inString = (value: string): string => JSON.stringify(value).slice(1, -1);
   const alone = (value: string): string => {
     if (attempt('reading a value as JSON', () => JSON.parse(value)) !== undefined) return value;
-    throw usageError('a variable outside quotes in JSON has a value that is not JSON', 'Put it in double quotes.');
+    throw usageError(
+      'a variable outside quotes in JSON has a value that is not JSON',
+      'Put it in double quotes.',
+    );
   };
   return word
     .split(JSON_STRING)

@@ -123,15 +123,16 @@ function runsVersion(actual: string | undefined, wanted: string): boolean {
  * Best first: the owner's last device, which has its app and login; then whatever needs no boot. For a retry it is
  * whatever needs no boot, and among those one that was not tried, or was tried longest ago.
  */
-export function byPreference(lastKey: string | undefined, tried: string[] = []): (a: FoundDevice, b: FoundDevice) => number {
+export function byPreference(
+  lastKey: string | undefined,
+  tried: string[] = [],
+): (a: FoundDevice, b: FoundDevice) => number {
   const history = ({ device, status }: FoundDevice): number => {
     if (tried.length === 0) return device.key === lastKey ? 0 : 1;
     return (status === 'running' ? 0 : tried.length + 1) + tried.lastIndexOf(device.key) + 1;
   };
   const rank = ({ device, status }: FoundDevice): number =>
-    (status === 'running' ? 0 : 4) +
-    (device.kind === 'phone' ? 2 : 0) +
-    (device.family === 'ipad' ? 1 : 0);
+    (status === 'running' ? 0 : 4) + (device.kind === 'phone' ? 2 : 0) + (device.family === 'ipad' ? 1 : 0);
   const newness = ({ device }: FoundDevice): number =>
     device.kind === 'simulator' ? Number.parseFloat(device.os ?? '0') : 0;
   return (a, b) => history(a) - history(b) || rank(a) - rank(b) || newness(b) - newness(a);

@@ -105,7 +105,9 @@ export function readSelector(source: string, reader: SelectorReader): Selector {
           throw fault(`has over ${MAX_PATTERNS} regular expressions`, 'Join them with |.');
         patterns.push({
           key: patternKey.toLowerCase() as PatternKey,
-          matches: compilePattern(reader.pattern?.(literal, { from: at - literal.length, to: at }) ?? literal),
+          matches: compilePattern(
+            reader.pattern?.(literal, { from: at - literal.length, to: at }) ?? literal,
+          ),
         });
         continue;
       }

@@ -38,7 +38,9 @@ export class Instrumentations {
     this.forceStop(target);
     const suite = this.suites.get(runner);
     if (suite) {
-      const isInstalled = [target, runner.split('/')[0] ?? ''].every((id) => this.#phone.packages.installed.has(id));
+      const isInstalled = [target, runner.split('/')[0] ?? ''].every((id) =>
+        this.#phone.packages.installed.has(id),
+      );
       return isInstalled ? runTests(suite, args) : notInstalled(runner);
     }
     const run: Run = { id: this.#count++, runner, target };

@@ -58,7 +58,12 @@ export const flow = leaseVerb({
 
 export const checkFlow = hostVerb({
   summary: 'Check a flow without running it',
-  input: { ...SOURCE, ...VARIABLES, platform: PLATFORM.platform, check: required(boolean, 'Only check the file, which needs no lease') },
+  input: {
+    ...SOURCE,
+    ...VARIABLES,
+    platform: PLATFORM.platform,
+    check: required(boolean, 'Only check the file, which needs no lease'),
+  },
   chosenBy: ['check'],
   acts: false,
   check,

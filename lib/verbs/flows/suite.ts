@@ -50,7 +50,10 @@ const SUITE = {
     { operand: '<folder...>' },
   ),
   ...VARIABLES,
-  junit: option(name, 'Write a JUnit report to this file; the times in the last one start the longest flows first'),
+  junit: option(
+    name,
+    'Write a JUnit report to this file; the times in the last one start the longest flows first',
+  ),
   ...EVIDENCE,
   jobs: option(wholeNumber(1, 64), 'Run on up to this many devices at once (default: 1)'),
   retries: option(

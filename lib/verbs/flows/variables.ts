@@ -11,17 +11,22 @@ const valueText = textUpTo(MAX_LINE_LENGTH);
 
 /** What is wrong is not repeated, since it may be a password. */
 function wrongName(place: string): Error {
-  return usageError(`${place} needs a name and a value`, 'A name has letters, digits and _, as in USER_2=ann.');
+  return usageError(
+    `${place} needs a name and a value`,
+    'A name has letters, digits and _, as in USER_2=ann.',
+  );
 }
 
-const values = reader<GivenValues, Record<string, string | number | undefined>>(anyObject.schema, (given, place) =>
-  Object.fromEntries(
-    Object.entries(anyObject(given, place)).flatMap(([name, value]) => {
-      if (!VARIABLE_NAME.test(name)) throw wrongName(place);
-      if (value === undefined || value === null) return [];
-      return [[name, Number.isFinite(value) ? String(value) : valueText(value, `the value of ${name}`)]];
-    }),
-  ),
+const values = reader<GivenValues, Record<string, string | number | undefined>>(
+  anyObject.schema,
+  (given, place) =>
+    Object.fromEntries(
+      Object.entries(anyObject(given, place)).flatMap(([name, value]) => {
+        if (!VARIABLE_NAME.test(name)) throw wrongName(place);
+        if (value === undefined || value === null) return [];
+        return [[name, Number.isFinite(value) ? String(value) : valueText(value, `the value of ${name}`)]];
+      }),
+    ),
 );
 
 values.fromWords = (words, place) =>

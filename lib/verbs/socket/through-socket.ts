@@ -165,7 +165,9 @@ const flow: WithFiles = ({ file, ...input }, ask, call) =>
 
 const replay: WithFiles = (input, ask, call) => {
   if (typeof input.replay !== 'string') return ask({ input });
-  const steps = Array.from(stepLines(textOf(input.replay, call)), ({ content }) => parseRecordedLine(content));
+  const steps = Array.from(stepLines(textOf(input.replay, call)), ({ content }) =>
+    parseRecordedLine(content),
+  );
   return ask({ input: { ...input, replay: steps } });
 };
 

@@ -39,10 +39,15 @@ export function invocationOf(
     const isAction = verb.chosenBy?.includes(name) === true;
     const flag = flagOf(name, field);
     const { fromWord, fromWords } = field.type;
-    const written = field.operand ? operand : fromWords ? flags[flag] : flagValue(flag, field, flags, isAction, notes);
+    const written = field.operand
+      ? operand
+      : fromWords
+        ? flags[flag]
+        : flagValue(flag, field, flags, isAction, notes);
     if (written === undefined) continue;
     const filled = (word: string): string => fill(word, name, field);
-    const given = typeof written === 'boolean' ? written : Array.isArray(written) ? written.map(filled) : filled(written);
+    const given =
+      typeof written === 'boolean' ? written : Array.isArray(written) ? written.map(filled) : filled(written);
     if (fromWords) input[name] = fromWords([given].flat().map(String), spell(name));
     else input[name] = typeof given === 'string' && fromWord ? fromWord(given, spell(name), pathOf) : given;
   }

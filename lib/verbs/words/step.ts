@@ -31,7 +31,11 @@ export async function readStep(
     input,
     spell,
     notes = [],
-  } = await (step instanceof MarkedLine ? readWords(step.words, call, step.values) : Array.isArray(step) ? readWords(step, call) : readAction(step, call));
+  } = await (step instanceof MarkedLine
+    ? readWords(step.words, call, step.values)
+    : Array.isArray(step)
+      ? readWords(step, call)
+      : readAction(step, call));
   const run: CheckedStep['run'] = async (defaults, caller) => {
     const taken = Object.entries(defaults).filter(([field]) => field in verb.input);
     const result: unknown = await call.dispatch(name, { ...Object.fromEntries(taken), ...input } as never, {
@@ -56,7 +60,11 @@ async function readAction({ action, ...given }: Record<string, unknown>, call: C
 }
 
 /** With `values`, the words have marks for variables. */
-export async function readWords([first = '', ...args]: string[], call: Call, values?: VariableValues): Promise<Line> {
+export async function readWords(
+  [first = '', ...args]: string[],
+  call: Call,
+  values?: VariableValues,
+): Promise<Line> {
   const { command, hasSubcommand } = await commandFor(first, args);
   const parsed = await parse(command.title, command.flags, args);
   if (hasSubcommand) parsed.before.shift();
@@ -108,7 +116,9 @@ function kindOfWord(title: string, name: string, { type }: Field): WordKind {
   if (type.fromWords) return 'assignment';
   if (type.schema?.type === 'object') return 'json';
   if (title === 'device-ui is' && name === 'state') return 'state';
-  return /^device-(tap|ui)/.test(title) && ['target', 'to', 'until', 'selector'].includes(name) ? 'target' : 'text';
+  return /^device-(tap|ui)/.test(title) && ['target', 'to', 'until', 'selector'].includes(name)
+    ? 'target'
+    : 'text';
 }
 
 function noStandardInput(): Error {
