@@ -10,7 +10,7 @@ export function agentsInProject(place: SetUpPlace): AgentName[] {
   return AGENT_NAMES.filter((name) => AGENTS[name].signs.some(has));
 }
 
-function agentsOnMachine(place: SetUpPlace): AgentName[] {
+export function agentsOnMachine(place: SetUpPlace): AgentName[] {
   const home = { ...place, root: homeOf(place.env), isHome: true };
   const isOnPath = (program: string): unknown =>
     findProgram(program, { env: place.env, cwd: place.root }).path;

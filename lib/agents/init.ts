@@ -7,7 +7,7 @@ import { usageError } from '../base/errors.js';
 import { AGENT_NAMES, AGENTS, type AgentName, filesToMend } from './agents.js';
 import { INSTALL_HINT } from './check.js';
 import { realPathOf } from './drafts.js';
-import { findAgents } from './find.js';
+import { agentsOnMachine, findAgents } from './find.js';
 import { stepsForIgnored } from './ignored.js';
 import { homeOf, isInside, placeAt, projectAround, type SetUpPlace, shortName } from './place.js';
 import { type Change, editedParts, planChanges } from './plan.js';
@@ -45,7 +45,7 @@ export async function setUpAgents(
     );
   const agents = [...new Set(named.length > 0 ? named : remove ? AGENT_NAMES : chooseAgents(place))];
   const direction = remove ? 'remove' : 'add';
-  const changes = planChanges(place, agents, direction);
+  const changes = planChanges(place, agents, direction, [...named, ...agentsOnMachine(place)]);
   const kept = editedParts(place, agents, direction);
   if (!dryRun) place.drafts.save(place.root);
   const files = changes.map((each) => ({ ...each, name: shortName(place, each.path) }));

@@ -62,8 +62,16 @@ export function isSetUp(place: SetUpPlace, { server, hooks }: SetUp): boolean {
   return [server, ...hooks].some((part) => isPresent(place, part));
 }
 
-/** Throws, with every file that is at fault, unless all can be edited. */
-export function planChanges(place: SetUpPlace, names: readonly AgentName[], direction: Direction): Change[] {
+/**
+ * Throws, with every file that is at fault, unless all can be edited. A project may be set up for a colleague's agent, so
+ * a file in the home folder is added to only for the agents in `usersOwn`.
+ */
+export function planChanges(
+  place: SetUpPlace,
+  names: readonly AgentName[],
+  direction: Direction,
+  usersOwn: readonly AgentName[],
+): Change[] {
   const { drafts } = place;
   const faults = new Map<string, DeviceLeaseError>();
   const trying = (work: () => void): void => {
@@ -92,7 +100,7 @@ export function planChanges(place: SetUpPlace, names: readonly AgentName[], dire
       // The shell's table follows the server's in one file, and must go first for the blank lines to come out right.
       const parts =
         direction === 'add'
-          ? partsOf(setUp)
+          ? partsOf(setUp).filter(({ isPersonal }) => !isPersonal || usersOwn.includes(name))
           : [...(setUp.shell ?? []), ...partsOf(setUp), ...setUp.formerRule];
       for (const part of parts) trying(() => edit(part, notebook));
       for (const part of setUp.formerShell ?? []) trying(() => edit(part, notebook, 'remove'));

@@ -6,12 +6,14 @@
  * The folder's own mode decides, and no setting of ours, so that users cannot disagree about it.
  */
 import {
+  chownSync,
   closeSync,
   constants,
   existsSync,
   fchmodSync,
   fchownSync,
   linkSync,
+  lstatSync,
   mkdirSync,
   openSync,
   renameSync,
@@ -121,4 +123,14 @@ function unlessPresent(make: () => void): void {
   } catch (error) {
     if (errnoOf(error) !== 'EEXIST' && errnoOf(error) !== 'ENOTEMPTY') throw error;
   }
+}
+
+/** Other users may share the registry's folder, and we trust what is in this one. What root makes in a user's own folder is left to that user. */
+export function makePrivateFolder(path: string): void {
+  const parent = statSync(dirname(path));
+  const isRootVisiting = process.getuid?.() === 0 && sharedBits(parent) === 0 && parent.uid !== 0;
+  if (mkdirSync(path, { recursive: true, mode: 0o700 }) && isRootVisiting)
+    chownSync(path, parent.uid, parent.gid);
+  if (lstatSync(path).uid !== (isRootVisiting ? parent.uid : process.getuid?.()))
+    throw new Error(`${path} belongs to another user`);
 }

@@ -74,13 +74,13 @@ async function roundTrip(p, input, check) {
   assert.deepEqual(p.snapshot(), before);
 }
 
-test('an empty project gets all four agents, in their own formats', async (t) => {
+test('an empty project gets all four agents, in their own formats, and the home folder is left alone', async (t) => {
   const p = project(t);
   await roundTrip(p, {}, (done) => {
     assert.equal(
       namesOf(done).join(' '),
       '.agents/skills/device-lease/SKILL.md .claude/settings.json .claude/skills/device-lease/SKILL.md .codex/config.toml ' +
-        '.codex/hooks.json .cursor/hooks.json .cursor/mcp.json .gemini/settings.json .mcp.json AGENTS.md CLAUDE.md GEMINI.md ~/.env',
+        '.codex/hooks.json .cursor/hooks.json .cursor/mcp.json .gemini/settings.json .mcp.json AGENTS.md CLAUDE.md GEMINI.md',
     );
     const command = 'device-lease hook';
     assert.deepEqual(JSON.parse(p.read('.cursor/hooks.json')), {
@@ -106,7 +106,8 @@ test('an empty project gets all four agents, in their own formats', async (t) =>
       /env_vars = .*"MOBILE_DEVICE_LEASE_DIR".*"MOBILE_DEVICE_APPIUM_URL"/s,
     );
     assert.match(done.steps.find(({ agent }) => agent === 'codex').text[0], /\/hooks/);
-    assert.equal(p.doctor().filter((line) => line.startsWith('ok')).length, 4);
+    assert.equal(p.doctor().filter((line) => line.startsWith('ok')).length, 3);
+    assert.match(p.doctor().join('\n'), /^warning .*Gemini.*device-lease init gemini/m);
   });
 });
 

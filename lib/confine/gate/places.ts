@@ -4,23 +4,19 @@
  */
 
 import { once } from 'node:events';
-import {
-  chownSync,
-  existsSync,
-  lstatSync,
-  mkdirSync,
-  readFileSync,
-  rmSync,
-  statSync,
-  utimesSync,
-} from 'node:fs';
+import { existsSync, lstatSync, readFileSync, rmSync, utimesSync } from 'node:fs';
 import { createServer, type Server } from 'node:net';
 import { basename, dirname, join } from 'node:path';
 import { attempt } from '../../base/debug.js';
 import { DeviceLeaseError, errnoOf, messageOf } from '../../base/errors.js';
 import { namesIn } from '../../base/files.js';
 import type { Environment } from '../../base/programs.js';
-import { createUnlessPresent, makeTopFolder, replaceFile, sharedBits } from '../../base/shared-files.js';
+import {
+  createUnlessPresent,
+  makePrivateFolder,
+  makeTopFolder,
+  replaceFile,
+} from '../../base/shared-files.js';
 import { registryFolder } from '../../base/user-folders.js';
 import { offerToolHome } from '../../lease/tool-folders.js';
 import type { GateName } from '../../registry/state.js';
@@ -128,16 +124,6 @@ async function claimPort(folder: string, first = Number(hashOf(folder) % BigInt(
     if (readFileSync(claim, 'utf8') === basename(folder)) return port;
   }
   throw cannotListen('its ports are taken');
-}
-
-/** Other users may share the registry's folder, and programs are run from a gate's. What root makes in a user's own folder is left to that user. */
-function makePrivateFolder(path: string): void {
-  const parent = statSync(dirname(path));
-  const isRootVisiting = process.getuid?.() === 0 && sharedBits(parent) === 0 && parent.uid !== 0;
-  if (mkdirSync(path, { recursive: true, mode: 0o700 }) && isRootVisiting)
-    chownSync(path, parent.uid, parent.gid);
-  if (lstatSync(path).uid !== (isRootVisiting ? parent.uid : process.getuid?.()))
-    throw new Error(`${path} belongs to another user`);
 }
 
 function forgetOldGates(parent: string): void {

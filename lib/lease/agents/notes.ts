@@ -2,12 +2,12 @@
  * What only an agent's hook can see, left in files for the MCP server, for sandboxed commands and for later hooks. The
  * notes concern one user on one machine, so they lie beside the registry and not in it.
  */
-import { existsSync, mkdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { attempt } from '../../base/debug.js';
 import { namesIn } from '../../base/files.js';
 import type { Environment } from '../../base/programs.js';
-import { makeTopFolder, replaceFile } from '../../base/shared-files.js';
+import { makePrivateFolder, makeTopFolder, replaceFile } from '../../base/shared-files.js';
 import { registryFolder } from '../../base/user-folders.js';
 import type { NotedSession } from '../rules/session-end.js';
 
@@ -42,7 +42,7 @@ export function writeAgentNote<Kind extends keyof AgentNotes>(
 ): void {
   const path = notePath(env, kind, id);
   makeTopFolder(registryFolder(env));
-  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  makePrivateFolder(dirname(path));
   replaceFile(path, JSON.stringify(note));
 }
 
