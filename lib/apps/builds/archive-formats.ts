@@ -70,8 +70,8 @@ export function entriesOf(
 }
 
 async function* zipEntries(file: string, { onCount }: ArchiveReadOptions): AsyncIterable<ArchiveEntry> {
-  const { openPromise, getFileNameLowLevel } = (await import('yauzl')).default;
-  const zip = await openPromise(file, { decodeStrings: false, autoClose: false });
+  const { openZip, getFileNameLowLevel } = await import('./zip-file.js');
+  const zip = await openZip(file);
   try {
     onCount(zip.entryCount);
     for await (const entry of zip.eachEntry()) {
