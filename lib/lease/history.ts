@@ -4,27 +4,69 @@ import type { Registry } from '../registry/registry.js';
 import type { HistoryEntry } from '../registry/state.js';
 import { preview } from './transact.js';
 
+interface Narrowing {
+  /** Only the newest so many of those that are wanted. */
+  limit?: number;
+  isWanted?(entry: HistoryEntry): boolean;
+}
+
+/** Reads an entry's time without parsing its line. Inside a JSON string, these quotes would be escaped. */
+const TIME = /[{,]"at":(\d+)[,}]/;
+
 /** Oldest first. The state's own events fill in for those that a crash kept from the history. */
 export async function readHistory(
   registry: Registry,
   since?: (now: number) => number,
+  { limit = Number.POSITIVE_INFINITY, isWanted = () => true }: Narrowing = {},
 ): Promise<HistoryEntry[]> {
   const { state, now } = await preview(registry);
   const from = Math.max(0, since?.(now) ?? 0);
-  const stored: StoredEntry[] = [];
-  for await (const lines of registry.history.read(from)) {
-    for (const line of lines.split('\n')) {
-      const entry = line && attempt('reading the history', () => JSON.parse(line));
-      if (Number.isFinite(entry?.at) && entry.owner) stored.push(currentEntry(entry));
+  const stored = await newestStored(registry, from, { limit, isWanted });
+  const entries: HistoryEntry[] = stored.filter(({ isCopy }) => !isCopy);
+  const extras = [stored.filter(({ isCopy }) => isCopy), state.newHistory ?? [], state.events];
+  const times = new Set(extras.flat().map(({ at }) => at));
+  const known = new Set(entries.filter(({ at }) => times.has(at)).map(nameOf));
+  for (const [index, extra] of extras.entries()) {
+    // A migration that was killed has made its copies twice.
+    const distinct = index === 0 ? [...new Map(extra.map((each) => [nameOf(each), each])).values()] : extra;
+    for (const entry of distinct.filter((each) => isWanted(each) && !known.has(nameOf(each)))) {
+      entries.push(entry);
+      known.add(nameOf(entry));
     }
   }
-  const entries: HistoryEntry[] = stored.filter(({ isCopy }) => !isCopy);
-  const copies = new Map(stored.filter(({ isCopy }) => isCopy).map((entry) => [nameOf(entry), entry]));
-  for (const more of [[...copies.values()], state.newHistory ?? [], state.events]) {
-    const known = new Set(entries.map(nameOf));
-    entries.push(...more.filter((event) => !known.has(nameOf(event))));
+  return entries
+    .filter(({ at }) => at >= from)
+    .sort((a, b) => a.at - b.at)
+    .slice(-limit);
+}
+
+/**
+ * In the order in which they were written, which is only roughly that of their times. It reads backwards, and once it has
+ * `limit` entries it passes over whatever is older than all of those.
+ */
+async function newestStored(
+  registry: Registry,
+  from: number,
+  { limit, isWanted }: Required<Narrowing>,
+): Promise<StoredEntry[]> {
+  let oldest = from;
+  let kept: StoredEntry[] = [];
+  let trimAt = limit;
+  for await (const lines of registry.history.readBack(() => oldest)) {
+    for (const line of lines.split('\n').reverse()) {
+      if (!line || Number(TIME.exec(line)?.[1]) < oldest) continue;
+      const parsed = attempt('reading the history', () => JSON.parse(line));
+      const entry = Number.isFinite(parsed?.at) && parsed.owner ? currentEntry(parsed) : undefined;
+      if (entry && isWanted(entry)) kept.push(entry);
+    }
+    if (kept.length < trimAt) continue;
+    // A copy may turn out to be a repeat, so it does not count.
+    const times = kept.flatMap(({ at, isCopy }) => (isCopy ? [] : at)).sort((a, b) => b - a);
+    oldest = Math.max(oldest, times[limit - 1] ?? 0);
+    kept = kept.filter(({ at }) => at >= oldest);
+    trimAt = kept.length + Math.max(limit, kept.length);
   }
-  return entries.filter(({ at }) => at >= from).sort((a, b) => a.at - b.at);
+  return kept.reverse();
 }
 
 function nameOf({

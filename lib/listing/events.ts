@@ -53,14 +53,12 @@ export async function readEvents(context: Context, filter: EventFilter): Promise
     as,
   } = filter;
   const owners = owner ? meantBy(owner, context) : undefined;
-  const entries = await readHistory(context.registry, since);
-  return entries
-    .filter(
-      (event) => (!owners || owners.includes(event.owner.id)) && (!platform || event.platform === platform),
-    )
-    .filter((event) => (!device || isCalled(event, device)) && (!as || event.owner.name === as))
-    .slice(-limit)
-    .map(historyEvent);
+  const isWanted = (event: HistoryEntry): boolean =>
+    (!owners || owners.includes(event.owner.id)) &&
+    (!platform || event.platform === platform) &&
+    (!as || event.owner.name === as) &&
+    (!device || isCalled(event, device));
+  return (await readHistory(context.registry, since, { limit, isWanted })).map(historyEvent);
 }
 
 export function renderEvents(history: HistoryEvent[]): Lines {

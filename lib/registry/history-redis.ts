@@ -29,15 +29,13 @@ return page`;
 export function redisHistory(link: RedisLink): History {
   return {
     append: (lines) => link.send('EVAL', APPEND, '1', KEY, lines),
-    async *read(since) {
-      const entries: string[] = [];
+    async *readBack(oldest) {
       for (let before = Number.MAX_SAFE_INTEGER; before > 0; ) {
-        const limits = [before, Math.floor(since / 1000)].map(String);
+        const limits = [before, Math.floor(oldest() / 1000)].map(String);
         const [next, ...page] = await link.send<[number, ...string[]]>('EVAL', READ, '1', KEY, ...limits);
-        entries.push(...page);
+        yield page.reverse().join('\n');
         before = next;
       }
-      yield* entries.reverse();
     },
   };
 }

@@ -9,8 +9,11 @@ export interface Snapshot {
 /** Events as JSON lines, for a week at least. It is kept apart from the state, which every command reads whole. */
 export interface History {
   append(lines: string): Promise<unknown>;
-  /** Whole lines, oldest first. Some may be from before `since`. */
-  read(since: number): AsyncIterable<string>;
+  /**
+   * Blocks of whole lines, the newest block first, back to those that were written at `oldest()`. That time may move on
+   * between blocks. Some lines may be from before it.
+   */
+  readBack(oldest: () => number): AsyncIterable<string>;
 }
 
 export interface MigrationPatience {

@@ -91,6 +91,33 @@ test('the history outlasts the state, and forgets after eight days', async (t) =
   assert.equal((await owners())[0], 'second');
 });
 
+test('the newest entries are the end of the whole history, in whatever order they were written', async (t) => {
+  let now = Date.UTC(2030, 0, 1);
+  const registry = new FileRegistry(scratch(t), () => now);
+  for (let day = 0; day < 3; day++) {
+    now += DAY_MS;
+    const lines = Array.from({ length: 900 }, (_, index) => {
+      const entry = {
+        // Some are written a day late, many share a time, and one is longer than a block.
+        at: now - (index % 50 === 0 ? DAY_MS : 0) - ((index * 37) % 300),
+        type: 'granted',
+        owner: { id: `${day} ${index}` },
+        label: 'é,"at":1,'.repeat(index === 400 ? 20_000 : 9),
+      };
+      return [entry, ...(index % 7 === 0 ? [{ ...entry, isCopy: true }] : [])].map((each) => JSON.stringify(each));
+    });
+    await registry.history.append(lines.flat().join('\n'));
+  }
+  const whole = await readHistory(registry);
+  assert.equal(new Set(whole.map(({ owner }) => owner.id)).size, 2700);
+  assert.equal(whole.length, 2700);
+  const isWanted = ({ owner }) => owner.id.endsWith('0');
+  for (const limit of [1, 200, 890, 2000]) {
+    assert.deepEqual(await readHistory(registry, undefined, { limit }), whole.slice(-limit));
+    assert.deepEqual(await readHistory(registry, undefined, { limit, isWanted }), whole.filter(isWanted).slice(-limit));
+  }
+});
+
 test('Redis gives back more entries than fit a page, in order', needs('redis-server'), async (t) => {
   const registry = openRedis((await startRedis(t)).url, 'host');
   const owners = Array.from({ length: 1100 }, (_, index) => `owner ${index}`);
@@ -103,6 +130,10 @@ test('Redis gives back more entries than fit a page, in order', needs('redis-ser
   assert.deepEqual(
     (await readHistory(registry)).map(({ owner }) => owner.id),
     [...owners, 'last'],
+  );
+  assert.deepEqual(
+    (await readHistory(registry, undefined, { limit: 3 })).map(({ owner }) => owner.id),
+    [...owners.slice(-2), 'last'],
   );
   assert.deepEqual(await readHistory(registry, (now) => now + 5000), []);
 });
