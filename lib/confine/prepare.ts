@@ -11,7 +11,7 @@ import { toolHomeFor } from '../lease/rules/tool-homes.js';
 import { offerToolHome } from '../lease/tool-folders.js';
 import { transact } from '../lease/transact.js';
 import { GRADLE_FOLDER_VARIABLE } from '../processes/gradle-daemons.js';
-import type { DeviceLease } from '../registry/state.js';
+import type { DeviceLease, Run } from '../registry/state.js';
 import { CommandDevice } from './command-device.js';
 import { type Confinement, type ConfineOptions, confine, isBehindAdb } from './confine.js';
 import { warnOfHidden } from './pin/hidden.js';
@@ -57,7 +57,7 @@ export async function prepareCommand(
       known,
       home,
       gateName: gateFor(transaction, home),
-      enclosing: around.map(({ lease }) => lease.device),
+      enclosing: stillInReach(known, around),
     };
   });
   const mayBeAway = (): boolean => settings.gate && mayWaitForDevice(words);
@@ -91,6 +91,20 @@ export async function prepareCommand(
   const gradleFolder = isAdb ? confinement.env[GRADLE_FOLDER_VARIABLE] : undefined;
   const usesGate = isAdb && settings.gate;
   return { runId, command: pinned.command, env, devices, confinement, testRun, usesGate, gradleFolder };
+}
+
+/**
+ * The devices of the wrappers around a command, innermost first. A wrapper that picks a device of a group hides the rest
+ * of that group, so a run counts only if no wrapper inside it has picked one of its devices.
+ */
+function stillInReach(own: DeviceLease[], around: { lease: DeviceLease; run: Run }[]): DeviceInfo[] {
+  const picked = new Set(own.map(({ token }) => token));
+  return [...new Set(around.map(({ run }) => run))].flatMap((run) => {
+    const leases = around.filter((each) => each.run === run).map(({ lease }) => lease);
+    const isNarrowed = leases.some(({ token }) => picked.has(token));
+    for (const { token } of leases) picked.add(token);
+    return isNarrowed ? [] : leases.map(({ device }) => device);
+  });
 }
 
 /** In a React Native project, resolves to Metro's port once the devices are led there. */

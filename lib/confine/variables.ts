@@ -1,9 +1,25 @@
+import type { DeviceInfo } from '../base/device.js';
 import { usageError } from '../base/errors.js';
 import type { Environment } from '../base/programs.js';
 import type { DeviceLease } from '../registry/state.js';
 
 const PER_DEVICE = /_(ID|NAME|PLATFORM|TOKEN)$/;
 const OF_A_LEASE = /^MOBILE_DEVICE_((ID|NAME|PLATFORM|TOKEN|SESSION_ID)(_\d+)?|HUB_URL|AS|COUNT)$/;
+
+/** The names under which other tools and their scripts look for an Android device, and for a simulator. */
+const SERIALS = ['ANDROID_SERIAL', 'ADB_DEVICE_SERIAL'];
+const SIMULATORS = ['IOS_SIMULATOR'];
+const ADDRESSES = [...SERIALS, ...SIMULATORS];
+
+/** A hosted device and an iPhone have none of these. */
+export function addressVariables({
+  platform,
+  kind,
+  deviceId,
+}: Pick<DeviceInfo, 'platform' | 'deviceId'> & Partial<DeviceInfo>): Record<string, string> {
+  const names = kind === 'simulator' ? SIMULATORS : platform === 'android' && kind !== 'hosted' ? SERIALS : [];
+  return Object.fromEntries(names.map((name) => [name, deviceId]));
+}
 
 /** What points a shell or a command at the leased device. */
 export function leaseVariables(lease: DeviceLease): Record<string, string> {
@@ -18,7 +34,7 @@ export function leaseVariables(lease: DeviceLease): Record<string, string> {
     MOBILE_DEVICE_PORT: String(port),
     ...(device.hosted
       ? { MOBILE_DEVICE_HUB_URL: device.hosted.hub, MOBILE_DEVICE_SESSION_ID: device.deviceId }
-      : device.platform === 'android' && { ANDROID_SERIAL: device.deviceId }),
+      : addressVariables(device)),
   };
 }
 
@@ -33,13 +49,15 @@ export function variablesFor(leases: DeviceLease[]): Record<string, string> {
     ),
   );
   const common = Object.entries(own[0] ?? {}).filter(([name]) => /_(OWNER|AS|PORT|HUB_URL)$/.test(name));
-  const [serial, anotherSerial] = own.flatMap(({ ANDROID_SERIAL }) => ANDROID_SERIAL ?? []);
+  const addresses = ADDRESSES.flatMap((name) => {
+    const values = own.flatMap((each) => each[name] ?? []);
+    return values.length === 1 ? [[name, values[0]]] : [];
+  });
   return {
     ...(!second && own[0]),
-    ...Object.fromEntries([...common, ...numbered]),
+    ...Object.fromEntries([...common, ...numbered, ...addresses]),
     MOBILE_DEVICE_TOKEN: first.group.token,
     MOBILE_DEVICE_COUNT: String(leases.length),
-    ...(serial && !anotherSerial && { ANDROID_SERIAL: serial }),
   };
 }
 
@@ -53,10 +71,11 @@ export function environmentFor(leases: DeviceLease[], inherited: Environment): E
 
 /** The inherited variables that only some leases have, and this one lacks. They would point at another lease's device. */
 export function staleVariables(current: Environment, inherited: Environment): string[] {
-  // A simulator keeps the serial, which is for the Android lease of the same owner.
-  const keepsSerial = !current.MOBILE_DEVICE_HUB_URL && !current.MOBILE_DEVICE_COUNT;
+  // The other platform's address stays, since it is for the same owner's other lease. One that a group has set does not.
+  const standsAlone = !current.MOBILE_DEVICE_HUB_URL && !current.MOBILE_DEVICE_COUNT && !inherited.MOBILE_DEVICE_COUNT;
+  const kept = !standsAlone ? [] : current.MOBILE_DEVICE_PLATFORM === 'ios' ? SERIALS : SIMULATORS;
   const isOurs = (name: string): boolean =>
-    OF_A_LEASE.test(name) || (name === 'ANDROID_SERIAL' && !keepsSerial);
+    OF_A_LEASE.test(name) || (ADDRESSES.includes(name) && !kept.includes(name));
   return Object.keys(inherited).filter((name) => isOurs(name) && !(name in current));
 }
 
@@ -65,7 +84,7 @@ export function withoutLeaseVariables(env: Environment): Environment {
   if (!env.MOBILE_DEVICE_TOKEN || env.MOBILE_DEVICE_RUN) return {};
   const isExported = (name: string): boolean =>
     name !== 'MOBILE_DEVICE_AS' &&
-    (OF_A_LEASE.test(name) || /^(MOBILE_DEVICE_(OWNER|PORT)|ANDROID_SERIAL)$/.test(name));
+    (OF_A_LEASE.test(name) || ADDRESSES.includes(name) || /^MOBILE_DEVICE_(OWNER|PORT)$/.test(name));
   return Object.fromEntries(
     Object.keys(env)
       .filter(isExported)

@@ -13,7 +13,7 @@ import type { ProcessTree } from './tree.js';
 
 /** The gate's variables are not among these, so what is started behind a gate stays behind it. */
 const OF_A_LEASE =
-  /^(ANDROID_SERIAL|MOBILE_DEVICE(_(ID|NAME|TOKEN|SESSION_ID)(_\d+)?|_RUN(_.+)?|_SHIMS)?|MOBILE_SECRET_.*)$/;
+  /^(ANDROID_SERIAL|ADB_DEVICE_SERIAL|IOS_SIMULATOR|MOBILE_DEVICE(_(ID|NAME|TOKEN|SESSION_ID)(_\d+)?|_RUN(_.+)?|_SHIMS)?|MOBILE_SECRET_.*)$/;
 /** At a job's end, GitHub's runner kills every process that has this variable. */
 const CI_TRACKING = 'RUNNER_TRACKING_ID';
 /** Node marks the caller's descriptors below this to be closed in children. On Linux, higher ones are inherited. */

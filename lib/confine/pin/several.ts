@@ -1,6 +1,7 @@
 /** Pinning under a group, where a command may have several devices to choose from. */
 import { describeDevice } from '../../base/device.js';
 import { type DeviceLeaseError, usageError } from '../../base/errors.js';
+import { addressVariables } from '../variables.js';
 import { type Pinned, type PinOptions, PinRefusal, pinCommand, recognise } from './pin.js';
 import type { PinnedDevice } from './rule.js';
 
@@ -41,9 +42,8 @@ export function pinAmong(words: string[], devices: PinnedDevice[], pinOptions: P
   const found = devices.length > 1 ? recognise(words, cwd) : undefined;
   if (!found?.touches) return pinned;
   const isAndroid = target.platform === 'android';
-  // The rules count on that variable, as under a lease of one device.
-  if (!target.members)
-    return isAndroid ? { ...pinned, env: { ANDROID_SERIAL: target.deviceId, ...pinned.env } } : pinned;
+  // The rules count on these variables, as under a lease of one device.
+  if (!target.members) return { ...pinned, env: { ...addressVariables(target), ...pinned.env } };
   const isGuess = [
     ...pinned.command.filter((word) => !words.includes(word)),
     ...Object.values(pinned.env),
