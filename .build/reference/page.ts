@@ -2,6 +2,7 @@
 import { commandOf, VERB_NAMES } from '../../lib/verbs/catalogue.js';
 import { flagOf } from '../../lib/verbs/fields.js';
 import { loadCommands, STANDARD_FLAGS } from '../../lib/verbs/words/commands.js';
+import { groupedFlags } from '../../lib/verbs/words/flag-groups.js';
 import { withShapes } from './json.js';
 import { READ, SET } from './variables.js';
 
@@ -18,10 +19,12 @@ const table = (header, rows) => [
 ];
 
 const flagsOf = ({ flags }) =>
-  Object.entries(flags)
+  groupedFlags(flags)
+    .flatMap(([, members]) => Object.entries(members))
     .filter(([name]) => !(name in STANDARD_FLAGS))
-    .map(([name, { type, alias, describe }]) => ({
+    .map(([name, { type, alias, describe, group }]) => ({
       name,
+      group,
       key: `${name} ${describe}`,
       row: [
         code(`--${name}${type === 'string' ? ' VALUE' : ''}`) + (alias ? `, ${code(`-${alias}`)}` : ''),
@@ -107,9 +110,13 @@ export async function referencePage(root) {
       ...sections,
       '## Shared flags',
       '',
-      ...table(
-        ['Flag', 'Meaning'],
-        [...shared.keys()].sort().map((name) => shared.get(name).row),
+      ...groupedFlags(
+        Object.fromEntries([...shared.keys()].sort().map((name) => [name, shared.get(name)])),
+      ).flatMap(([heading, members]) =>
+        table(
+          [heading, 'Meaning'],
+          Object.values(members).map(({ row }) => row),
+        ),
       ),
       '## Variables that we read',
       '',

@@ -6,6 +6,7 @@ export const READ = {
   MOBILE_DEVICE_AGENT: "the agent's session to act as, or `none`. Default: the one that the command runs in",
   MOBILE_DEVICE_SOCKET: "in a container or a sandbox: [the lease's socket](containers.md)",
   MOBILE_DEVICE_PROFILE: 'the default for [`--profile`](configuration.md#profiles)',
+  MOBILE_AVD_POOL_PREFIX: "the default for `--avd-prefix`, which names [the pool's](pool.md) AVDs",
   MOBILE_DEVICE_EVENT_LINK: 'the default for [`event --link`](apps.md#events)',
   MOBILE_DEVICE_CONFIG: 'another [configuration](configuration.md) file',
   MOBILE_DEVICE_LEASE_DIR:
@@ -36,7 +37,8 @@ export const SET = {
   'MOBILE_DEVICE_SHARD MOBILE_DEVICE_SHARDS':
     'which [shard](sharing.md#shards) this is, from 1, and of how many',
   'MOBILE_DEVICE_HUB_URL MOBILE_DEVICE_SESSION_ID': "a [hosted device's](hosted.md) WebDriver session",
-  ANDROID_SERIAL: 'the Android device',
+  'ANDROID_SERIAL ADB_DEVICE_SERIAL': 'the Android device',
+  IOS_SIMULATOR: "the simulator's UDID",
   'ADB_SERVER_SOCKET ANDROID_ADB_SERVER_ADDRESS ANDROID_ADB_SERVER_PORT':
     'also by `env`: [the gate](build-scripts.md#the-adb-gate)',
   'MOBILECLI_HOME AGENT_DEVICE_STATE_DIR':

@@ -14,18 +14,26 @@ import { type LeaseHandle, leasesOf, tokenOf } from './lease-handle.js';
 
 const PID_POLL_MS = 500;
 
+interface Renewal {
+  ttl?: number;
+  label?: string;
+  /** How long from now the lease outlives the process that it would end with. */
+  keepMs?: number;
+}
+
 /** A group is renewed as one. */
 export async function renewHandle(
   { context, leaseHandle, signal }: LeaseCall,
-  ttlMs?: number,
-  keepMs?: number,
+  { ttl, label, keepMs }: Renewal = {},
 ): Promise<LeaseHandle> {
   throwIfAborted(signal);
   const renewed = await transact(context.registry, (transaction) =>
     activeLeases(transaction.state, tokenOf(leaseHandle), 'LEASE_LOST').map((lease) => {
-      const { holder } = storedLease(transaction.state, lease);
+      const stored = storedLease(transaction.state, lease);
+      const { holder } = stored;
+      if (label !== undefined) stored.label = label || undefined;
       if (keepMs) holder.keptUntil = Math.max(holder.keptUntil ?? 0, transaction.now + keepMs);
-      return renewLease(transaction, lease, ttlMs);
+      return renewLease(transaction, lease, ttl);
     }),
   );
   const touched = await Promise.all(
@@ -35,13 +43,13 @@ export async function renewHandle(
 }
 
 export async function keepRenewing(
-  { for: forMs, whilePid }: { for: number; whilePid?: number },
+  { for: forMs, whilePid, ttl }: { for: number; whilePid?: number; ttl?: number },
   call: LeaseCall,
 ): Promise<LeaseHandle> {
   const watched = whilePid === undefined ? undefined : processTable.get(whilePid);
   if (whilePid !== undefined && !watched)
     throw usageError(`no process has pid ${whilePid}`, 'Give --while-pid the id of a running process.');
-  const name = leasesOf(await renewHandle(call, undefined, forMs))
+  const name = leasesOf(await renewHandle(call, { ttl, keepMs: forMs }))
     .map(({ device }) => device.name)
     .join(' and ');
   call.notify(

@@ -30,6 +30,7 @@ export interface AcquireInput
   keepApps?: boolean | string[];
   asIs?: boolean;
   metro?: boolean;
+  avdPrefix?: string;
   /** Callers choose between the first two. The others are ours, and are those of `Holder`. */
   holder?: 'process' | 'owner' | 'agent' | 'maintenance';
   /** What a session is for. */

@@ -6,6 +6,7 @@ import { type LeaseHandle, leasesOf, letGo } from '../access/lease-handle.js';
 import { describeServer } from '../access/lease-info.js';
 import { describeDevice, isDisposable } from '../base/device.js';
 import { hasCode, messageOf } from '../base/errors.js';
+import { withAvdPrefix } from '../base/pool-prefix.js';
 import { agentProcess } from '../lease/agents/agent-process.js';
 import { parentAgent } from '../lease/agents/calling-agent.js';
 import { Heartbeat } from '../lease/heartbeat.js';
@@ -47,7 +48,8 @@ async function hold(
   call: Call,
   bootError?: Error,
 ): Promise<LeaseHandle> {
-  const { context, caller, signal } = call;
+  const { caller, signal } = call;
+  const context = withAvdPrefix(call.context, acquireInput.avdPrefix);
   const { leases, isNew, isBorrowed, formerLabel, alsoUsedBy, prepare, failedBoots } = await obtainLease(
     context,
     request,

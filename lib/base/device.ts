@@ -40,6 +40,8 @@ export interface DeviceInfo {
   network?: string;
   /** What simctl needs to make another like it. */
   model?: { type: string; runtime: string };
+  /** What the names of the pool's AVDs start with, if whoever found this emulator has chosen that. */
+  poolPrefix?: string;
   /** Made for one lease, and removed with it. */
   isFresh?: boolean;
   /** In a shared registry: the host for which `deviceId` and `server` hold. */
@@ -140,8 +142,13 @@ export function isBarredBy(claim: Claim | undefined, isNamed: boolean): boolean 
 export const POOL_PREFIX = 'mobile-agent-';
 export const FRESH_PREFIX = 'mobile-fresh-';
 
-export function isPooled({ name, kind }: Pick<DeviceInfo, 'name' | 'kind'>): boolean {
-  return (kind === 'emulator' || kind === 'simulator') && new RegExp(`^${POOL_PREFIX}\\d+$`).test(name);
+export function isPooled({
+  name,
+  kind,
+  poolPrefix = POOL_PREFIX,
+}: Pick<DeviceInfo, 'name' | 'kind' | 'poolPrefix'>): boolean {
+  const isVirtual = kind === 'emulator' || kind === 'simulator';
+  return isVirtual && name.startsWith(poolPrefix) && /^\d+$/.test(name.slice(poolPrefix.length));
 }
 
 /** A physical iPhone or iPad that is attached to a Mac of ours. */

@@ -1,5 +1,6 @@
 import yargs, { type Argv } from 'yargs';
 import { type Command, type Flags, loadCommands, STANDARD_FLAGS, usageOf } from '../verbs/words/commands.js';
+import { groupedFlags } from '../verbs/words/flag-groups.js';
 import { ownLines } from '../verbs/words/printer.js';
 import { write } from './output.js';
 
@@ -73,9 +74,11 @@ export async function helpText(program: string, command: Command | undefined): P
       ...rows.flatMap(([name, text]) => (name ? `  ${name.padEnd(width)}  ${text}` : [])),
     );
   }
-  const options = await describing(program, command?.flags ?? STANDARD_FLAGS)
-    .wrap(WIDTH)
-    .getHelp();
+  // yargs shows groups in the order in which it meets them, and a flag without one last.
+  const flags = groupedFlags(command?.flags ?? STANDARD_FLAGS).flatMap(([heading, members]) =>
+    Object.entries(members).map(([name, flag]) => [name, { ...flag, group: `${heading}:` }]),
+  );
+  const options = await describing(program, Object.fromEntries(flags)).wrap(WIDTH).getHelp();
   const own = command?.usual.isWrapper
     ? "the command's own, 124 timed out, 126 it cannot run, 127 it is not found"
     : '0 done, 1 the answer is no, 2 wrong usage';

@@ -68,7 +68,7 @@ export function release(options: ReleaseOptions = {}): Promise<Released[]> {
 }
 
 /** Every device with its holder, and the queue. Shows no tokens. */
-export function list(options: CommonOptions = {}): Promise<Listing> {
+export function list(options: CommonOptions & Options<'list'> = {}): Promise<Listing> {
   return enter('list', options);
 }
 
@@ -88,7 +88,7 @@ export function events(options: EventOptions = {}): Promise<HistoryEvent[]> {
 }
 
 /** Checks the tools, the registry and the capacity. Starts nothing and writes nothing. */
-export function doctor(options: CommonOptions = {}): Promise<Diagnosis> {
+export function doctor(options: CommonOptions & Options<'doctor'> = {}): Promise<Diagnosis> {
   return enter('doctor', options);
 }
 

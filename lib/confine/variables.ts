@@ -17,7 +17,8 @@ export function addressVariables({
   kind,
   deviceId,
 }: Pick<DeviceInfo, 'platform' | 'deviceId'> & Partial<DeviceInfo>): Record<string, string> {
-  const names = kind === 'simulator' ? SIMULATORS : platform === 'android' && kind !== 'hosted' ? SERIALS : [];
+  const names =
+    kind === 'simulator' ? SIMULATORS : platform === 'android' && kind !== 'hosted' ? SERIALS : [];
   return Object.fromEntries(names.map((name) => [name, deviceId]));
 }
 
@@ -72,7 +73,8 @@ export function environmentFor(leases: DeviceLease[], inherited: Environment): E
 /** The inherited variables that only some leases have, and this one lacks. They would point at another lease's device. */
 export function staleVariables(current: Environment, inherited: Environment): string[] {
   // The other platform's address stays, since it is for the same owner's other lease. One that a group has set does not.
-  const standsAlone = !current.MOBILE_DEVICE_HUB_URL && !current.MOBILE_DEVICE_COUNT && !inherited.MOBILE_DEVICE_COUNT;
+  const standsAlone =
+    !current.MOBILE_DEVICE_HUB_URL && !current.MOBILE_DEVICE_COUNT && !inherited.MOBILE_DEVICE_COUNT;
   const kept = !standsAlone ? [] : current.MOBILE_DEVICE_PLATFORM === 'ios' ? SERIALS : SIMULATORS;
   const isOurs = (name: string): boolean =>
     OF_A_LEASE.test(name) || (ADDRESSES.includes(name) && !kept.includes(name));

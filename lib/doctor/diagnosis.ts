@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import type { Call } from '../access/call.js';
 import { type FoundDevice, PLATFORMS, type Platform } from '../base/device.js';
 import { type ErrorCode, normalizeError } from '../base/errors.js';
+import { withAvdPrefix } from '../base/pool-prefix.js';
 import { plural } from '../base/text.js';
 import { configPath } from '../config/config.js';
 import type { Finding } from '../drivers/driver.js';
@@ -11,7 +12,7 @@ import { patiently } from '../drivers/probes.js';
 import { callingAgent } from '../lease/agents/calling-agent.js';
 import { withClaims } from '../lease/claims.js';
 import type { Context } from '../lease/context.js';
-import { isCalled } from '../lease/rules/fit.js';
+import { type Criteria, isCalled } from '../lease/rules/fit.js';
 import type { Transaction } from '../lease/rules/transaction.js';
 import { preview } from '../lease/transact.js';
 import { buildListing } from '../listing/listing.js';
@@ -23,16 +24,20 @@ export interface Diagnosis {
   findings: (Finding & { code?: ErrorCode })[];
 }
 
+export interface DiagnosisScope extends Pick<Criteria, 'platform' | 'iosFamily'> {
+  avdPrefix?: string;
+}
+
 /** Checks the tools, the registry and the capacity. Starts nothing and writes nothing. `checkAgents` is handed in from a folder above. */
 export async function diagnose(
   call: Call,
-  only: Platform | undefined,
+  { platform: only, iosFamily, avdPrefix }: DiagnosisScope,
   checkAgents: () => Promise<Finding[]>,
 ): Promise<Diagnosis> {
   const path = configPath(call.env);
   let context: Context;
   try {
-    context = call.context;
+    context = withAvdPrefix(call.context, avdPrefix);
   } catch (error) {
     // Nothing else can be judged, since the configuration says where the registry is.
     return { ok: false, findings: await attempt('configuration', () => Promise.reject(error)) };
@@ -55,7 +60,7 @@ export async function diagnose(
   const platforms = only ? [only] : PLATFORMS;
   const seen: FoundDevice[] = [];
   const reports = await Promise.all([
-    ...platforms.map((platform) => checkPlatform(context, platform, seen, transaction)),
+    ...platforms.map((platform) => checkPlatform(context, { platform, iosFamily }, seen, transaction)),
     ...(only ? [] : checkProviders(context)).map(({ check, run }) => attempt(check, run)),
   ]);
   for (const name of (!only && config.neverLend) || []) {
@@ -97,7 +102,7 @@ async function attempt(check: string, inspect: () => Promise<Finding[]>): Promis
 
 async function checkPlatform(
   context: Context,
-  platform: Platform,
+  { platform, iosFamily }: DiagnosisScope & { platform: Platform },
   seen: FoundDevice[],
   transaction?: Transaction,
 ): Promise<Finding[]> {
@@ -108,7 +113,7 @@ async function checkPlatform(
   const capacity = await attempt(check, async () => {
     const found = await withClaims(context, await patiently((probes) => driver.list(probes)));
     seen.push(...found);
-    const { devices } = buildListing(transaction, found, platform, context.config);
+    const { devices } = buildListing(transaction, found, platform, context.config, { iosFamily });
     const usable = devices.filter(({ state }) => state !== 'offline' && state !== 'excluded');
     const phones = usable.filter(({ onRequest }) => onRequest).length;
     const free = usable.filter(({ state }) => state === 'free');

@@ -24,7 +24,7 @@ export interface SmokeStep {
   backends?: BackendReport[];
 }
 
-type Which = Pick<AcquireInput, 'device' | 'allowPhysical'> & { platform?: Platform };
+type Which = Pick<AcquireInput, 'device' | 'allowPhysical' | 'iosFamily'> & { platform?: Platform };
 
 type SmokeInput = Which & { backend?: Backend; tap?: boolean };
 
@@ -100,10 +100,12 @@ async function tryDevice({ backend, tap, ...which }: SmokeInput, call: SmokeCall
 }
 
 async function fittingDevices(
-  { device: name, allowPhysical, platform }: Which,
+  { device: name, allowPhysical, platform, iosFamily }: Which,
   { context }: SmokeCall,
 ): Promise<ListedDevice[]> {
-  const { devices } = await patiently((probes) => listIn(context, platform, name, probes));
+  const { devices } = await patiently((probes) =>
+    listIn(context, platform, { device: name, iosFamily }, probes),
+  );
   return devices.filter(({ kind, provider, host }) =>
     kind === 'phone' ? allowPhysical || name !== undefined : !provider && (!host || host === context.name),
   );

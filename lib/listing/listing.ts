@@ -2,11 +2,14 @@ import {
   type DeviceDescription,
   deviceDescription,
   type LeaseDescription,
+  type LeaseInfo,
   leaseDescription,
+  leaseInfo,
 } from '../access/lease-info.js';
 import { tendPool } from '../acquire/pool/idle.js';
 import {
   type Claim,
+  type DeviceInfo,
   describeClaim,
   type FoundDevice,
   isForeign,
@@ -23,9 +26,9 @@ import { recordTwins } from '../lease/address.js';
 import { withClaims } from '../lease/claims.js';
 import type { Context } from '../lease/context.js';
 import { takenDevices, type UncleanDevice, uncleanDevice } from '../lease/rules/devices/records.js';
-import { isCalled, isNeverLent } from '../lease/rules/fit.js';
+import { type Criteria, isNeverLent, mismatch } from '../lease/rules/fit.js';
 import { reconcile, whyAbsent, withAbsentDevices } from '../lease/rules/inventory.js';
-import { leaseOn } from '../lease/rules/leases.js';
+import { everyDeviceLease, leaseOn } from '../lease/rules/leases.js';
 import { describeOwner } from '../lease/rules/owners.js';
 import { idleTime } from '../lease/rules/queue/giving-way.js';
 import { keepPlacesOfDead, placeHolding } from '../lease/rules/queue/kept-places.js';
@@ -87,16 +90,22 @@ export interface ListedWaiter {
   holdsDevices: boolean;
 }
 
+export interface HeldLease extends Omit<LeaseInfo, 'token'> {}
+
 export interface Listing {
   devices: ListedDevice[];
+  /** One for each leased device, as `acquire` gives it but without its token. */
+  leases: HeldLease[];
   queue: ListedWaiter[];
 }
 
-/** With `name`, only the devices that `--device` would mean by it. */
+/** Only the devices that `--device` and `--ios-family` would mean. */
+type Narrowing = Pick<Criteria, 'device' | 'iosFamily'>;
+
 export async function listIn(
   context: Context,
   platform?: Platform,
-  name?: string,
+  only?: Narrowing,
   probes?: DeviceProbes,
 ): Promise<Listing> {
   const discovery = discover(context, platform, probes);
@@ -110,7 +119,7 @@ export async function listIn(
   });
   await recordTwins(context.registry, found);
   await tendPool(context, transaction);
-  return buildListing(transaction, await withClaims(context, found), platform, context.config, name);
+  return buildListing(transaction, await withClaims(context, found), platform, context.config, only);
 }
 
 export function buildListing(
@@ -118,13 +127,14 @@ export function buildListing(
   found: FoundDevice[],
   platform: Platform | undefined,
   { neverLend, defaults }: Context['config'] = {},
-  name?: string,
+  only: Narrowing = {},
 ): Listing {
   const { state, machine } = transaction;
+  const isListed = (device: DeviceInfo): boolean =>
+    !mismatch(device, { ...only, platform, provider: device.hosted?.provider });
   keepPlacesOfDead(transaction, state.queue);
   const devices = withAbsentDevices(state, reconcile(state, found))
-    .filter(({ device, status }) => status !== 'unusable' && (!platform || device.platform === platform))
-    .filter(({ device }) => name === undefined || isCalled(device, name))
+    .filter(({ device, status }) => status !== 'unusable' && isListed(device))
     .filter(({ device, status }) => device.kind !== 'emulator' || status !== 'stopped' || isPooled(device))
     // No driver here sees another host's device, or a hosted one.
     .map(
@@ -156,7 +166,13 @@ export function buildListing(
   const queue = state.queue
     .filter((waiter) => !platform || waiter.platform === platform)
     .map((waiter) => listedWaiter(waiter));
-  return { devices, queue };
+  const leases = everyDeviceLease(state)
+    .filter(({ ended, device }) => !ended && isListed(device))
+    .map((lease): HeldLease => {
+      const { token: _, ...held } = leaseInfo(lease);
+      return held;
+    });
+  return { devices, leases, queue };
 }
 
 export function listedLease(transaction: Transaction, lease: DeviceLease): ListedLease {
@@ -234,7 +250,7 @@ export function waiterNote({ label, count, priority, state }: ListedWaiter): str
     .join(', ');
 }
 
-export function renderListing({ devices, queue }: Listing): string[] {
+export function renderListing({ devices, queue }: Omit<Listing, 'leases'>): string[] {
   const isActive = (state: ListedDevice['state']): boolean => state !== 'draining' && state !== 'set-aside';
   const rows = devices.map(
     ({

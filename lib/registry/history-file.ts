@@ -1,6 +1,15 @@
 /** The history beside a file registry: JSON lines, in a file for each day. */
 
-import { appendFileSync, closeSync, constants, existsSync, fstatSync, openSync, readSync, rmSync } from 'node:fs';
+import {
+  appendFileSync,
+  closeSync,
+  constants,
+  existsSync,
+  fstatSync,
+  openSync,
+  readSync,
+  rmSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { namesIn } from '../base/files.js';
 import { createUnlessPresent, makeSubfolder } from '../base/shared-files.js';

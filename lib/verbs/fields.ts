@@ -2,18 +2,34 @@
 
 import { PLATFORMS } from '../base/device.js';
 import { usageError } from '../base/errors.js';
-import { anyObject, oneOf, type Reader, readKeys } from '../base/readers.js';
+import { validAvdPrefix } from '../base/pool-prefix.js';
+import { anyObject, oneOf, type Reader, reader, readKeys } from '../base/readers.js';
 import { leaseName } from '../lease/selection.js';
 import { name } from './values.js';
+
+/** The headings of a command's flags, in the order of its help. */
+export const FLAG_GROUPS = {
+  common: 'Common flags',
+  other: 'Other flags',
+  lease: 'Which lease',
+  hosted: 'Hosted devices',
+  general: 'General',
+};
+export type FlagGroup = keyof typeof FLAG_GROUPS;
+
+/** The spelling of a flag that few callers need. */
+export const UNCOMMON = { group: 'other' } as const;
 
 /** How a command line differs from the rule that `allowPhysical` is `--allow-physical`. */
 interface Spelling {
   flag?: string;
   alias?: string;
-  /** Its heading in the help. */
-  group?: string;
+  /** Its heading in the help. Default: `common`. */
+  group?: FlagGroup;
   /** A second flag takes a bare number of these, as `--ttl-minutes` does. */
   unit?: 'minutes' | 'seconds';
+  /** That second flag's name, where it is not the first with the unit added. */
+  unitFlag?: string;
   /** Alone the flag stands for the word `true`, and with `no-` for `false`. */
   isValueOptional?: boolean;
   /** It is an argument, and reads thus in a usage line: `<required>`, `[optional]`, `<several...>` or `[-- others...]`. */
@@ -64,13 +80,28 @@ export type Given<F extends Fields> = Shaped<
 export type Input<F extends Fields> = Shaped<F, { [Name in keyof F]: ReturnType<F[Name]['type']> }>;
 
 /** Every command takes `--as`, so that a sub-agent can add it to all. Those that show everybody's leases ignore it. */
-export const NAME = { as: option(leaseName, "Which of the worktree's leases (default: MOBILE_DEVICE_AS)") };
+export const NAME = {
+  as: option(leaseName, "Which of the worktree's leases (default: MOBILE_DEVICE_AS)", { group: 'lease' }),
+};
 export const PLATFORM = { platform: option(oneOf(PLATFORMS), 'android or ios'), ...NAME };
-export const OWNER = { ...PLATFORM, owner: option(name, 'Who holds the lease (default: this git worktree)') };
+export const OWNER = {
+  ...PLATFORM,
+  owner: option(name, 'Who holds the lease (default: this git worktree)', { group: 'lease' }),
+};
 export const WHICH_LEASE = {
-  token: option(name, "Which lease (default: MOBILE_DEVICE_TOKEN, else the owner's)"),
+  token: option(name, "Which lease (default: MOBILE_DEVICE_TOKEN, else the owner's)", { group: 'lease' }),
   ...OWNER,
-  device: option(name, 'Which device of a lease that has several: its number, name or id'),
+  device: option(name, 'Which device of a lease that has several: its number, name or id', {
+    group: 'lease',
+  }),
+};
+
+export const AVD_PREFIX = {
+  avdPrefix: option(
+    reader<string>(name.schema, (value, place) => validAvdPrefix(name(value, place), place)),
+    undefined,
+    UNCOMMON,
+  ),
 };
 
 /** Without a section, the dispatcher leaves the profile to the verb. */
@@ -96,4 +127,9 @@ export function readInput<F extends Fields>(
 }
 export function flagOf(name: string, { flag }: Partial<Field> = {}): string {
   return flag ?? (name === name.toLowerCase() ? name : name.replace(/[A-Z]/g, '-$&').toLowerCase());
+}
+
+/** The flag that takes a bare number, for a field that has a unit. */
+export function unitFlagOf(flag: string, { unit, unitFlag }: Field): string | undefined {
+  return unit && (unitFlag ?? `${flag}-${unit}`);
 }

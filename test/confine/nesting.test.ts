@@ -55,26 +55,30 @@ test('nested wrappers give both platforms, reuse any enclosing lease, and pin ag
   );
 });
 
-test("a wrapper that picks a device of a group reaches none of the group's others", needs('adb'), async (t) => {
-  const { ok, fails, lab, write } = await rig(t, BOTH);
-  const [{ serial }, { udid }] = [lab.phones[0], lab.simulators[0]];
-  write({
-    'reach.sh': `adb -s ${serial} shell echo android; xcrun simctl bootstatus ${udid} >/dev/null && echo ios
+test(
+  "a wrapper that picks a device of a group reaches none of the group's others",
+  needs('adb'),
+  async (t) => {
+    const { ok, fails, lab, write } = await rig(t, BOTH);
+    const [{ serial }, { udid }] = [lab.phones[0], lab.simulators[0]];
+    write({
+      'reach.sh': `adb -s ${serial} shell echo android; xcrun simctl bootstatus ${udid} >/dev/null && echo ios
       echo "$ANDROID_SERIAL,$ADB_DEVICE_SERIAL,$IOS_SIMULATOR"`,
-    'steps.sh': `sh reach.sh
+      'steps.sh': `sh reach.sh
       for number in 1 2; do device-lease exec --allow-refusals --device $number -- sh reach.sh; done
       device-lease exec --device 2 -- device-session --platform android -- sh reach.sh`,
-  });
-  const group = 'device-session --platform android,ios';
-  const both = ['android', 'ios', `${serial},${serial},${udid}`];
-  assert.deepEqual((await ok(`${group} -- sh steps.sh`)).stdout.trim().split('\n'), [
-    ...both,
-    ...['android', `${serial},${serial},`],
-    ...['ios', `,,${udid}`],
-    ...both,
-  ]);
-  await fails(122, /needs an android device/, `${group} -- device-lease exec --device 2 -- adb shell true`);
-});
+    });
+    const group = 'device-session --platform android,ios';
+    const both = ['android', 'ios', `${serial},${serial},${udid}`];
+    assert.deepEqual((await ok(`${group} -- sh steps.sh`)).stdout.trim().split('\n'), [
+      ...both,
+      ...['android', `${serial},${serial},`],
+      ...['ios', `,,${udid}`],
+      ...both,
+    ]);
+    await fails(122, /needs an android device/, `${group} -- device-lease exec --device 2 -- adb shell true`);
+  },
+);
 
 test('a release in an inner wrapper waits for the outermost, and a forced one is logged as such', async (t) => {
   const { ok, acquire, registry } = await rig(t, ONE_PHONE);

@@ -104,7 +104,9 @@ test('the newest entries are the end of the whole history, in whatever order the
         owner: { id: `${day} ${index}` },
         label: 'é,"at":1,'.repeat(index === 400 ? 20_000 : 9),
       };
-      return [entry, ...(index % 7 === 0 ? [{ ...entry, isCopy: true }] : [])].map((each) => JSON.stringify(each));
+      return [entry, ...(index % 7 === 0 ? [{ ...entry, isCopy: true }] : [])].map((each) =>
+        JSON.stringify(each),
+      );
     });
     await registry.history.append(lines.flat().join('\n'));
   }
@@ -114,7 +116,10 @@ test('the newest entries are the end of the whole history, in whatever order the
   const isWanted = ({ owner }) => owner.id.endsWith('0');
   for (const limit of [1, 200, 890, 2000]) {
     assert.deepEqual(await readHistory(registry, undefined, { limit }), whole.slice(-limit));
-    assert.deepEqual(await readHistory(registry, undefined, { limit, isWanted }), whole.filter(isWanted).slice(-limit));
+    assert.deepEqual(
+      await readHistory(registry, undefined, { limit, isWanted }),
+      whole.filter(isWanted).slice(-limit),
+    );
   }
 });
 

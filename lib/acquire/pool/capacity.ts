@@ -38,7 +38,8 @@ function runningEmulators(transaction: Transaction, found: readonly FoundDevice[
     .map(({ device }) => device);
   const emulators = [...leased, ...seen].filter(({ kind }) => kind === 'emulator');
   const launches = liveLaunches(transaction).filter(
-    ({ key }) => key.includes(`:${POOL_PREFIX}`) || key.includes('#'),
+    ({ key }) =>
+      transaction.state.devices[key]?.started || key.includes(`:${POOL_PREFIX}`) || key.includes('#'),
   );
   return new Set([...emulators, ...launches].map(({ key }) => key));
 }

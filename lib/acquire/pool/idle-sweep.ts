@@ -12,7 +12,8 @@ import { idleLimitMs } from './idle.js';
 import { members, retire } from './members.js';
 
 async function shutDown(context: Context, { key, platform }: StartedDevice): Promise<void> {
-  const found = (await members(context, platform)).find(({ device }) => device.key === key);
+  // It was started as a member, perhaps by a command with another prefix for the pool.
+  const [found] = await members(context, platform, (device) => device.key === key);
   const isIdle = (transaction: Transaction): boolean =>
     idleFor(transaction, idleLimitMs(context.config)).some((each) => each.key === key);
   const isStillOurs = await transact(context.registry, (transaction) => {

@@ -1,7 +1,15 @@
-/** The pool: devices named `mobile-agent-N`, which are started on demand. */
+/** The pool: devices named `mobile-agent-N`, or for AVDs after a chosen prefix, which are started on demand. */
 
-import { describeClaim, type FoundDevice, isPooled, type Platform, POOL_PREFIX } from '../../base/device.js';
+import {
+  type DeviceInfo,
+  describeClaim,
+  type FoundDevice,
+  isPooled,
+  type Platform,
+  POOL_PREFIX,
+} from '../../base/device.js';
 import { DeviceLeaseError, hasCode } from '../../base/errors.js';
+import { avdPrefixIn } from '../../base/pool-prefix.js';
 import { discover } from '../../drivers/discover.js';
 import { platformDriver } from '../../drivers/index.js';
 import { patiently } from '../../drivers/probes.js';
@@ -22,12 +30,16 @@ import { maintenanceRequest } from '../request.js';
 import { DEFAULT_MAX_RUNNING } from './capacity.js';
 import { asOnlyKeeper } from './keeper.js';
 
-export async function members(context: Context, platform: Platform | undefined): Promise<FoundDevice[]> {
+export async function members(
+  context: Context,
+  platform: Platform | undefined,
+  isMember: (device: DeviceInfo) => boolean = isPooled,
+): Promise<FoundDevice[]> {
   // One that is only slow must not pass for stopped.
   const found = await patiently((probes) => discover(context, platform, probes, false));
   return withClaims(
     context,
-    found.filter(({ device }) => isPooled(device)),
+    found.filter(({ device }) => isMember(device)),
   );
 }
 
@@ -41,9 +53,10 @@ export async function grow(
   const { pool: settings = {} } = context.config;
   const fleet = await platformDriver(platform, context).fleet();
   const created: string[] = [];
+  const prefix = (platform === 'android' && avdPrefixIn(context.env)) || POOL_PREFIX;
   await asOnlyKeeper(context, async () => {
     const present = (await members(context, platform)).map(({ device }) => device.name);
-    for (const name of Array.from({ length: size }, (_, index) => POOL_PREFIX + (index + 1))) {
+    for (const name of Array.from({ length: size }, (_, index) => prefix + (index + 1))) {
       if (present.includes(name)) continue;
       context.notify(`creating ${name}`);
       await fleet.create(name, settings, signal);

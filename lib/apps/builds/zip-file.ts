@@ -45,7 +45,8 @@ class BlockReader extends yauzl.RandomAccessReader {
   }
 
   *#blocks(start: number, end: number): Iterable<Buffer> {
-    for (let at = start; at < end; at += BLOCK_BYTES) yield this.#bytesAt(at, Math.min(BLOCK_BYTES, end - at));
+    for (let at = start; at < end; at += BLOCK_BYTES)
+      yield this.#bytesAt(at, Math.min(BLOCK_BYTES, end - at));
   }
 
   #bytesAt(position: number, length: number): Buffer {
@@ -58,10 +59,14 @@ class BlockReader extends yauzl.RandomAccessReader {
 export async function openZip(file: string): Promise<ZipFile> {
   const descriptor = openSync(file, 'r');
   try {
-    return await yauzl.fromRandomAccessReaderPromise(new BlockReader(descriptor), fstatSync(descriptor).size, {
-      decodeStrings: false,
-      autoClose: false,
-    });
+    return await yauzl.fromRandomAccessReaderPromise(
+      new BlockReader(descriptor),
+      fstatSync(descriptor).size,
+      {
+        decodeStrings: false,
+        autoClose: false,
+      },
+    );
   } catch (error) {
     closeSync(descriptor);
     throw error;

@@ -7,6 +7,7 @@ import {
   type ReservationText,
 } from '../../base/device.js';
 import { DeviceLeaseError, hasCode, messageOf, throwIfAborted } from '../../base/errors.js';
+import { avdPrefixIn } from '../../base/pool-prefix.js';
 import { findSameDevice } from '../../base/same-device.js';
 import type { DeviceAccess, UpkeepAccess } from '../access.js';
 import type { Apps, CrashFeed, Since } from '../apps.js';
@@ -39,6 +40,7 @@ export class AndroidDriver implements PlatformDriver {
 
   async list(probes?: DeviceProbes): Promise<FoundDevice[]> {
     if (!probes) return withProbes(QUICK_ANSWER_MS, (own) => this.list(own));
+    const poolPrefix = avdPrefixIn(this.#host.env);
     const listing = listAvds(this.#host).catch((error: unknown) => {
       // What runs can be lent even if the emulator's own program is broken.
       this.#host.notify(`stopped emulators cannot be listed: ${messageOf(error)}`);
@@ -48,7 +50,12 @@ export class AndroidDriver implements PlatformDriver {
     const running = new Set(
       attached.flatMap(({ device }) => (device.kind === 'emulator' ? device.name : [])),
     );
-    return [...attached, ...(await listing).filter(({ device }) => !running.has(device.name))];
+    const found = [...attached, ...(await listing).filter(({ device }) => !running.has(device.name))];
+    return found.map((each) =>
+      poolPrefix && each.device.kind === 'emulator'
+        ? { ...each, device: { ...each.device, poolPrefix } }
+        : each,
+    );
   }
 
   async locate(device: DeviceInfo, signal?: AbortSignal): Promise<DeviceInfo> {

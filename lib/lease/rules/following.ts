@@ -20,7 +20,8 @@ export function followDevice({ state }: Transaction, lease: DeviceLease, seen: D
   const leased = storedDevice(state, lease);
   const { device } = leased;
   // A phone's key may have been told from a twin's since the caller read it.
-  const found = device.kind === 'phone' ? { ...seen, key: device.key } : seen;
+  const found = device.kind === 'phone' ? { ...seen, key: device.key } : { ...seen };
+  if (device.poolPrefix) found.poolPrefix = device.poolPrefix;
   const others = takenDevices(state).filter((other) => other !== leased);
   if (
     !mayBeSameDevice(device.key, seen.key) ||

@@ -18,7 +18,7 @@ import { IOS_FAMILIES } from '../../config/config.js';
 import { allOrSomeApps } from '../../config/kept-apps.js';
 import { PROVIDER_NAMES } from '../../drivers/hosted/providers.js';
 import { PRIORITIES } from '../../lease/rules/request.js';
-import { type Field, OWNER, option, profileOf } from '../fields.js';
+import { AVD_PREFIX, type Field, OWNER, option, profileOf, UNCOMMON } from '../fields.js';
 import { json, milliseconds, name, shortText, textUpTo } from '../values.js';
 import { METRO } from './metro-option.js';
 
@@ -46,46 +46,58 @@ export const TTL = {
     unit: 'minutes',
   }),
 };
+export const LABEL = { label: option(shortText, 'What others see beside the owner') };
 export const WINDOW = { window: option(boolean, 'Show the window of an emulator that is started') };
 
 const hosted = <Out, In>(type: Reader<Out, In>, describe: string): Field<Out, In, false> =>
-  option(type, describe, { group: 'Hosted devices:' });
+  option(type, describe, { group: 'hosted' });
 
 export const ACQUIRE_OPTIONS = {
   ...OWNER,
-  profile: profileOf('acquire'),
   platform: option(platforms, 'android, ios, or android,ios for one of each'),
   count: option(wholeNumber(1, 64), 'This many devices on each platform, all or none'),
   device: option(name, 'Only this serial, UDID, AVD or simulator name'),
   os: option(version, 'Only this version, such as 14 or 18.2'),
-  api: option(wholeNumber(1), 'Only this Android API level'),
-  iosFamily: option(oneOf(IOS_FAMILIES), 'iphone, ipad or all'),
+  api: option(wholeNumber(1), 'Only this Android API level', UNCOMMON),
+  iosFamily: option(oneOf(IOS_FAMILIES), 'iphone, ipad or all', UNCOMMON),
   allowPhysical: option(boolean, 'Physical phones will do too'),
-  label: option(shortText, 'What others see beside the owner'),
+  ...LABEL,
   ...TTL,
-  maxHold: option(ttl, 'End the lease this long after its grant, however it is renewed'),
-  yieldAfter: option(ttl, 'End this lease when it has been idle for so long and somebody waits, such as 10m'),
+  maxHold: option(ttl, 'End the lease this long after its grant, however it is renewed', UNCOMMON),
+  yieldAfter: option(
+    ttl,
+    'End this lease when it has been idle for so long and somebody waits, such as 10m',
+    UNCOMMON,
+  ),
   wait: option(milliseconds, 'How long to queue; 0 does not (default: 30m)', { unit: 'seconds' }),
-  priority: option(oneOf(PRIORITIES), 'high, normal or low: who goes first in the queue'),
-  takeOver: option(boolean, "If no device is free, end somebody's lease and get that device; needs --reason"),
-  reason: option(textUpTo(200), 'What the holder is told of a take-over'),
-  exclusive: option(boolean, 'Never reuse a lease that is already held'),
+  priority: option(oneOf(PRIORITIES), 'high, normal or low: who goes first in the queue', UNCOMMON),
+  takeOver: option(
+    boolean,
+    "If no device is free, end somebody's lease and get that device; needs --reason",
+    UNCOMMON,
+  ),
+  reason: option(textUpTo(200), 'What the holder is told of a take-over', UNCOMMON),
+  exclusive: option(boolean, 'Never reuse a lease that is already held', UNCOMMON),
   boot: option(boolean, 'Start a stopped device; --no-boot never does'),
   ...WINDOW,
+  profile: profileOf('acquire'),
   fresh: option(boolean, 'A throw-away simulator or read-only emulator, removed with the lease'),
   restore: option(
     boolean,
     '--no-restore leaves the settings that other tools change; --restore puts back all of a phone too',
+    UNCOMMON,
   ),
   keepApps: option(
     allOrSomeApps,
     'Remove no apps when the owner changes, or spare these ids, with commas between',
     {
+      ...UNCOMMON,
       isValueOptional: true,
     },
   ),
-  metro: METRO,
-  asIs: option(boolean, 'Take --device even though its clean-up has failed'),
+  metro: { ...METRO, ...UNCOMMON },
+  ...AVD_PREFIX,
+  asIs: option(boolean, 'Take --device even though its clean-up has failed', UNCOMMON),
 
   provider: hosted(oneOf(PROVIDER_NAMES), 'browserstack, or webdriver for any Appium server'),
   url: hosted(exactText, "The Appium server's URL"),

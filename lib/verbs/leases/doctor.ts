@@ -1,35 +1,40 @@
 import { release } from 'node:os';
 import type { Call } from '../../access/call.js';
 import { DEBUG_HINT } from '../../base/debug.js';
-import type { Platform } from '../../base/device.js';
 import { ownVersion } from '../../base/programs.js';
 import { boolean, oneOf } from '../../base/readers.js';
 import { table } from '../../base/text.js';
-import { BACKENDS } from '../../config/config.js';
+import { BACKENDS, IOS_FAMILIES } from '../../config/config.js';
 import { tryBackends } from '../../doctor/backends.js';
-import { type Diagnosis, diagnose, diagnoseSocket } from '../../doctor/diagnosis.js';
+import { type Diagnosis, type DiagnosisScope, diagnose, diagnoseSocket } from '../../doctor/diagnosis.js';
 import { smokeTest } from '../../doctor/smoke.js';
-import { option, PLATFORM } from '../fields.js';
+import { AVD_PREFIX, option, PLATFORM } from '../fields.js';
 import { BACKEND } from '../screen/viewing.js';
 import { askThroughSocket } from '../socket/exchange.js';
 import { name } from '../values.js';
 import { deviceVerb, hostVerb } from '../verb.js';
 
-const WHICH_DEVICE = {
+const SCOPE = {
   ...PLATFORM,
+  iosFamily: option(oneOf(IOS_FAMILIES)),
+  ...AVD_PREFIX,
+};
+
+const WHICH_DEVICE = {
+  ...SCOPE,
   device: option(name, 'With --smoke: this device'),
   allowPhysical: option(boolean, 'With --smoke: a physical phone will do'),
   tap: option(boolean, 'With --smoke: also tap a row in Settings, and check that the screen changes'),
   backend: option(oneOf(BACKENDS), 'With --smoke: helper also installs the helper on a phone'),
 };
 
-function diagnoseAll(call: Call, platform: Platform | undefined): Promise<Diagnosis> {
+function diagnoseAll(call: Call, scope: DiagnosisScope): Promise<Diagnosis> {
   if (call.env.MOBILE_DEVICE_SOCKET)
     return diagnoseSocket(
       call,
       () => askThroughSocket({ input: {}, isCheck: true }, call) as Promise<string[]>,
     );
-  return diagnose(call, platform, async () =>
+  return diagnose(call, scope, async () =>
     (await import('../../agents/check.js')).checkAgents(call.cwd, call.env),
   );
 }
@@ -44,9 +49,9 @@ function renderFindings({ findings }: Diagnosis): string[] {
 export const doctor = hostVerb({
   summary: 'Check the tools, the registry and the capacity; changes nothing',
   examples: ['device-lease doctor', 'device-lease doctor --platform android --smoke'],
-  input: PLATFORM,
+  input: SCOPE,
   acts: false,
-  run: ({ platform }, call) => diagnoseAll(call, platform),
+  run: (scope, call) => diagnoseAll(call, scope),
   text: renderFindings,
   note: () => DEBUG_HINT,
   status: ({ ok }) => (ok ? 0 : 1),
@@ -68,7 +73,7 @@ export const doctorWithSmoke = hostVerb({
   chosenBy: ['smoke'],
   acts: false,
   async run({ smoke: _, ...which }, call) {
-    const diagnosis = await diagnoseAll(call, which.platform);
+    const diagnosis = await diagnoseAll(call, which);
     const steps = await smokeTest(which, call);
     const system = `device-lease ${ownVersion()}, Node ${process.version}, ${process.platform} ${release()} ${process.arch}`;
     return { ...diagnosis, ok: diagnosis.ok && steps.every(({ ok }) => ok), system, smoke: steps };

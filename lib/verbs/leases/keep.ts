@@ -40,7 +40,7 @@ export const renew = leaseVerb({
   input: TTL,
   acts: true,
   async run({ ttl }, call) {
-    const leaseHandle = await renewHandle(call, ttl);
+    const leaseHandle = await renewHandle(call, { ttl });
     await (await import('../../confine/shell-variables.js')).reviveKeeper(
       call.context,
       leaseHandle.lease.owner,

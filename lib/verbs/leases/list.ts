@@ -1,10 +1,11 @@
 import { ignoring } from '../../base/debug.js';
+import { withAvdPrefix } from '../../base/pool-prefix.js';
 import { boolean, wholeNumber } from '../../base/readers.js';
 import { readEvents, renderEvents } from '../../listing/events.js';
 import { type Listing, listIn, renderListing } from '../../listing/listing.js';
 import { readStatus, renderStatus } from '../../listing/status.js';
 import { Changes } from '../../registry/changes.js';
-import { option, PLATFORM, required, WHICH_LEASE } from '../fields.js';
+import { AVD_PREFIX, option, PLATFORM, required, WHICH_LEASE } from '../fields.js';
 import { callback, pastTime, shortText } from '../values.js';
 import { hostVerb } from '../verb.js';
 
@@ -19,9 +20,9 @@ export const list = hostVerb({
   summary: 'Show the devices, their holders and the queue',
   examples: ['device-lease list', 'device-lease list --platform android --json', 'device-lease list --watch'],
   // Only a flag narrows this: a shell that once ran `eval` should still see everything.
-  input: PLATFORM,
+  input: { ...PLATFORM, ...AVD_PREFIX },
   acts: false,
-  run: ({ platform }, { context }) => listIn(context, platform),
+  run: ({ platform, avdPrefix }, { context }) => listIn(withAvdPrefix(context, avdPrefix), platform),
   text: renderListing,
 });
 
@@ -29,18 +30,19 @@ export const watchList = hostVerb({
   summary: 'Show the listing again whenever it differs',
   input: {
     ...PLATFORM,
+    ...AVD_PREFIX,
     watch: option(boolean, 'Print again on every change'),
     onListing: required(callback<Listing>()),
   },
   chosenBy: ['watch'],
   acts: false,
   isEndless: () => true,
-  async run({ platform, onListing }, { context, signal }) {
+  async run({ platform, avdPrefix, onListing }, { context, signal }) {
     const changes = new Changes(context.registry);
     let last = '';
     try {
       while (!signal.aborted) {
-        const listing = await listIn(context, platform);
+        const listing = await listIn(withAvdPrefix(context, avdPrefix), platform);
         const gist = JSON.stringify(listing, withoutAges);
         if (gist !== last) onListing(listing);
         last = gist;

@@ -6,13 +6,14 @@ import { bootHeld, describeRecovery, recoverHeld, validateHeld } from '../../acq
 import { postponedCleanups, recoverSetAside } from '../../acquire/set-aside.js';
 import { describeDevice } from '../../base/device.js';
 import { usageError } from '../../base/errors.js';
+import { withAvdPrefix } from '../../base/pool-prefix.js';
 import { boolean, wholeNumber } from '../../base/readers.js';
 import type { Recovery } from '../../drivers/fleet.js';
 import { resolvePlatform, resolveSelector } from '../../lease/selection.js';
 import { preview } from '../../lease/transact.js';
 import { type ListedDevice, renderListing } from '../../listing/listing.js';
 import { listPool } from '../../listing/pool.js';
-import { option, PLATFORM, required, WHICH_LEASE } from '../fields.js';
+import { AVD_PREFIX, option, PLATFORM, required, WHICH_LEASE } from '../fields.js';
 import { name } from '../values.js';
 import { hostVerb, leaseVerb } from '../verb.js';
 import { WINDOW } from './acquire-options.js';
@@ -83,6 +84,7 @@ export const pool = hostVerb({
     size: option(wholeNumber(1, 64), 'Create what is missing of mobile-agent-1 to mobile-agent-N'),
     prune: option(boolean, 'Shut down the idle ones'),
     delete: option(boolean, 'With --prune: also remove those that this tool created'),
+    ...AVD_PREFIX,
   },
   acts: ({ size, prune }) => Boolean(size || prune),
   check({ size, prune, delete: deletes }) {
@@ -90,9 +92,10 @@ export const pool = hostVerb({
       throw usageError('--delete needs --prune', 'As in: device-lease pool --prune --delete');
     if (size && prune) throw usageError('--size and --prune were both given', 'Do one at a time.');
   },
-  async run(input, { context, signal }): Promise<Pool> {
+  async run(input, call): Promise<Pool> {
+    const context = withAvdPrefix(call.context, input.avdPrefix);
     const platform = input.size ? resolvePlatform(context, input) : input.platform;
-    const changes = await resizePool(context, { ...input, platform, signal });
+    const changes = await resizePool(context, { ...input, platform, signal: call.signal });
     return { devices: await listPool(context, platform), ...changes };
   },
   text: ({ devices, ...changes }) => [

@@ -1,8 +1,8 @@
 /** Commands and their flags, as they follow from the verbs. */
 
 import { commandOf, loadVerb, VERB_NAMES, type VerbName } from '../catalogue.js';
-import type { Fields } from '../fields.js';
-import { flagOf } from '../fields.js';
+import type { Fields, FlagGroup } from '../fields.js';
+import { flagOf, unitFlagOf } from '../fields.js';
 import type { Verb } from '../verb.js';
 import { fieldsOf } from '../verb.js';
 
@@ -10,7 +10,7 @@ export interface Flag {
   type: 'boolean' | 'string';
   describe?: string;
   alias?: string;
-  group?: string;
+  group?: FlagGroup;
   isValueOptional?: boolean;
 }
 
@@ -42,9 +42,9 @@ export interface Command {
 
 export const STANDARD_FLAGS: Flags = {
   json: { type: 'boolean', describe: 'Print JSON, for failures too' },
-  help: { type: 'boolean', alias: 'h', describe: 'Show this help' },
-  version: { type: 'boolean', describe: 'Show the version' },
-  completion: { type: 'boolean', describe: 'Print a completion script for your shell' },
+  help: { type: 'boolean', alias: 'h', describe: 'Show this help', group: 'general' },
+  version: { type: 'boolean', describe: 'Show the version', group: 'general' },
+  completion: { type: 'boolean', describe: 'Print a completion script for your shell', group: 'general' },
 };
 
 /** Every line of a flow asks for these again. */
@@ -75,8 +75,8 @@ async function buildCommand(title: string): Promise<Command | undefined> {
     const fields = fieldsOf(verb);
     const spelling = (key: string): string =>
       fields[key]?.operand ? `a ${key}` : `--${flagOf(key, fields[key])}`;
-    const takes = Object.entries(fields).flatMap(([key, { unit }]) =>
-      unit ? [spelling(key), `${spelling(key)}-${unit}`] : spelling(key),
+    const takes = Object.entries(fields).flatMap(([key, field]) =>
+      field.unit ? [spelling(key), `--${unitFlagOf(flagOf(key, field), field)}`] : spelling(key),
     );
     choices.push({ name, verb, fields, takes, choosers: verb.chosenBy?.map(spelling) ?? [] });
   }
@@ -96,7 +96,9 @@ async function buildCommand(title: string): Promise<Command | undefined> {
         group,
         ...(isValueOptional && { isValueOptional }),
       };
-    if (unit) flags[`${flag}-${unit}`] = { type: 'string', describe: `The same, as a number of ${unit}` };
+    const unitFlag = unitFlagOf(flag, field);
+    if (unitFlag)
+      flags[unitFlag] = { type: 'string', describe: `The same as --${flag}, as a number of ${unit}`, group };
   }
   const json: Flags = usual.isWrapper
     ? { json: { type: 'boolean', describe: 'Print our own failures as JSON, on stderr' } }

@@ -1,7 +1,7 @@
 /** From a parsed command line to a verb and its input. */
 import { usageError } from '../../base/errors.js';
 import { quoteCommand } from '../../base/text.js';
-import { type Field, flagOf, isAfterDashes } from '../fields.js';
+import { type Field, flagOf, isAfterDashes, unitFlagOf } from '../fields.js';
 import { type Command, type CommandVerb, type SpeltVerb, STANDARD_FLAGS, usageOf } from './commands.js';
 import type { Parsed } from './parse.js';
 
@@ -106,7 +106,7 @@ function choose({ title, choices }: Command, flags: Parsed['flags'], words: stri
 /** A later setting overrides an earlier one, as after an alias. A repeated action would be done only once. */
 function flagValue(
   flag: string,
-  { unit }: Field,
+  field: Field,
   flags: Parsed['flags'],
   isAction: boolean,
   notes: string[],
@@ -119,13 +119,10 @@ function flagValue(
     if (new Set(values).size > 1) notes.push(`--${name} was given more than once, and the last one counts`);
     return values.at(-1);
   };
-  const amount = unit && once(`${flag}-${unit}`);
+  const unitFlag = unitFlagOf(flag, field);
+  const amount = unitFlag && once(unitFlag);
   if (amount === undefined) return once(flag);
-  if (flags[flag] !== undefined)
-    throw usageError(`--${flag} and --${flag}-${unit} were both given`, 'Keep one.');
-  if (/^\d+(\.\d+)?$/.test(String(amount))) return `${amount}${unit?.[0]}`;
-  throw usageError(
-    `--${flag}-${unit} is not a number: ${JSON.stringify(amount)}`,
-    `With a unit, use --${flag}.`,
-  );
+  if (flags[flag] !== undefined) throw usageError(`--${flag} and --${unitFlag} were both given`, 'Keep one.');
+  if (/^\d+(\.\d+)?$/.test(String(amount))) return `${amount}${field.unit?.[0]}`;
+  throw usageError(`--${unitFlag} is not a number: ${JSON.stringify(amount)}`, `With a unit, use --${flag}.`);
 }
