@@ -1,5 +1,5 @@
 // npm run reference
 import { writeFileSync } from 'node:fs';
-import { referencePage } from './page.js';
+import { wholeReference } from './pages.js';
 
-writeFileSync('guides/reference.md', await referencePage(process.cwd()));
+writeFileSync('guides/reference.md', await wholeReference(process.cwd()));

@@ -2,14 +2,14 @@ import assert from 'node:assert/strict';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { referencePage } from '../../.build/reference/page.js';
+import { wholeReference } from '../../.build/reference/pages.js';
 import { PRIVATE, READ, SET } from '../../.build/reference/variables.js';
 import { ROOT } from '../support/rig.js';
 
 const read = (...path) => readFileSync(join(ROOT, ...path), 'utf8');
 
 test('the reference is what the declarations give: npm run reference rewrites it', async () => {
-  assert.equal(read('guides/reference.md'), await referencePage(ROOT));
+  assert.equal(read('guides/reference.md'), await wholeReference(ROOT));
 });
 
 test('the reference has each of our variables, and no other', () => {
