@@ -11,12 +11,18 @@ import { idOf, isSandboxed, ownProcess, processTable } from '../processes/table.
 import type { ProcessTree } from '../processes/tree.js';
 import { validateInterpreter } from './interpreter.js';
 
+/** Where a command's output goes. It inherits its input. */
+export interface OutputDescriptors {
+  stdout: number;
+  stderr: number;
+}
+
 export interface CommandToStart {
   command: string[];
   env: Environment;
   cwd: string;
   /** Pipes are for a caller that collects the output. */
-  stdio: 'inherit' | 'pipe';
+  stdio: 'inherit' | 'pipe' | OutputDescriptors;
   /** Its standard input, with pipes. */
   input?: string;
   stopSignal?: ProcessTree['stopSignal'];
@@ -55,7 +61,10 @@ export async function launchHeld(launch: CommandToStart): Promise<HeldCommand> {
     env,
     cwd,
     detached: ownGroup,
-    stdio: [stdio === 'pipe' && input === undefined ? 'ignore' : stdio, stdio, stdio, 'pipe'],
+    stdio:
+      typeof stdio === 'object'
+        ? ['inherit', stdio.stdout, stdio.stderr, 'pipe']
+        : [stdio === 'pipe' && input === undefined ? 'ignore' : stdio, stdio, stdio, 'pipe'],
   });
   const exited = new Promise<Exit>((resolve, reject) => {
     child.on('error', (error) =>

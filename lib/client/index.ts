@@ -17,7 +17,7 @@ export type { Recovery } from '../drivers/fleet.js';
 export type { HostedOptions, ProviderName as Provider } from '../drivers/hosted/providers.js';
 export type { SettingName } from '../drivers/setting-values.js';
 export type { Appearance, BiometricAction, Orientation, ShadeState } from '../drivers/system.js';
-export type { Doubt, Receipt } from '../evidence/receipt.js';
+export type { Doubt, Receipt, ReceiptPart, TestFailure, TestResults } from '../evidence/receipt.js';
 export type { Step } from '../evidence/step.js';
 export type { SuiteCheck } from '../flows/check.js';
 export type { ReplayedStep, ReplayResult } from '../flows/replay.js';

@@ -1,4 +1,4 @@
-import { collect, type Exit } from '../access/launch.js';
+import { type CommandToStart, collect, type Exit } from '../access/launch.js';
 import { type Supervision, supervise } from '../access/supervise.js';
 import { commandLimit, TIMED_OUT } from '../access/time-limit.js';
 import { type DeviceLeaseError, usageError } from '../base/errors.js';
@@ -27,7 +27,7 @@ export interface WrapOptions {
   /** Added to the environment. */
   env?: Record<string, string | undefined>;
   /** `pipe` collects the output into the result. Default: `inherit`. */
-  stdio?: 'inherit' | 'pipe';
+  stdio?: CommandToStart['stdio'];
   /** On Android, put the adb gate between the command and the server. Default: true. */
   gate?: boolean;
   /** Confine Node and Bun programs, such as adbkit, by a preload. Default: the configuration's, else true. */

@@ -1,15 +1,12 @@
-/** The format of receipt.json, and what follows from a run's steps and notes. */
+/** The format of receipt.json. It grows only by addition. */
 
 import type { DeviceDescription } from '../access/lease-info.js';
 import type { DeviceLeaseError } from '../base/errors.js';
-import { plural } from '../base/text.js';
 import { isoTime } from '../base/time.js';
 import type { Crash } from '../drivers/apps.js';
-import type { TimedNote } from './folder.js';
-import type { Step } from './step.js';
 
 export const GENERATOR = 'device-lease';
-const ECHO_MS = 500;
+export const MAX_FAILURES = 100;
 
 export interface Doubt {
   kind:
@@ -19,6 +16,7 @@ export interface Doubt {
     | 'app-replaced'
     | 'refused'
     | 'unchecked'
+    | 'tests-failed'
     | 'interrupted'
     | 'not-run'
     | 'unfinished';
@@ -34,6 +32,43 @@ export interface AppRecord {
   installed: boolean;
 }
 
+export interface TestFailure {
+  /** The test's class and name, or the flow's file. */
+  name: string;
+  /** A flaky test passed when it was tried again. */
+  outcome: 'failed' | 'flaky';
+  message: string;
+  /** The stack, or whatever else is known. It may be empty. */
+  details: string;
+  device?: string;
+  /** For a command's test: the JUnit file that tells of it. */
+  report?: string;
+  /** For a flow: the part that has its evidence. */
+  folder?: string;
+}
+
+/** The tests in the JUnit reports that a command wrote, or the flows of a suite. */
+export interface TestResults {
+  passed: number;
+  failed: number;
+  flaky: number;
+  skipped: number;
+  /** Flows that had no result when the suite ended. */
+  unfinished: number;
+  /** The JUnit files, from the command's folder. A suite has none. */
+  reports: string[];
+  /** The first hundred, those that failed before the flaky ones. */
+  failures: TestFailure[];
+}
+
+/** A folder inside this one, with a receipt of its own. */
+export interface ReceiptPart extends Pick<Receipt, 'status' | 'timedOut' | 'trusted' | 'device' | 'reason'> {
+  folder: string;
+  durationMs: number | null;
+  /** In a suite: the flow's file, and which attempt at it this is, from 1. */
+  flow?: { file: string; attempt: number };
+}
+
 /** Times are ISO 8601 in UTC. */
 export interface Receipt {
   generator: typeof GENERATOR;
@@ -43,6 +78,10 @@ export interface Receipt {
   trusted: boolean;
   doubts: Doubt[];
   timedOut: boolean;
+  /** What failed, in a line, if that is known. */
+  reason: string | null;
+  /** Null if no report was found. */
+  tests: TestResults | null;
   /** The fault of ours that ended the run. */
   error: ReturnType<DeviceLeaseError['toJSON']> | null;
   /** Null for a lease of the typed client. */
@@ -59,17 +98,18 @@ export interface Receipt {
   heldMs: number | null;
   /** The apps under test, as last seen. */
   apps: AppRecord[];
-  crashes: Crash[];
+  /** A part's crash has that part's folder. */
+  crashes: (Crash & { folder?: string })[];
   refusals: { at: string; message: string }[];
   /** The names of the other files in the folder. A video in parts goes on in `video2`, `video3` and so on. */
-  files: { screenshot?: string; tree?: string; log?: string; video?: string } & Record<
+  files: { screenshot?: string; tree?: string; log?: string; output?: string; video?: string } & Record<
     `video${number}`,
     string
   >;
   /** What could not be collected, and why. */
   missing: string[];
-  /** For shards, flows and the devices of a group: the folders inside this one, each with a receipt of its own. */
-  parts: ({ folder: string } & Pick<Receipt, 'status' | 'timedOut' | 'trusted' | 'device'>)[];
+  /** For shards, flows and the devices of a group. */
+  parts: ReceiptPart[];
 }
 
 /** What stands while the run goes on, and stays if its process is killed. */
@@ -79,6 +119,8 @@ export function blankReceipt(command: string[] | undefined, now: number): Receip
     ...{ generator: GENERATOR, status: null, trusted: false, doubts: [{ kind: 'unfinished', message }] },
     ...{
       timedOut: false,
+      reason: null,
+      tests: null,
       error: null,
       command: command ?? null,
       device: null,
@@ -97,44 +139,12 @@ export function appsOf(parts: Receipt[]): AppRecord[] {
   return [...new Map(builds).values()];
 }
 
-export function verdictOf({ status, timedOut }: Pick<Receipt, 'status' | 'timedOut'>): string {
-  if (status === null) return 'unfinished';
-  return timedOut ? 'timed out' : status === 0 ? 'passed' : 'failed';
+export function noTests(): TestResults {
+  return { passed: 0, failed: 0, flaky: 0, skipped: 0, unfinished: 0, reports: [], failures: [] };
 }
 
-/** The status of a lease of the typed client, whose holder gave none. */
-export function statusFromSteps(steps: Step[]): number {
-  const deciding = [steps.at(-1), steps.findLast(({ verb }) => verb === 'mark')];
-  return deciding.some((step) => step?.success === false) ? 1 : 0;
-}
-
-export function doubtsInSteps(steps: Step[], device: Receipt['device']): Doubt[] {
-  return steps.flatMap(({ verb, code, message = '' }): Doubt[] => {
-    // A simulator may be leased before it is booted.
-    if (code === 'DEVICE_NOT_FOUND' && device?.kind !== 'simulator') return [{ kind: 'away', message }];
-    return code === 'REFUSED' && ['exec', 'session'].includes(verb) ? [{ kind: 'refused', message }] : [];
-  });
-}
-
-/** Every command that shares the gate hears the same refusal. */
-export function refusalsIn(notes: TimedNote[]): Receipt['refusals'] {
-  const all = notes.filter((note) => note.type === 'refusal').sort((a, b) => a.at - b.at);
-  const firsts = new Map<string, { run: string; at: number }>();
-  return all.flatMap(({ message, run, at }) => {
-    const first = firsts.get(message);
-    if (first && first.run !== run && at - first.at < ECHO_MS) return [];
-    firsts.set(message, { run, at });
-    return { at: isoTime(at), message };
-  });
-}
-
-export function doubtsInRefusals(refusals: Receipt['refusals']): Doubt[] {
-  const more = refusals.length > 1 ? `, and ${plural(refusals.length - 1, 'more refusal')}` : '';
-  return refusals.slice(0, 1).map(({ message }) => ({ kind: 'refused', message: message + more }));
-}
-
-/** One absence is noticed in several ways, and again and again. */
-export function withoutRepeats(doubts: Doubt[]): Doubt[] {
-  const keys = doubts.map(({ kind, message }) => (kind === 'away' ? kind : kind + message));
-  return doubts.filter((_, index) => keys.indexOf(keys[index] as string) === index);
+export function asPart(receipt: Receipt, folder: string, flow: ReceiptPart['flow']): ReceiptPart {
+  const { status, timedOut, trusted, device, reason, startedAt, endedAt } = receipt;
+  const durationMs = endedAt ? Date.parse(endedAt) - Date.parse(startedAt) : null;
+  return { folder, status, timedOut, trusted, device, reason, durationMs, flow };
 }

@@ -4,12 +4,14 @@ import { type Redact, STEPS_FILE } from '../access/journal.js';
 import { attempt } from '../base/debug.js';
 import { messageOf } from '../base/errors.js';
 import { type EvidenceFolder, PAGE_FILE, RECEIPT_FILE } from './folder.js';
-import { renderPage } from './page.js';
+import { renderPage } from './page/page.js';
 import type { Receipt } from './receipt.js';
 import type { Step } from './step.js';
+import { reasonOf } from './verdict.js';
 
 /** The values of these keys are our own words, which a secret such as "tap" must not spoil. */
-const OWN_WORDS = /^(generator|folder|kind|verb|code|at|\w+At|platform|sha256|screenshot|tree|log|video\d*)$/;
+const OWN_WORDS =
+  /^(generator|folder|kind|outcome|verb|code|at|\w+At|platform|sha256|screenshot|tree|log|output|video\d*)$/;
 const MAX_PICTURES = 12;
 const MAX_PICTURE_BYTES = 4 * 2 ** 20;
 
@@ -37,13 +39,15 @@ export function save(
     name ? attempt('reading evidence', () => readFileSync(folder.path(name))) : undefined;
   const saved = safe(receipt);
   const steps = safe(folder.steps());
+  if (saved.endedAt) saved.reason = reasonOf(saved, steps);
   write(RECEIPT_FILE, () => `${JSON.stringify(saved, null, 2)}\n`);
   // A nested process may not have known every secret.
   if (saved.endedAt) write(STEPS_FILE, () => steps.map((step) => `${JSON.stringify(step)}\n`).join(''));
-  const { screenshot, tree, log } = saved.files;
+  const { screenshot, tree, log, output } = saved.files;
   write(PAGE_FILE, () =>
     renderPage(saved, steps, {
       ...{ screenshot: read(screenshot), tree: read(tree)?.toString(), log: read(log)?.toString() },
+      output: read(output)?.toString(),
       pictures: picturesOf(steps),
     }),
   );

@@ -51,5 +51,9 @@ video { max-width: 100%; max-height: 32rem; }
 pre { max-height: 32rem; overflow: auto; overflow-wrap: normal; tab-size: 4; }
 .log { display: flex; flex-direction: column-reverse; }
 .log .bad, .log .doubt { color: var(--tone); }
+.message { white-space: pre-wrap; overflow-wrap: anywhere; color: var(--tone); }
+summary { color: var(--dim); font-size: 13px; font-weight: 400; cursor: pointer; }
+details pre { margin-top: .3rem; color: var(--text); font-weight: 400; }
+td details pre { white-space: pre-wrap; overflow-wrap: anywhere; }
 footer { margin-top: 2rem; }
 `);

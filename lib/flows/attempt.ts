@@ -43,7 +43,7 @@ export async function attemptFlow(
   const elapsedMs = stopwatch();
   let ending: Pick<Attempt, 'outcome' | 'error' | 'durationMs'> & { status: number };
   try {
-    own.evidence = call.evidence?.part(folder, { video: options.video }, own);
+    own.evidence = call.evidence?.part(folder, { video: options.video, flow: { file, attempt } }, own);
     const { error = null, durationMs } = await runFlow(
       plan,
       { ...options, onStep: (step) => steps.push(step) },

@@ -36,7 +36,7 @@ export async function runSuite(
     throw cause;
   });
   const times = await readEarlierTimes(path, call.cwd);
-  const progress = new SuiteProgress(files, path);
+  const progress = new SuiteProgress(files, path, call.evidence);
   try {
     await runAll(files, { ...input, times }, leaseOptions, call, (attempt) => {
       progress.add(attempt);

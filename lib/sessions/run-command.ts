@@ -13,11 +13,9 @@ export async function runCommand(
     await evidence?.begin(leaseHandle);
     caller.handOverSignals?.();
     const beforeRelease = evidence && ((status: number) => evidence.collect({ status }));
-    const exit = await execUnderLease(context, tokenOf(leaseHandle), command, {
-      ...options,
-      signal,
-      beforeRelease,
-    });
+    const run = (own: WrapOptions): Promise<ExecResult> =>
+      execUnderLease(context, tokenOf(leaseHandle), command, { ...own, signal, beforeRelease });
+    const exit = await (evidence ? evidence.keepOutput(run, options) : run(options));
     await evidence?.finish({ status: exit.status, timedOut: exit.timedOut, signal });
     return exit;
   } catch (error) {

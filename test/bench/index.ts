@@ -12,6 +12,7 @@ import { bareAdb, idleKeeper, keeperGrowth } from './keeper.js';
 import { execTrue, handOver, handOverCalls, lossToSignal } from './leases.js';
 import { programsOnMac } from './macos.js';
 import { warmTaps } from './mcp.js';
+import { outputMemory } from './output.js';
 import { onRedis, withHistory } from './registries.js';
 import { areRivalsInstalled, mayRunRivals } from './rivals.js';
 import { idle, longQueue, manyDevices } from './scale.js';
@@ -22,6 +23,7 @@ const MEASURES = [
   handOverCalls,
   ...flows,
   checkingFlows,
+  outputMemory,
   agentsCommand,
   ...warmTaps,
   ...[bareAdb, idleKeeper, keeperGrowth],

@@ -28,7 +28,16 @@ const VALUES = {
   ...{ provider: 'browserstack', url: '$BROWSERSTACK_HUB_URL', parallels: 2, 'other-apps': 'bs://1' },
   ...{ project: '.', build: 'b', name: 'n', orientation: 'portrait', geolocation: 'FR', language: 'fr' },
   ...{ timezone: 'New_York', locale: 'CA', 'network-profile': '4g-lte-good', 'custom-network': '1,2,3,4' },
-  ...{ capabilities: '{}', evidence: 'out', for: '1ms', 'while-pid': '$$', since: '1h', limit: 5, size: 1 },
+  ...{
+    capabilities: '{}',
+    evidence: 'out',
+    'test-results': 'reports',
+    for: '1ms',
+    'while-pid': '$$',
+    since: '1h',
+    limit: 5,
+    size: 1,
+  },
   ...{
     backend: 'uiautomator',
     dir: '.',

@@ -49,7 +49,11 @@ describe('sharing devices', { concurrency: 3 }, () => {
       const r = await rig(t, TWO_PHONES);
       const read = (path) => readFileSync(join(r.worktree('main'), path), 'utf8');
       r.stub('shard', '[ $MOBILE_DEVICE_SHARD = 1 ] || adb -s stranger shell true');
-      await r.fails(1, /failed, and not trusted/, 'device-session --shards 2 --evidence out -- shard');
+      await r.fails(
+        1,
+        /failed, and the result is in doubt/,
+        'device-session --shards 2 --evidence out -- shard',
+      );
       const { status, parts, doubts } = JSON.parse(read('out/receipt.json'));
       assert.deepEqual(
         [status, parts.map((each) => `${each.folder} ${each.status} ${each.trusted}`)],
@@ -60,7 +64,7 @@ describe('sharing devices', { concurrency: 3 }, () => {
 
       await r.fails(
         4,
-        /failed, and trusted/,
+        /failed, and nothing outside the run interfered/,
         `device-session --count 2 --evidence pair -- sh -c 'device-tap --device 2 1,1; device-ui find --device 1 $MOBILE_DEVICE_TOKEN_2; echo $MOBILE_DEVICE_TOKEN >token; exit 4'`,
       );
       assert.deepEqual(

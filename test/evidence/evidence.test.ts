@@ -51,7 +51,9 @@ test('a script whose app crashes leaves its steps, the screen and the log, with 
       device-tap 'Remember me'; device-tap 'Sign in' --timeout 0`,
   });
   const line = 'device-session --evidence out --timeout 5m -- ./e2e.sh hunter22';
-  const { stdout } = await fails(1, /failed, and trusted/, line, { env: { MOBILE_SECRET_PW: 'hunter22' } });
+  const { stdout } = await fails(1, /failed, and nothing outside the run interfered/, line, {
+    env: { MOBILE_SECRET_PW: 'hunter22' },
+  });
   const { status, trusted, command, device, crashes, apps, missing } = receipt();
   assert.deepEqual(
     [status, trusted, command, device.api, crashes.length, apps.map(({ id }) => id), missing],
@@ -148,7 +150,7 @@ test('the screen is kept after a timeout, and before a release that the command 
   const { status, timedOut, trusted, files } = receipt();
   assert.deepEqual(
     [status, timedOut, trusted, Object.keys(files).sort()],
-    [124, true, true, ['log', 'screenshot', 'tree', 'video']],
+    [124, true, true, ['log', 'output', 'screenshot', 'tree', 'video']],
   );
   assert.ok(fs.statSync(path(`out/${files.video}`)).size > 0);
   await device.exec(['sh', '-c', 'device-lease release; exit 3'], { evidence: 'out', stdio: 'pipe' });

@@ -8,7 +8,7 @@ import { option, required } from '../fields.js';
 import { callback } from '../values.js';
 import { hostVerb } from '../verb.js';
 import { ACQUIRE_OPTIONS } from './acquire-options.js';
-import { WRAPPING } from './wrap.js';
+import { validateTestResults, WRAPPING } from './wrap.js';
 
 export const session = hostVerb({
   summary: 'Lease a device, run one command on it, and release it however the command ends',
@@ -21,8 +21,11 @@ export const session = hostVerb({
   presets: { forwardSignals: true },
   isWrapper: true,
   acts: true,
-  // A missing program is better reported now than after half an hour in the queue.
-  check: ({ command }, { env, cwd }) => validateProgram(command[0] ?? '', { env, cwd }),
+  check(input, { env, cwd }) {
+    validateTestResults(input);
+    // A missing program is better reported now than after half an hour in the queue.
+    validateProgram(input.command[0] ?? '', { env, cwd });
+  },
   run: runSession,
 });
 
@@ -43,7 +46,8 @@ export const shards = hostVerb({
   isWrapper: true,
   tidyUpMs: GRACE_MS + DRAIN_PATIENCE_MS,
   acts: true,
-  check({ command, takeOver }, { env, cwd }) {
+  check({ command, takeOver, ...rest }, { env, cwd }) {
+    validateTestResults(rest);
     if (takeOver) throw usageError('--take-over is for one device', 'Leave out --shards.');
     validateProgram(command[0] ?? '', { env, cwd });
   },

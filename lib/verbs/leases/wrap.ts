@@ -1,3 +1,4 @@
+import { usageError } from '../../base/errors.js';
 import type { Environment } from '../../base/programs.js';
 import { boolean, exactText, listOf, oneOf, type Reader } from '../../base/readers.js';
 import { platformOf } from '../../confine/pin/pin.js';
@@ -22,11 +23,26 @@ export const WRAPPING = {
   pin: option(boolean, '--no-pin neither adds nor refuses device flags'),
   metro: METRO,
   timeout: option(milliseconds, 'Stop the command after this long, and exit 124'),
-  evidence: option(name, 'Keep a receipt, the steps, and on failure the screen and the log, in this folder'),
+  evidence: option(
+    name,
+    'Keep a receipt, the output, the failed tests, the screen and the log in this folder',
+  ),
   video: option(boolean, 'Also record the screen there'),
+  testResults: option(name, "A folder or file of JUnit reports for the evidence, besides Gradle's"),
   /** Hand this process's signals on to the command while it runs, as a wrapper does. */
   forwardSignals: option(boolean),
 };
+
+export function validateTestResults({
+  testResults,
+  evidence,
+}: {
+  testResults?: string;
+  evidence?: string;
+}): void {
+  if (testResults !== undefined && evidence === undefined)
+    throw usageError('test results are read for the evidence', 'Add --evidence DIR.');
+}
 
 export const exec = leaseVerb({
   summary: 'Run a command on the leased device, and stop it if the lease is lost',
@@ -49,6 +65,7 @@ export const exec = leaseVerb({
   isWrapper: true,
   acts: true,
   takesGroup: true,
+  check: validateTestResults,
   platformFor: ({ command }, { cwd }) => platformOf(command, cwd),
   run: ({ command, ...options }, call) => runCommand(command, options, call.leaseHandle, call),
 });

@@ -1,0 +1,140 @@
+/** Reads a JUnit report. The format has no standard, so comments here name the tool that needs each rule. */
+
+import { XMLParser, XMLValidator } from 'fast-xml-parser';
+import { decodeEntities } from '../../drivers/dumps/xml.js';
+
+/** Nothing in it is redacted or bounded yet. */
+export interface ReportedTest {
+  name: string;
+  outcome: 'passed' | 'failed' | 'flaky' | 'skipped';
+  message: string;
+  details: string;
+  device?: string;
+}
+
+interface ReportElement {
+  tag: string;
+  attributes: Record<string, string | undefined>;
+  content: Parsed[];
+}
+
+type Parsed = Record<string, unknown>;
+
+/** Entities are left to us, so a document type can neither read a file nor multiply itself. */
+const OPTIONS = {
+  preserveOrder: true,
+  ignoreAttributes: false,
+  attributeNamePrefix: '',
+  removeNSPrefix: true,
+  processEntities: false,
+  trimValues: false,
+  parseTagValue: false,
+  cdataPropName: '#cdata',
+  jPath: false,
+  maxNestedTags: 100,
+};
+const SUITES = ['testsuites', 'testsuite'];
+const FAILURES = ['failure', 'error'];
+/** Surefire, Gradle's retries and our own suites write these for the attempts before a pass. */
+const EARLIER_FAILURES = ['flakyFailure', 'flakyError'];
+/** The Android Gradle plugin writes an unmet assumption as a failure, though the build passes. */
+const ASSUMPTION = /^\s*org\.junit\.(internal\.)?AssumptionViolatedException\b/;
+
+/** Undefined for XML of another kind. Throws, with the reason, for a file that is not whole. */
+export function parseJunit(xml: string): ReportedTest[] | undefined {
+  const text = xml.trim();
+  if (text === '') throw new Error('it is empty');
+  // The parser itself accepts a document that is cut short, and would lose its last failures.
+  const verdict = XMLValidator.validate(text);
+  if (verdict !== true) {
+    const isCut = !/<\/([\w.-]+:)?testsuites?\s*>$/.test(text.slice(-100)) && text.includes('<testsuite');
+    throw new Error(isCut ? 'it is cut short' : `it is not well-formed XML, near line ${verdict.err.line}`);
+  }
+  const roots = elementsOf(new XMLParser(OPTIONS).parse(text), SUITES);
+  return roots.length > 0 ? roots.flatMap((root) => testsOf(root)) : undefined;
+}
+
+function elementsOf(content: Parsed[], tags: string[]): ReportElement[] {
+  return content.flatMap((node) => {
+    const tag = tags.find((each) => each in node);
+    return tag ? { tag, attributes: (node[':@'] ?? {}) as never, content: node[tag] as Parsed[] } : [];
+  });
+}
+
+function attribute(element: ReportElement | undefined, name: string): string {
+  return decodeEntities(element?.attributes[name]).trim();
+}
+
+function textOf({ content }: ReportElement): string {
+  const pieces = content.map((node) =>
+    '#cdata' in node
+      ? ((node['#cdata'] as Parsed[])[0]?.['#text'] ?? '')
+      : decodeEntities(node['#text'] as string | undefined),
+  );
+  return [pieces.join(''), ...elementsOf(content, ['stackTrace']).map(textOf)].join('').trim();
+}
+
+function testsOf(suite: ReportElement, outerDevice?: string): ReportedTest[] {
+  // Maestro names the device in an attribute, and Gradle in a property.
+  const property = elementsOf(suite.content, ['properties'])
+    .flatMap(({ content }) => elementsOf(content, ['property']))
+    .find((each) => attribute(each, 'name') === 'device');
+  const device = attribute(suite, 'device') || attribute(property, 'value') || outerDevice;
+  const errors = elementsOf(suite.content, ['system-err']).map(textOf).join('\n');
+  const tests = [
+    ...withoutRepeatedTests(elementsOf(suite.content, ['testcase']), errors).map((test) => ({
+      ...test,
+      device,
+    })),
+    ...elementsOf(suite.content, SUITES).flatMap((inner) => testsOf(inner, device)),
+  ];
+  // A suite can fail outside any test: a file that Jest cannot load, or an app that crashes before Gradle's first test.
+  const own = elementsOf(suite.content, FAILURES);
+  const declared = Number(attribute(suite, 'failures')) + Number(attribute(suite, 'errors'));
+  const isExplained = tests.some(({ outcome, details }) => /^f/.test(outcome) || ASSUMPTION.test(details));
+  const hasFailed = declared > 0 || /^Test run failed to complete/m.test(errors);
+  if (own.length === 0 && (isExplained || !hasFailed)) return tests;
+  const name = attribute(suite, 'name') || 'the test run';
+  return [...tests, { name, outcome: 'failed', ...causeOf(own, errors), device }];
+}
+
+/**
+ * xcbeautify writes a test once for each failed assertion and for each retry, and pytest once more if its teardown
+ * fails. Jest does neither, but lets two tests have one title; it is known by a class name that repeats the title.
+ */
+function withoutRepeatedTests(cases: ReportElement[], suiteErrors: string): ReportedTest[] {
+  const byName = new Map<string | number, ReportedTest>();
+  for (const [index, element] of cases.entries()) {
+    const test = testOf(element, suiteErrors);
+    const isNamedTwice = attribute(element, 'classname') === attribute(element, 'name');
+    const earlier = isNamedTwice ? undefined : byName.get(test.name);
+    if (earlier?.outcome !== 'failed') byName.set(earlier || isNamedTwice ? index : test.name, test);
+    else if (test.outcome === 'passed') earlier.outcome = 'flaky';
+    else if (test.outcome === 'failed')
+      earlier.details = `${earlier.details}\n\n${test.details || test.message}`.trim();
+  }
+  return [...byName.values()];
+}
+
+function testOf(element: ReportElement, suiteErrors: string): ReportedTest {
+  const [group, title] = [attribute(element, 'classname'), attribute(element, 'name')];
+  const name = [...new Set([group, title])].filter(Boolean).join(' > ') || 'a test with no name';
+  const failures = elementsOf(element.content, FAILURES);
+  const status = attribute(element, 'status');
+  if (failures.length > 0 || /^(error|fail)/i.test(status)) {
+    const cause = causeOf(failures, suiteErrors);
+    return { name, outcome: ASSUMPTION.test(cause.details) ? 'skipped' : 'failed', ...cause };
+  }
+  const earlier = elementsOf(element.content, EARLIER_FAILURES);
+  if (earlier.length > 0) return { name, outcome: 'flaky', ...causeOf(earlier, '') };
+  const isSkipped =
+    elementsOf(element.content, ['skipped']).length > 0 || /^(skip|cancel|stop)/i.test(status);
+  return { name, outcome: isSkipped ? 'skipped' : 'passed', message: '', details: '' };
+}
+
+/** Gradle, Jest and Maestro give only a text, and xcbeautify only a message. When the app's process dies, Gradle gives neither. */
+function causeOf(failures: ReportElement[], suiteErrors: string): Pick<ReportedTest, 'message' | 'details'> {
+  const message = attribute(failures[0], 'message');
+  const texts = failures.map((each, index) => textOf(each) || (index > 0 ? attribute(each, 'message') : ''));
+  return { message, details: texts.join('\n\n').trim() || (message ? '' : suiteErrors) };
+}

@@ -1,0 +1,35 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { ONE_PHONE } from '../support/rig.js';
+import { ratio, timed } from './measure.js';
+
+const LINE = '> Task :app:connectedDebugAndroidTest, 12 of 40 tests completed';
+
+export const outputMemory = {
+  name: "the wrapper's memory with --evidence, when its command prints 1 GB, over 1 MB",
+  target: '1.1×',
+  lab: ONE_PHONE,
+  async run(r) {
+    await r.acquire();
+    const path = join(r.worktree('main'), 'peak');
+    r.write({
+      'peak.cjs': `process.on('exit', () => require('fs').writeFileSync('peak', String(process.resourceUsage().maxRSS)));`,
+    });
+    const printing = async (bytes) => {
+      const wrapper = [
+        'node',
+        '-r',
+        './peak.cjs',
+        join(r.lab.folder, 'bin/device-lease'),
+        'exec',
+        '--evidence',
+        'out',
+      ];
+      const ms = await timed(r, [...wrapper, '--', 'sh', '-c', `yes '${LINE}' | head -c ${bytes}`]);
+      return { ms, megabytes: Number(readFileSync(path, 'utf8')) / 1024 };
+    };
+    await printing(1);
+    const [small, large] = [await printing(2 ** 20), await printing(2 ** 30)];
+    return `${ratio(large.megabytes, small.megabytes, 'MB')}; it passed at ${(2 ** 10 / (large.ms / 1000)).toFixed(0)} MB/s`;
+  },
+};

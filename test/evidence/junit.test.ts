@@ -1,0 +1,206 @@
+import assert from 'node:assert/strict';
+import { mkdirSync, mkdtempSync, rmSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join, relative } from 'node:path';
+import { test } from 'node:test';
+import { OutputRedaction } from '../../lib/evidence/output/redaction.js';
+import { findReports } from '../../lib/evidence/tests/find.js';
+import { readTestReports } from '../../lib/evidence/tests/results.js';
+import { sleep } from '../support/rig.js';
+
+function folderWith(t, files) {
+  const folder = mkdtempSync(join(tmpdir(), 'reports-'));
+  t.after(() => rmSync(folder, { recursive: true, force: true }));
+  const write = (more) => {
+    for (const [name, text] of Object.entries(more)) {
+      mkdirSync(dirname(join(folder, name)), { recursive: true });
+      writeFileSync(join(folder, name), text);
+    }
+  };
+  write(files);
+  return { folder, write };
+}
+
+async function read(t, ...reports) {
+  const { folder } = folderWith(t, Object.fromEntries(reports.map((xml, index) => [`${index}.xml`, xml])));
+  const redaction = new OutputRedaction({ MOBILE_SECRET_PW: 'hunter<22' });
+  const { tests, faults } = await readTestReports(
+    findReports(folder, '.', 0).files,
+    folder,
+    redaction,
+    t.signal,
+  );
+  const counts = tests && [tests.failed, tests.flaky, tests.passed, tests.skipped];
+  return { ...tests, faults, counts, said: tests?.failures.map(({ name, message }) => [name, message]) };
+}
+
+const GRADLE = `<?xml version='1.0' encoding='UTF-8' ?>
+<testsuite name="shop.CartTest" tests="4" failures="2" errors="0" skipped="1" time="3.2" hostname="localhost">
+  <properties>
+    <property name="device" value="Pixel_8(AVD) - 14" />
+    <property name="flavor" value="" />
+  </properties>
+  <testcase name="adds" classname="shop.CartTest" time="0.4" />
+  <testcase name="pays" classname="shop.CartTest" time="1.4">
+    <failure>androidx.test.espresso.NoMatchingViewException: No views found matching: with text &quot;Pay&quot; &amp; &lt;2131&gt;
+
+View Hierarchy:
++&gt;DecorView{id=-1}
+at shop.CartTest.pays(CartTest.kt:31)
+</failure>
+  </testcase>
+  <testcase name="scans" classname="shop.CartTest"><failure>org.junit.AssumptionViolatedException: no camera</failure></testcase>
+  <testcase name="later" classname="shop.CartTest"><skipped /></testcase>
+</testsuite>`;
+
+test("Gradle's failures have their device, and an unmet assumption is none, however the file was saved", async (t) => {
+  for (const xml of [GRADLE, `\ufeff\n${GRADLE.replaceAll('\n', '\r\n')}\r\n`]) {
+    const { counts, said, failures } = await read(t, xml);
+    assert.deepEqual(counts, [1, 0, 1, 2]);
+    assert.deepEqual(said, [
+      [
+        'shop.CartTest > pays',
+        'androidx.test.espresso.NoMatchingViewException: No views found matching: with text "Pay" & <2131>',
+      ],
+    ]);
+    assert.equal(failures[0].device, 'Pixel_8(AVD) - 14');
+    assert.match(failures[0].details, /CartTest.kt:31\)$/);
+  }
+});
+
+test("a crash of the app under Gradle is a failure, with the runner's words", async (t) => {
+  const crash = 'Test run failed to complete. Instrumentation run failed due to Process crashed.';
+  const { said } = await read(
+    t,
+    `<testsuites><testsuite failures="1"><testcase name="b" classname="A"><failure></failure></testcase><system-err>${crash}</system-err></testsuite></testsuites>`,
+    `<testsuite tests="0" failures="0" errors="0"><system-err>${crash}</system-err></testsuite>`,
+  );
+  assert.deepEqual(said, [
+    ['A > b', crash],
+    ['the test run', crash],
+  ]);
+});
+
+test("Jest's tests may share a title, and its suites may fail by themselves", async (t) => {
+  const { counts, said } = await read(
+    t,
+    `<testsuites name="jest tests" failures="1" errors="1"><testsuite name="auth:" failures="1">
+<testcase classname="auth: adds" name="auth: adds"><failure>Error: \x1b[2mexpect(\x1b[22mreceived).toBe(expected)
+
+Expected: 2
+Received: 1
+    at Object.&lt;anonymous&gt; (sum.test.js:5:46)</failure></testcase>
+<testcase classname="auth: adds" name="auth: adds">
+</testcase></testsuite><testsuite name="broken.test.js" errors="1" failures="0" tests="0"/></testsuites>`,
+  );
+  assert.deepEqual(counts, [2, 0, 1, 0]);
+  assert.deepEqual(said, [
+    ['auth: adds', 'Error: expect(received).toBe(expected)\n\nExpected: 2\nReceived: 1'],
+    ['broken.test.js', 'The report gives no message.'],
+  ]);
+});
+
+test("pytest's errors count, and a test whose teardown fails too counts once", async (t) => {
+  const { counts, said, failures } = await read(
+    t,
+    `<testsuites><testsuite name="pytest" errors="2" failures="1"><testcase classname="" name="test_b"><error message="collection failure">ImportError</error></testcase><testcase classname="test_a" name="test_sum[2]"><failure message="assert 1 == 2&#10; +  where 1 = f()">def test_sum():</failure></testcase><testcase classname="test_a" name="test_sum[2]"><error message="failed on teardown">OSError</error></testcase><testcase classname="test_a" name="test_x"><skipped type="pytest.xfail" message="" /></testcase></testsuite></testsuites>`,
+  );
+  assert.deepEqual(counts, [2, 0, 0, 1]);
+  assert.deepEqual(said, [
+    ['test_b', 'collection failure'],
+    ['test_a > test_sum[2]', 'assert 1 == 2\n +  where 1 = f()'],
+  ]);
+  assert.equal(failures[1].details, 'def test_sum():\n\nOSError');
+});
+
+test("Maestro's and xcbeautify's failures are read, and a pass on a retry is flaky", async (t) => {
+  const { counts, said, failures } = await read(
+    t,
+    `<testsuites name="All tests"><testsuite name="UI" failures="3">
+<testcase classname="UI" name="testRetry"><failure message="UI.swift:9 - slow" /></testcase><testcase classname="UI" name="testRetry" time="1.0" />
+<testcase classname="UI" name="testSum"><failure message="UI.swift:13 - (&quot;1&quot;) is not (&quot;2&quot;)" /></testcase>
+<testcase classname="UI" name="testSum"><failure message="UI.swift:14 - again" /></testcase></testsuite></testsuites>`,
+    `<testsuites><testsuite name="Test Suite" device="emulator-5554" failures="1">
+<testcase id="pay" name="pay" classname="pay" status="ERROR"><failure>Assertion is false: "Paid" is visible</failure></testcase>
+<testcase id="open" name="open" classname="open" status="SUCCESS"/></testsuite></testsuites>`,
+    `<testsuite><testcase classname="A" name="b"><flakyFailure message="once"><stackTrace><![CDATA[a &lt; b]]></stackTrace></flakyFailure></testcase></testsuite>`,
+  );
+  assert.deepEqual(counts, [2, 2, 1, 0]);
+  assert.deepEqual(said, [
+    ['UI > testSum', 'UI.swift:13 - ("1") is not ("2")'],
+    ['pay', 'Assertion is false: "Paid" is visible'],
+    ['UI > testRetry', 'UI.swift:9 - slow'],
+    ['A > b', 'once'],
+  ]);
+  assert.deepEqual(
+    [failures[0].details, failures[1].device, failures[3].details],
+    ['UI.swift:14 - again', 'emulator-5554', 'a &lt; b'],
+  );
+});
+
+test('a report that cannot be read is named with the reason, and other XML is passed over', async (t) => {
+  const { faults, counts, reports } = await read(
+    t,
+    GRADLE.slice(0, 600),
+    '',
+    '<testsuite><a></b></testsuite>',
+    Buffer.from(`\ufeff${GRADLE}`, 'utf16le'),
+    Buffer.alloc(17 * 2 ** 20, ' '),
+    `${'<testsuite>'.repeat(200)}${'</testsuite>'.repeat(200)}`,
+    '<coverage/>',
+    GRADLE,
+  );
+  const reasons = [/0.xml: .*cut short/, /1.xml: .*empty/, /2.xml: .*line 1/, /UTF-8/, /16 MB/, /nested/i];
+  assert.equal(faults.length, reasons.length);
+  for (const [index, reason] of reasons.entries()) assert.match(faults[index], reason);
+  assert.deepEqual([counts, reports], [[1, 0, 1, 2], ['7.xml']]);
+});
+
+test('messages are redacted before they are cut, and bounded in size and number', async (t) => {
+  const failing = (name, text) => `<testcase name="${name}"><failure>${text}</failure></testcase>`;
+  const many = Array.from({ length: 150 }, (_, index) => failing(`t${index}`, '&x;'));
+  const { failed, failures } = await read(
+    t,
+    `<!DOCTYPE testsuite [<!ENTITY x "expanded">]><testsuite>${failing('as hunter&lt;22', `{"token":"abc"} ${'hunter&lt;22 '.repeat(20_000)}cause`)}${many.join('')}</testsuite>`,
+  );
+  assert.deepEqual(
+    [failed, failures.length, failures[0].name, failures[1].message],
+    [151, 100, 'as %pw%', '&x;'],
+  );
+  assert.match(failures[0].details, /^\{"token":"REDACTED"\} %pw% .*cause$/s);
+  assert.doesNotMatch(JSON.stringify(failures), /hun|<2/);
+  assert.ok(JSON.stringify(failures[0]).length < 9000);
+});
+
+test("only this run's reports are found, in the usual places and the named one", async (t) => {
+  const RESULTS = 'build/outputs/androidTest-results/connected/debug';
+  const { folder, write } = folderWith(t, { [`old/${RESULTS}/TEST-a.xml`]: '', 'mine/ahead.xml': '' });
+  utimesSync(join(folder, 'mine/ahead.xml'), new Date(), new Date(Date.now() + 1e7));
+  await sleep(20);
+  const since = Date.now();
+  await sleep(20);
+  const wanted = [
+    `android/app/${RESULTS}/TEST-Pixel_8(AVD) - 14-_app-.xml`,
+    'build/app/outputs/androidTest-results/connected/TEST-flutter.xml',
+    'build/reports/junit.xml',
+    'junit.xml',
+    'mine/deep/A.XML',
+    'shared/build/test-results/testDebugUnitTest/TEST-b.xml',
+  ];
+  const others = [
+    `node_modules/x/${RESULTS}/a.xml`,
+    `tree/${RESULTS}/a.xml`,
+    'pom.xml',
+    'mine/._a.xml',
+    'mine/old.xml',
+  ];
+  write(Object.fromEntries([...wanted, ...others].map((name) => [name, ''])));
+  write({ 'tree/.git': 'gitdir: ../.git/worktrees/tree', 'shared/.git': 'gitdir: ../.git/modules/shared' });
+  utimesSync(join(folder, 'mine/old.xml'), 1, 1);
+  symlinkSync(folder, join(folder, 'mine/loop'));
+  const found = (named) => findReports(folder, named, since);
+  const names = (named) => found(named).files.map(({ path }) => relative(folder, path));
+  assert.deepEqual([names('mine').sort(), found('mine').gaps], [wanted, []]);
+  assert.equal(names('android').length, wanted.length - 1);
+  assert.deepEqual(found('old').gaps, ['this run wrote no report in old']);
+});
