@@ -43,6 +43,7 @@ const CATALOGUE = {
   watchList: [listing, 'device-lease list'],
   list: [listing, 'device-lease list'],
   status: [listing, 'device-lease status'],
+  watch: [() => import('./leases/watch.js'), 'device-lease watch'],
   events: [listing, 'device-lease events'],
   doctorWithSmoke: [doctor, 'device-lease doctor'],
   doctor: [doctor, 'device-lease doctor'],

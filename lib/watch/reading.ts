@@ -1,6 +1,7 @@
 /** One reading of the registry, put together with the devices that were last found. It commits nothing. */
 import { createHash } from 'node:crypto';
 import type { DeviceInfo, FoundDevice } from '../base/device.js';
+import { withClaims } from '../lease/claims.js';
 import type { Context } from '../lease/context.js';
 import { recordKey, takenDevices } from '../lease/rules/devices/records.js';
 import { reconcile, withAbsentDevices } from '../lease/rules/inventory.js';
@@ -29,10 +30,11 @@ export async function readBoard(
   surveyed: FoundDevice[] | undefined,
   files: HolderFiles,
 ): Promise<BoardReading> {
+  const claimed = surveyed && (await withClaims(context, surveyed));
   const transaction = await preview(context.registry);
   const { state, now } = transaction;
   const found =
-    surveyed ?? takenDevices(state).map(({ device }): FoundDevice => ({ device, status: 'running' }));
+    claimed ?? takenDevices(state).map(({ device }): FoundDevice => ({ device, status: 'running' }));
   const listing = buildListing(transaction, found, undefined, context.config);
   const known = new Map(
     withAbsentDevices(state, reconcile(state, found)).map(({ device }) => [nameOf(device), device]),

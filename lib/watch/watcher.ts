@@ -7,7 +7,6 @@ import { Deadline, type Stopwatch, sleep, stopwatch, unlessAborted } from '../ba
 import { discover } from '../drivers/discover.js';
 import { takeOnlookersPicture } from '../drivers/onlooker.js';
 import { DeviceProbes, QUICK_ANSWER_MS } from '../drivers/probes.js';
-import { withClaims } from '../lease/claims.js';
 import type { Context } from '../lease/context.js';
 import { readEvents } from '../listing/events.js';
 import type { Board, EventRow } from './board.js';
@@ -131,7 +130,7 @@ export class Watcher {
     const context: Context = { ...this.#context, notify: (lines) => void notices.push(joinLines(lines)) };
     await this.#reporting('devices', async () => {
       try {
-        const found = await withClaims(context, await discover(context, undefined, probes));
+        const found = await discover(context, undefined, probes);
         if (!probes?.signal.aborted) this.#found = found;
       } catch (error) {
         if (probes?.signal.aborted) return;

@@ -27,7 +27,7 @@ export class ScreenPainter {
       { clip: whole, box: whole, colour: [110, 110, 110] },
       { clip: whole, box: root.rect, colour: WHITE },
       ...shapesOf(root, whole, Math.min(size.width, size.height) / 360),
-      ...(keyboard ? [{ clip: whole, box: keyboard, colour: [200, 200, 205] as const }] : []),
+      ...(keyboard ? keyboardShapes(keyboard) : []),
     ];
     const key = JSON.stringify([scale, shapes]);
     if (this.#last?.shapes !== key) this.#last = { shapes: key, png: draw(size, shapes, scale) };
@@ -63,6 +63,28 @@ function shapesOf(view: View, outer: Rect, unit: number): Shape[] {
       colour: disabled || field?.value === '' ? FAINT : kind === 'button' ? WHITE : INK,
     });
   return [...shapes, ...children.flatMap((child) => shapesOf(child, clip, unit))];
+}
+
+function keyboardShapes(clip: Rect): Shape[] {
+  const [pitch, rowHeight] = [clip.width / 10.2, clip.height / 4.6];
+  const keys = [[...'qwertyuiop'], [...'asdfghjkl'], [...'zxcvbnm'], [' ']].flatMap((row, line) =>
+    row.flatMap((text, place): Shape[] => {
+      const width = text === ' ' ? 5 * pitch : pitch;
+      const x = clip.x + (clip.width - row.length * width) / 2 + place * width + pitch * 0.07;
+      const box = {
+        x,
+        y: clip.y + (line + 0.2) * rowHeight,
+        width: width - pitch * 0.14,
+        height: rowHeight * 0.85,
+      };
+      const height = Math.min(pitch, rowHeight) * 0.4;
+      return [
+        { clip, box, colour: WHITE, radius: height / 2 },
+        { clip, text, within: box, height, isCentred: true, colour: INK },
+      ];
+    }),
+  );
+  return [{ clip, box: clip, colour: [214, 218, 226] }, ...keys];
 }
 
 function draw({ width, height }: Size, shapes: Shape[], scale: number): Buffer {

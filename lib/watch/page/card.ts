@@ -10,7 +10,7 @@ const TONES: Record<string, string> = {
   stopped: 'plain',
   excluded: 'plain',
 };
-const STEPS_ON_A_CARD = 4;
+const STEPS_ON_A_CARD = 6;
 
 export const toneOfState = (state: string): string => TONES[state] ?? 'doubt';
 export const stateWords = (state: string): string => state.replaceAll('-', ' ');
@@ -35,14 +35,15 @@ export function smallCard(card: Card, copied: string | undefined): HTMLElement {
           { title: holder.owner },
           el('b', {}, holder.name),
           holder.as && ` as ${holder.as}`,
-          holder.branch && el('span.branch', { title: holder.branch }, holder.branch),
+          holder.branch && [' ', el('span.branch', { title: holder.branch }, holder.branch)],
         ),
         (holder.agent || holder.label) &&
           el('p.line.dim', {}, [holder.agent, holder.label].filter(Boolean).join(' · ')),
         holder.builds[0] && el('p.line.dim', { title: holder.builds.join(', ') }, holder.builds.join(', ')),
         el('p.dim.times', {}, `held ${holder.held} · ${holder.idle ? `idle ${holder.idle}` : 'in use'}`),
-        el('ol.trail', {}, runningRows(holder), holder.steps.slice(0, STEPS_ON_A_CARD).map(briefStep)),
+        el('ol.trail', {}, runningRows(holder), holder.steps.slice(0, STEPS_ON_A_CARD).map(stepItem)),
       ],
+      !holder && card.screen.detail && el('p.dim.why', {}, card.screen.detail),
       card.lastHolder && el('p.dim', {}, `Last held by ${card.lastHolder}`),
     ),
     nextCommand(card, copied),
@@ -77,7 +78,7 @@ export function largeCard(card: Card, place: string, copied: string | undefined)
         el('h3', {}, 'Last steps'),
         holder.running.length + holder.steps.length === 0
           ? el('p.dim', {}, 'None yet on this machine.')
-          : el('ol.trail', {}, runningRows(holder), holder.steps.map(wholeStep)),
+          : el('ol.trail', {}, runningRows(holder), holder.steps.map(stepItem)),
       ],
     ),
   );
@@ -151,36 +152,28 @@ function runningRows({ running }: CardHolder): DomChild {
   );
 }
 
-function stepItem(
-  { at, command, success, message, took }: StepRow,
-  words: string,
-  more?: DomChild,
-): HTMLElement {
+function stepItem({ at, command, success, message, took }: StepRow): HTMLElement {
   return el(
     `li.${success ? 'done' : 'failed'}`,
     { title: message, 'data-key': `${at} ${command}` },
     el('span.sign', { role: 'img', 'aria-label': success ? 'done' : 'failed' }, success ? '✓' : '✕'),
-    el('code', {}, words),
+    el('code', {}, command),
     el('small', {}, took),
-    more,
+    el('p.dim', {}, [clockTime(at), message].filter(Boolean).join(' · ')),
   );
 }
-
-const briefStep = (step: StepRow): HTMLElement => stepItem(step, step.command);
-
-const wholeStep = (step: StepRow): HTMLElement =>
-  stepItem(
-    step,
-    step.command,
-    el('p.dim', {}, [clockTime(step.at), step.message].filter(Boolean).join(' · ')),
-  );
 
 function nextCommand({ id, next: { purpose, command } }: Card, copied: string | undefined): HTMLElement {
   return el(
     'div.next',
     { 'data-key': 'next' },
     el('small', {}, purpose),
-    el('code', { title: command }, command),
+    // A line must not break between the two dashes of a flag.
+    el(
+      'code',
+      { title: command },
+      command.split(/(--\S+)/).map((part, index) => (index % 2 ? el('span', {}, part) : part)),
+    ),
     el(
       'button.copy',
       { type: 'button', 'data-action': 'copy', 'aria-label': `Copy: ${command}` },

@@ -75,5 +75,8 @@ async function load(image: HTMLImageElement, address: string): Promise<void> {
     next.onload = () => resolve(true);
     next.onerror = () => resolve(false);
   });
-  if (isWhole) image.src = address;
+  if (!isWhole) return;
+  // Pictures are never cached, so giving the old element this address could fetch it a second time.
+  for (const { name, value } of image.attributes) if (name !== 'src') next.setAttribute(name, value);
+  image.replaceWith(next);
 }

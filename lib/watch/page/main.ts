@@ -103,6 +103,7 @@ function draw(): void {
   patchChildren(part('states'), stateButtons(), waiting);
   part('cards').className = cards.length <= FEW_CARDS ? 'few' : cards.length > MANY_CARDS ? 'many' : '';
   patchChildren(part('cards'), cards.length > 0 ? cards.map((card) => smallCard(card, copied)) : noCards());
+  document.body.classList.toggle('has-one', cards.length === 1);
   patchChildren(part('queue'), queuePanel(board.queue));
   patchChildren(part('events'), eventsPanel(board.events));
 
