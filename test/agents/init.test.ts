@@ -107,7 +107,7 @@ test('an empty project gets all four agents, in their own formats, and the home 
     );
     assert.match(done.steps.find(({ agent }) => agent === 'codex').text[0], /\/hooks/);
     assert.equal(p.doctor().filter((line) => line.startsWith('ok')).length, 3);
-    assert.match(p.doctor().join('\n'), /^warning .*Gemini.*device-lease init gemini/m);
+    assert.match(p.doctor().join('\n'), /^warning Gemini.*has no BASH_ENV/m);
   });
 });
 
