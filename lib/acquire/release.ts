@@ -3,6 +3,7 @@ import { type DeviceDescription, deviceDescription } from '../access/lease-info.
 import { describeDevice, type Platform, qualifiedId } from '../base/device.js';
 import { DeviceLeaseError, usageError } from '../base/errors.js';
 import { drain, drainAbandoned, undrained } from '../lease/drain.js';
+import { thisUser } from '../lease/reservations/entry.js';
 import { isCalled } from '../lease/rules/fit.js';
 import { everyDeviceLease, groupOf } from '../lease/rules/leases.js';
 import { releaseLease } from '../lease/rules/lifecycle.js';
@@ -26,6 +27,12 @@ export interface Released extends DeviceDescription {
   deferred: boolean;
 }
 
+export interface ReleaseOutcome {
+  released: Released[];
+  /** An agent asked, and a person's lease that it shares was left standing. */
+  leftShared: boolean;
+}
+
 /** A device under a lease, or one that still waits for the clean-up after its last. */
 type Releasable = Pick<DeviceLease, 'token' | 'device' | 'owner'>;
 
@@ -35,7 +42,7 @@ type ReleaseOptions = Parameters<typeof resolveSelector>[1] & { force?: boolean;
 export async function releaseLeases(
   { force, all, ...which }: ReleaseOptions,
   { context, env, signal, notify }: Call,
-): Promise<Released[]> {
+): Promise<ReleaseOutcome> {
   const { device, platform } = which;
   const caller = force || all ? resolveNamedOwner(context, which) : undefined;
   const selector = force || all ? undefined : resolveSelector(context, which);
@@ -47,9 +54,15 @@ export async function releaseLeases(
     const { releaseOtherLease } = await import('./release-other.js');
     const other = await releaseOtherLease(context, which, (caller as Owner).id, signal);
     const owner = other?.claim?.lease?.owner;
-    if (other && owner) return [{ ...deviceDescription(other.device), owner, as: null, deferred: false }];
+    if (other && owner) {
+      const released = [{ ...deviceDescription(other.device), owner, as: null, deferred: false }];
+      return { released, leftShared: false };
+    }
   }
   const how = { callerRun: env.MOBILE_DEVICE_RUN, forcedBy: force ? caller?.id : undefined };
+  // A token does not say who is calling.
+  const asker = caller ?? (selector && !('token' in selector) ? selector : undefined);
+  const person = asker && !asker.agent ? `a person (${thisUser()})` : undefined;
   const { ended, left, shared } = await transact(context.registry, (transaction) => {
     const { state } = transaction;
     const meant: Releasable[] = selector
@@ -66,7 +79,8 @@ export async function releaseLeases(
     // The other devices of a lease go with the chosen one.
     const released = new Map<string, { lease: Releasable; deferred: boolean }>();
     for (const each of chosen) {
-      const deferred = releaseLease(transaction, each, how) === 'deferred';
+      const releasedBy = each.owner.agent ? person : undefined;
+      const deferred = releaseLease(transaction, each, { ...how, releasedBy }) === 'deferred';
       const group = groupOf(state, each);
       for (const lease of group.length > 0 ? group : [each]) released.set(lease.token, { lease, deferred });
     }
@@ -93,12 +107,13 @@ export async function releaseLeases(
   );
   if (others.length > 0)
     notify([`this owner still holds ${others.join(', ')}`, 'device-lease release --all ends every one.']);
-  return ended.map(({ lease, deferred }) => ({
+  const released = ended.map(({ lease, deferred }) => ({
     ...deviceDescription(lease.device),
     owner: lease.owner.id,
     as: lease.owner.name ?? null,
     deferred,
   }));
+  return { released, leftShared: shared.length > 0 };
 }
 
 /** An owner without a lease has nothing to release, which is no fault. */

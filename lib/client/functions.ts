@@ -63,8 +63,8 @@ export async function connect(options: LeaseOptions = {}): Promise<Device> {
 }
 
 /** Ends the token's lease, or else all of the owner's acquired leases, and waits until they have drained. */
-export function release(options: ReleaseOptions = {}): Promise<Released[]> {
-  return enter('release', options);
+export async function release(options: ReleaseOptions = {}): Promise<Released[]> {
+  return (await enter('release', options)).released;
 }
 
 /** Every device with its holder, and the queue. Shows no tokens. */

@@ -129,7 +129,7 @@ export type EndReason =
 
 export interface Ending {
   reason: EndReason;
-  /** Who forced it, or whom it gave way to. */
+  /** Who forced it or released it for an agent, or whom it gave way to. */
   by?: string;
   /** The reason that was given for a take-over, or why it gave way. */
   why?: string;

@@ -38,8 +38,10 @@ test(
     await r.fails(2, /several agents.*\n.*Pixel_A.*claude:4200001/, 'device-lease release');
     await r.ok('device-lease release --all', ann);
     assert.deepEqual(owners(r), ['claude:4200002']);
+    await r.fails(123, /its last one was released at/, 'device-ui', ann);
     await r.acquire('', ann);
     await r.ok('device-lease release --device Pixel_B');
+    await r.fails(123, /its last one was released by a person \(.+@.+\) at/, 'device-ui', bob);
     await r.ok('device-lease release');
     assert.deepEqual(owners(r), []);
   },
@@ -58,7 +60,9 @@ test(
     await r.ok(['device-tap', '10,10', '--owner', r.worktree('main')], { ...bob, cwd: 'other' });
     await r.fails(123, /holds no lease/, 'device-tap 10,10 --as own', bob);
     assert.deepEqual(taps(r), [3, 1]);
-    assert.match((await r.ok('device-lease release', ann)).stderr, /left Pixel_A .*did not take it/);
+    const { stdout, stderr } = await r.ok('device-lease release', ann);
+    assert.match(stderr, /left Pixel_A .*did not take it/);
+    assert.equal(stdout, '');
     await hook(r, ann, { hook_event_name: 'SessionEnd' });
     assert.deepEqual(owners(r), ['person']);
   },

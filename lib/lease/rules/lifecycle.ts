@@ -186,14 +186,14 @@ export function finishRun(transaction: Transaction, runId: string, leftovers?: R
 export function releaseLease(
   transaction: Transaction,
   { token }: LeaseToken,
-  { callerRun, forcedBy }: { callerRun?: string; forcedBy?: string } = {},
+  { callerRun, forcedBy, releasedBy }: { callerRun?: string; forcedBy?: string; releasedBy?: string } = {},
 ): 'ended' | 'deferred' {
   const lease = findLease(transaction.state, token);
   if (lease?.ended && forcedBy !== undefined) lease.ended.givesUpHiddenRuns = true;
   if (!lease || lease.ended) return 'ended';
   const device = lease.devices.find((each) => each.token === token)?.number;
   const ending: Ending =
-    forcedBy === undefined ? { reason: 'released' } : { reason: 'forced', by: forcedBy, device };
+    forcedBy === undefined ? { reason: 'released', by: releasedBy } : { reason: 'forced', by: forcedBy, device };
   const outermost = enclosingRuns(transaction, callerRun).findLast(({ run }) => lease.runs.includes(run));
   if (outermost) {
     lease.deferredRelease = { runId: outermost.run.id, ending };

@@ -26,9 +26,9 @@ export const release = hostVerb({
       throw usageError('--all is for every lease of an owner', 'Leave out --device and --token.');
   },
   run: releaseLeases,
-  json: (released) => ({ released }),
-  text(released, { force }) {
-    if (released.length === 0) return 'no lease to release';
+  json: ({ released }) => ({ released }),
+  text({ released, leftShared }, { force }) {
+    if (released.length === 0 && !leftShared) return 'no lease to release';
     return released.map((each) =>
       each.deferred
         ? `${describeDevice(each)} will be released when the wrapped command ends`
