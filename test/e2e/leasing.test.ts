@@ -9,7 +9,9 @@ const isPng = (path) => readFileSync(path).subarray(1, 4).toString() === 'PNG';
 for (const adb of [undefined, 'stand-in']) {
   test(`the Android round trip works with ${adb ? 'the stand-in' : "this machine's"} adb`, async (t) => {
     const r = await rig(t, { ...TWO_PHONES, adb });
-    assert.match((await r.ok('device-lease doctor --platform android')).stdout, /2 to lend, 2 free/);
+    const diagnosis = await r.ok('device-lease doctor --platform android');
+    assert.match(diagnosis.stdout, /2 to lend, 2 free/);
+    assert.doesNotMatch(diagnosis.stderr, /To report a fault/);
     const lease = await r.acquire('--platform android --api 35');
     assert.deepEqual(
       [lease.name, lease.deviceId, lease.owner],
@@ -49,6 +51,7 @@ test('acquire boots a simulator only when told to, and a session does by itself'
   });
   const [ipad, iphone] = r.lab.simulators;
   await r.ok('device-lease doctor --platform ios');
+  await r.fails(1, /To report a fault/, 'device-lease doctor --platform android');
   assert.equal((await r.acquire('--device "iPhone 17"')).deviceId, iphone.udid);
   assert.equal(iphone.state, 'Shutdown');
   await r.acquire('--boot');

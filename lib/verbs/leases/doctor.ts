@@ -53,7 +53,7 @@ export const doctor = hostVerb({
   acts: false,
   run: (scope, call) => diagnoseAll(call, scope),
   text: renderFindings,
-  note: () => DEBUG_HINT,
+  note: ({ ok }) => (ok ? undefined : DEBUG_HINT),
   status: ({ ok }) => (ok ? 0 : 1),
 });
 
@@ -87,7 +87,7 @@ export const doctorWithSmoke = hostVerb({
       .map(({ step, ok, durationMs, message }) => [step, ok ? 'ok' : 'failed', `${durationMs} ms`, message]);
     return [...renderFindings(result), '', result.system, ...table(['STEP', 'RESULT', 'TIME', 'NOTE'], rows)];
   },
-  note: () => DEBUG_HINT,
+  note: ({ ok }) => (ok ? undefined : DEBUG_HINT),
   status: ({ ok }) => (ok ? 0 : 1),
 });
 
