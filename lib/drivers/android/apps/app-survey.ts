@@ -76,7 +76,12 @@ export function parseAtEnd(
   const clockMs = Number(outputOf(NOW)) * 1000;
   if (!listed || !clockMs) return 'its apps could not be listed';
   const baseline = outputOf(BASELINE);
-  if (!baseline.trimEnd().endsWith(`\n${mark}`)) return 'it was wiped, or restored from a snapshot';
+  if (!baseline.trimEnd().endsWith(`\n${mark}`)) {
+    // Every registry's grant writes its own list over the last one.
+    return baseline.includes('Package [')
+      ? 'another registry has lent it, or it was restored from a snapshot'
+      : 'it was wiped, or restored from a snapshot';
+  }
   const known = new Set(baseline.match(/(?<=^ +Package \[)[\w.]+/gm));
   const wasWhole = (baseline.match(/(?<==)[\w.]+$/gm) ?? []).every((id) => known.has(id));
   if (!wasWhole || baseline.includes('DUMP TIMEOUT')) return 'the list of its earlier apps was cut short';
