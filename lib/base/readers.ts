@@ -112,9 +112,12 @@ export function oneOf<const T extends string>(choices: readonly T[]): ValueReade
 
 export function listOf<T>(readItem: Reader<T>): Reader<T[]> {
   const read = expecting<unknown[]>('a list in [ ]', Array.isArray);
+  // Nobody types an index after a flag.
+  const placeOf = (place: string, index: number): string =>
+    place.startsWith('--') ? `each value of ${place}` : `${place}[${index}]`;
   return reader(
     { type: 'array', items: readItem.schema },
-    (value, place) => Array.from(read(value, place), (item, index) => readItem(item, `${place}[${index}]`)),
+    (value, place) => Array.from(read(value, place), (item, index) => readItem(item, placeOf(place, index))),
     (word) => word.split(',').map((each) => each.trim()),
   );
 }

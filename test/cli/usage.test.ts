@@ -52,6 +52,12 @@ test('wrong usage names the value and the next step', async (t) => {
       'device-lease events --limit 0 --limit 2',
     ],
     [2, /unknown flag --for\nSee device-lease acquire/, 'device-lease acquire --platform android --for 2h'],
+    [2, /--no-restore takes no value\nWrite --no-restore alone/, 'device-lease acquire --no-restore=yes'],
+    [
+      2,
+      /each value of --keep-apps must be an app's id.*not "shop"/,
+      'device-lease acquire --keep-apps a.b,shop',
+    ],
     [2, /has label\*=, and the only operator is =/, 'device-tap label*=Item'],
     [2, /has no \/regular expression\/ after label~=\nAs in: label~=\//, 'device-tap label~=Item'],
     [2, /an agent must be one of claude, .*not "vscode"/, 'device-lease init vscode --dry-run'],

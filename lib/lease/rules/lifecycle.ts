@@ -193,7 +193,9 @@ export function releaseLease(
   if (!lease || lease.ended) return 'ended';
   const device = lease.devices.find((each) => each.token === token)?.number;
   const ending: Ending =
-    forcedBy === undefined ? { reason: 'released', by: releasedBy } : { reason: 'forced', by: forcedBy, device };
+    forcedBy === undefined
+      ? { reason: 'released', by: releasedBy }
+      : { reason: 'forced', by: forcedBy, device };
   const outermost = enclosingRuns(transaction, callerRun).findLast(({ run }) => lease.runs.includes(run));
   if (outermost) {
     lease.deferredRelease = { runId: outermost.run.id, ending };

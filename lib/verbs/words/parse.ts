@@ -125,6 +125,8 @@ export async function parseAny(
         'Put -- before a word that starts with a minus.',
         'unknown flag',
       );
+    if (name.startsWith('no-') && known[name.slice(3)]?.type === 'boolean')
+      throw usageError(`${typed} takes no value`, `Write ${typed} alone.`);
     const meant = isKnown ? undefined : suggest(name, Object.keys(known));
     throw usageError(
       `unknown flag ${typed}`,
