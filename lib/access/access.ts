@@ -19,6 +19,8 @@ export interface AccessOptions {
   callerPid?: number;
   /** It is an action that the holder asked for, and none of our own preparation. */
   isHoldersAction?: boolean;
+  /** It is the hand-over, for which every other action waits. */
+  isHandOver?: boolean;
   signal?: AbortSignal;
   /** Whether other actions wait for this one. */
   isAlone?: boolean;
@@ -40,7 +42,7 @@ export async function withAccess<T>(
   work: Work<T>,
 ): Promise<T> {
   throwIfAborted(callerSignal);
-  const activeRun = await ActiveRun.open(context, selector, details, isAlone);
+  const activeRun = await ActiveRun.open(context, selector, { ...details, signal: callerSignal }, isAlone);
   onVerified?.(activeRun);
   const { token, hostedSession } = activeRun.lease;
   const signal = eitherSignal(activeRun.signal, callerSignal);

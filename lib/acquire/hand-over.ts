@@ -43,6 +43,7 @@ export async function handOver(
       {
         purpose: 'action',
         isAlone: true,
+        isHandOver: true,
         signal,
         onVerified: () => {
           hasBegun = true;
@@ -63,6 +64,9 @@ export async function handOver(
     if (hasCode(error, 'LEASE_LOST') || hasCode(error, 'LEASE_NOT_HELD')) return lease;
     if (hasBegun || signal?.aborted || (await hasWorkLeft(context, lease, options))) throw error;
     context.notify(`${device.name} did not answer, so what this lease leaves there may stay for the next`);
+    await withLease(context.registry, token, (_, { notes }) => {
+      notes.awaitsHandOverBy = undefined;
+    });
     return lease;
   }
 }

@@ -108,6 +108,7 @@ export class Preparation {
         if (instrumentations.length > 0) notes.foundRunning = instrumentations.map(({ id }) => id);
         notes.handOver = newsFor(transaction, current, atGrant);
       }
+      notes.awaitsHandOverBy = undefined;
       notes.handedOver = this.#isRunning && record.undo.length === 0 ? 'whole' : 'in part';
       return { lease: current, awaitsRemoval: findStep(record.undo, 'leftovers') !== undefined };
     });

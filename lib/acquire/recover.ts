@@ -19,10 +19,13 @@ export async function bootHeld({ window }: { window?: boolean }, call: LeaseCall
   const { context, leaseHandle, signal } = call;
   if (leaseHandle.lease.hostedSession) return leaseInfo((await renewHandle(call)).lease);
   leaseHandle.lease = await bootLeased(context, leaseHandle.lease.token, { window, signal });
+  // An acquire that was killed has not noted which apps to spare.
+  const { handedOver, keptApps: noted } = leaseHandle.lease.notes;
+  const keptApps = (!handedOver && !noted && context.config.defaults?.keepApps) || undefined;
   leaseHandle.lease = await handOver(
     context,
     { lease: leaseHandle.lease, isNew: false, status: 'running' },
-    { signal },
+    { keptApps, signal },
   );
   await prepareMetro(context, leaseHandle.lease, { signal });
   return leaseInfo(leaseHandle.lease);

@@ -4,6 +4,7 @@ import { type DeviceLeaseError, normalizeError, usageError } from '../base/error
 import { ownVersion } from '../base/programs.js';
 import { Secrets } from '../base/secrets.js';
 import { suggest } from '../base/text.js';
+import { finishBackgroundWork } from '../processes/before-exit.js';
 import { markAsOwnCommand } from '../processes/own-command.js';
 import type { Serve } from '../verbs/agents/serving.js';
 import { type Command, loadCommand, STANDARD_FLAGS, subcommandsOf } from '../verbs/words/commands.js';
@@ -54,7 +55,10 @@ export async function main(program: string, serve?: Serve): Promise<void> {
         const invocation = invocationOf(command, parsed);
         if (invocation.name === 'mcp') invocation.input.serve = serve;
         isInvoked = true;
-        process.exit(await invoke(program, invocation, flags.json === true));
+        const status = await invoke(program, invocation, flags.json === true);
+        // A command that a signal has stopped waits for nothing more.
+        if (status < 128) await finishBackgroundWork();
+        process.exit(status);
       } else throw usageError('no command was given', await (await help()).helpText(program, undefined));
     }
     throwIfOutputLost();

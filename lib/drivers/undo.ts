@@ -4,11 +4,22 @@ import type { AppsAtEnd } from '../base/leftovers.js';
 import type { ProcessId } from '../processes/table.js';
 import type { Host } from './host.js';
 
+/** Lets a clean-up remove the device's copy of its reservation without a call of its own. */
+export interface ReservationInCleanup {
+  /** `call` reads the device, and then removes the copies with these ids. */
+  giveUpWith<T>(call: (ids: string[]) => Promise<T>): Promise<T>;
+  /** Call it before each change. It takes the copy again if that was given up, and throws if another registry was quicker. */
+  confirm(): Promise<void>;
+}
+
 export interface UndoTarget {
   device: DeviceInfo;
   signal: AbortSignal;
   /** Its emulator, if we started one. */
   launched?: ProcessId;
+  reservation?: ReservationInCleanup;
+  /** An earlier step of this clean-up has failed, so the device stays reserved. */
+  hasFailed?: boolean;
 }
 
 /**

@@ -3,14 +3,15 @@ import { ignoring } from '../base/debug.js';
 import { isDisposable, type UndoStep, type Upkeep } from '../base/device.js';
 import { DeviceLeaseError } from '../base/errors.js';
 import { uniqueName } from '../base/text.js';
-import { type Stopwatch, stopwatch, unlessAborted } from '../base/time.js';
+import { type Stopwatch, stopwatch } from '../base/time.js';
 import { asSupervisor } from '../processes/own-command.js';
 import type { Registry } from '../registry/registry.js';
 import type { DeviceLease, Run } from '../registry/state.js';
+import { afterHandOver, requireHandedOver } from './awaited-hand-over.js';
 import type { Context } from './context.js';
 import { Heartbeat } from './heartbeat.js';
 import { keepReserved } from './reservations/reserve.js';
-import { copyStatus, isUnreserved, reservationOf } from './rules/devices/reservations.js';
+import { isUnreserved, reservationOf } from './rules/devices/reservations.js';
 import { everyDeviceLease, groupOf, numberOf } from './rules/leases.js';
 import {
   activeLease,
@@ -36,6 +37,13 @@ const STREAM_PAUSE_MS = 500;
 export type RunDetails = Partial<
   Pick<NewRun, 'id' | 'tree' | 'purpose' | 'isTidying' | 'callerPid' | 'parent' | 'gradleFolder'>
 >;
+
+interface OpenOptions extends RunDetails {
+  isHoldersAction?: boolean;
+  isHandOver?: boolean;
+  /** Ends the wait for a hand-over that is under way. */
+  signal?: AbortSignal;
+}
 
 /** A run, as it concerns one of its devices. */
 export type RunOnDevice = Pick<
@@ -89,18 +97,20 @@ export class ActiveRun {
   static async open(
     context: Context,
     selector: LeaseSelector,
-    { isHoldersAction, ...details }: RunDetails & { isHoldersAction?: boolean } = {},
+    { isHoldersAction, isHandOver, signal, ...details }: OpenOptions = {},
     wantsDevice = false,
   ): Promise<ActiveRun> {
     const run = { ...details, id: details.id ?? uniqueName(), ...asSupervisor() };
     let sinceRenewal = stopwatch();
     let unreserved: DeviceLease[] = [];
-    let behind: DeviceLease[] = [];
-    const leases = await transact(context.registry, (transaction) => {
+    // A run with both a purpose and processes is a tool, whose action has been let through already.
+    const prepares = isHandOver || run.purpose === 'boot' || Boolean(run.purpose && run.tree);
+    const register = (transaction: Transaction): DeviceLease[] => {
       sinceRenewal = stopwatch();
       const selected = selector.mayBeGroup
         ? selectLeases(transaction, selector)
         : [selectLease(transaction, selector)];
+      if (!prepares) for (const lease of selected) requireHandedOver(transaction, lease);
       const first = selected[0] as DeviceLease;
       recordRun(transaction, first, { ...run, devices: first.group && selected.map(numberOf) });
       const current = selected.map(({ token }) => {
@@ -114,11 +124,12 @@ export class ActiveRun {
       const mayWait = ({ token }: DeviceLease): boolean =>
         run.purpose === 'boot' && reservationOf(transaction.state, token)?.takenAt !== undefined;
       unreserved = current.filter((lease) => isUnreserved(transaction, lease) && !mayWait(lease));
-      behind = groupOf(transaction.state, first).filter(
-        (lease) => copyStatus(transaction, lease) === 'behind',
-      );
       return current;
-    }).catch(undoingLater(context.registry, run.id));
+    };
+    const leases = await afterHandOver(
+      () => transact(context.registry, register).catch(undoingLater(context.registry, run.id)),
+      signal,
+    );
     const activeRun = new ActiveRun(context, leases, run.id, sinceRenewal);
     try {
       for (const { token } of unreserved) {
@@ -129,7 +140,6 @@ export class ActiveRun {
       await activeRun.close().catch(ignoring('closing a run'));
       throw error;
     }
-    activeRun.heartbeat.extendReservations(behind);
     return activeRun;
   }
 
@@ -210,7 +220,6 @@ export class ActiveRun {
    * `leftovers` stay on record. If the lease has ended, `everything` does: the daemons that would have been let go, too.
    */
   async close(leftovers?: Run['tree'], everything = leftovers): Promise<{ released: boolean }> {
-    if (this.heartbeat.reserving) await unlessAborted(this.heartbeat.reserving, this.signal);
     this.heartbeat.stop();
     clearImmediate(this.#unlocking);
     clearTimeout(this.#streamPause);
@@ -227,10 +236,11 @@ export class ActiveRun {
       if (touched.length < this.devices.length) throw placeLost(lease);
       for (const { notes } of touched)
         if (mayHaveActed && notes.look !== this.ownLook) notes.look = undefined;
+      this.heartbeat.noteReservations(transaction);
       return { released: lease.deferredRelease?.runId === this.runId };
     });
     const closed = closing.catch(finishLater(this.#registry, this.runId, everything));
-    if (!this.signal.aborted) return closing;
+    if (!this.signal.aborted) return closing.finally(() => this.heartbeat.extendReservations());
     // The first cause is the one to report, whatever has become of the registry since.
     await Promise.race([closed, sleep(CLOSING_MS, undefined, { ref: false })]);
     throw this.signal.reason;

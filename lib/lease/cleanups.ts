@@ -12,6 +12,7 @@ import { driverFor } from '../drivers/index.js';
 import type { UndoAction, UndoTarget } from '../drivers/undo.js';
 import { asSupervisor } from '../processes/own-command.js';
 import type { Context } from './context.js';
+import { CleanupReservation, countCleanup } from './reservations/cleanup-reservation.js';
 import { reserve } from './reservations/reserve.js';
 import { beginCleanup, endCleanup, outlastsShutdown, type UndoOutcome } from './rules/devices/cleanups.js';
 import { launchedFor } from './rules/devices/launches.js';
@@ -35,6 +36,7 @@ export async function cleanUpAfter(context: Context, token: string): Promise<voi
   const id = uniqueName();
   const due = await transact(context.registry, (transaction) => {
     const record = beginCleanup(transaction, token, { id, ...asSupervisor() });
+    if (record) countCleanup(transaction.state, token);
     return (
       record && { ...record.cleanup, steps: record.undo, launched: launchedFor(transaction, record.cleanup) }
     );
@@ -44,16 +46,18 @@ export async function cleanUpAfter(context: Context, token: string): Promise<voi
   const signal = AbortSignal.timeout(CLEANUP_WORK_MS);
   // Another registry may have lent the device since the lease ended. The steps then wait, as for a device that is away.
   const reserved = await reserve(context, token, signal).catch(ignoring('reserving a device'));
+  const reservation = new CleanupReservation(context, due, signal);
   const outcome: UndoOutcome =
     reserved && !reserved.rival
-      ? await runUndoSteps(context, steps, { device, launched, signal })
+      ? await runUndoSteps(context, steps, { device, launched, signal, reservation })
       : { postponed: steps, untilBoot: [] };
   // A throw-away device is not set aside, so nothing else would say why it is still there.
   if (outcome.problem && isDisposable(device))
     context.notify(`could not clean up ${describeDevice(device)}: ${outcome.problem}`);
-  await transact(context.registry, (transaction) => endCleanup(transaction, token, id, outcome)).catch(
-    finishLater(context.registry, id),
-  );
+  await transact(context.registry, (transaction) => {
+    if (outcome.postponed.length + outcome.untilBoot.length === 0) reservation.noteRemoval(transaction.state);
+    endCleanup(transaction, token, id, outcome);
+  }).catch(finishLater(context.registry, id));
 }
 
 /** The one runner of undo steps. The caller has a run on record that keeps the device from everybody else. `error` is the first. */
@@ -75,7 +79,7 @@ export async function runUndoSteps(
         const action = table[step.kind] as UndoAction<UndoStep> | undefined;
         if (!action)
           throw unsupported('this kind of device has no way to undo that', 'Take it with --as-is.');
-        const result = await action(step, target);
+        const result = await action(step, { ...target, hasFailed: outcome.error !== undefined });
         if (result === 'after-boot') outcome.untilBoot.push(step);
         else if (result && step.kind === 'apps') outcome.survey = { grant: step, end: result };
       } catch (cause) {

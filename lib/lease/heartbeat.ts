@@ -1,11 +1,11 @@
 import { debug, ignoring } from '../base/debug.js';
 import { DeviceLeaseError, normalizeError, throwIfAborted } from '../base/errors.js';
-import { type Stopwatch, stopwatch } from '../base/time.js';
+import { Deadline, type Stopwatch, stopwatch } from '../base/time.js';
 import { CHECK_MS, CONFIRMATION_MS, MAX_LATENCY_MS, OUTAGE_MS, RENEWAL_MS } from '../base/timings.js';
 import type { DeviceLease } from '../registry/state.js';
 import type { Context } from './context.js';
 import { touchSession } from './hosted.js';
-import { keepReserved } from './reservations/reserve.js';
+import { extendInBackground } from './reservations/reserve.js';
 import { copyStatus } from './rules/devices/reservations.js';
 import { groupOf } from './rules/leases.js';
 import { activeLease, renewLease } from './rules/lifecycle.js';
@@ -27,9 +27,10 @@ export class Heartbeat {
   lease: DeviceLease;
   /** One for each of the lease's devices, as of the same moment. */
   group: DeviceLease[];
-  /** Settles when no reservation is being extended. */
-  reserving: Promise<unknown> | undefined;
-  #sinceReserving: Stopwatch | undefined;
+  /** The devices whose reservations are due to be extended. */
+  #behind: DeviceLease[] = [];
+  /** The first extension is left to the end of a short action, with which it would compete for the device. */
+  #nextExtension = new Deadline(CHECK_MS);
   readonly #context: Context;
   readonly #renew: Renewal | null;
   #sinceTouch = stopwatch();
@@ -84,7 +85,6 @@ export class Heartbeat {
     const isDue = this.#sinceRenewal() >= this.#renewalIntervalMs;
     let question = 0;
     let result: T | undefined;
-    let behind: DeviceLease[] = [];
     const ask = (transaction: Transaction, lease: DeviceLease): LeaseReading => {
       question = ++this.#asked;
       if (isDue) this.#renew?.(transaction, lease);
@@ -92,7 +92,7 @@ export class Heartbeat {
       const latest = (): DeviceLease => activeLease(transaction.state, lease.token, 'LEASE_LOST');
       result = change?.(isDue ? latest() : lease, transaction);
       const group = groupOf(transaction.state, lease);
-      behind = group.filter((each) => copyStatus(transaction, each) === 'behind');
+      this.noteReservations(transaction);
       return {
         lease: latest(),
         group,
@@ -114,7 +114,7 @@ export class Heartbeat {
       this.#sinceReading = sinceReading;
       this.#remainingMs = lease.expiresAt - now;
       if (isDue) this.#sinceRenewal = sinceReading;
-      this.extendReservations(behind);
+      if (this.#nextExtension.hasPassed && !this.#isStopped) this.extendReservations();
     } catch (error) {
       const fault = normalizeError(error);
       if (!fault.retryable) this.abort(fault);
@@ -124,19 +124,16 @@ export class Heartbeat {
     return result as T;
   }
 
-  /** Brings the reservations on these devices up to date, beside whatever the holder is doing. */
-  extendReservations(leases: DeviceLease[]): void {
-    const isResting = this.reserving || (this.#sinceReserving?.() ?? Infinity) < RESERVE_RETRY_MS;
-    if (leases.length === 0 || isResting || !this.#renew || this.#isStopped) return;
-    // If the lease is lost by this, the next check finds that.
-    this.reserving = Promise.all(
-      leases.map(({ token }) =>
-        keepReserved(this.#context, token).catch(ignoring('extending a reservation')),
-      ),
-    ).then(() => {
-      this.reserving = undefined;
-      this.#sinceReserving = stopwatch();
-    });
+  noteReservations(transaction: Transaction): void {
+    const group = groupOf(transaction.state, this.lease);
+    this.#behind = group.filter((each) => copyStatus(transaction, each) === 'behind');
+  }
+
+  /** Brings up to date the reservations that were last found to be behind, beside whatever the holder is doing. */
+  extendReservations(): void {
+    if (this.#behind.length === 0 || !this.#renew || this.signal.aborted) return;
+    this.#nextExtension = new Deadline(RESERVE_RETRY_MS);
+    for (const { token } of this.#behind) extendInBackground(this.#context, token);
   }
 
   /** For a stream of input: asks the registry only if the last answer is too old to act on. */

@@ -7,12 +7,14 @@ import { type Stopwatch, sleep, stopwatch } from '../base/time.js';
 import { OUTAGE_MS } from '../base/timings.js';
 import { Changes } from '../registry/changes.js';
 import type { Lease } from '../registry/state.js';
+import { expectHandOver } from './awaited-hand-over.js';
 import { BackgroundListing, type ListingSource } from './background-listing.js';
 import { briefDrainMs } from './cleanups.js';
 import type { Context } from './context.js';
 import { DRAIN_POLL_MS, drain, Sweeper } from './drain.js';
 import { scopeIn } from './machine.js';
 import { reserveGranted, takeOverFromOthers } from './reservations/granted.js';
+import { announceReservation } from './reservations/reserve.js';
 import { Wishes } from './reservations/wishes.js';
 import { isResting } from './rules/devices/cleanups.js';
 import type { UncleanDevice } from './rules/devices/records.js';
@@ -81,9 +83,7 @@ async function waitForGrant(
   const devices = new BackgroundListing(context, source, await source.discover(request.criteria));
   throwIfAborted(source.signal);
   const attempt = (): Promise<Granted | Busy> =>
-    transact(registry, (transaction) =>
-      tryAcquire(transaction, request, wishes.withClaims(transaction, devices.found)),
-    );
+    transact(registry, (transaction) => askOnce(transaction, request, wishes, devices.found));
   const waited = stopwatch();
   let outcome = await attempt();
   if ('lease' in outcome) return outcome;
@@ -106,6 +106,17 @@ async function waitForGrant(
   }
   if ('lease' in outcome) return outcome;
   throw stayedBusy(outcome, request, devices.fault);
+}
+
+/** Applies the granting rule. A new lease gets, in the same commit, what keeps others off its devices until they are ready. */
+function askOnce(transaction: Transaction, request: Request, wishes: Wishes, found: FoundDevice[]): Granted | Busy {
+  const outcome = tryAcquire(transaction, request, wishes.withClaims(transaction, found));
+  if ('lease' in outcome && outcome.isNew)
+    for (const { lease } of [outcome, ...(outcome.others ?? [])]) {
+      announceReservation(transaction, lease);
+      expectHandOver(transaction, lease, request);
+    }
+  return outcome;
 }
 
 function isDraining({ lease, unclean }: Blocker, now: number): boolean {
@@ -149,11 +160,7 @@ async function queue(
     return {
       lost,
       asked: devices.found,
-      outcome: tryAcquire(
-        transaction,
-        { ...request, deadline },
-        wishes.withClaims(transaction, devices.found),
-      ),
+      outcome: askOnce(transaction, { ...request, deadline }, wishes, devices.found),
     };
   };
   const note = ({ blockers, leases: seen }: Busy): void => {

@@ -7,6 +7,8 @@ import type { LastHolder } from './state.js';
 
 export interface DeviceNotes {
   handOver?: HandOver;
+  /** The process that was granted the lease, until the hand-over is done. No command may use the device meanwhile. */
+  awaitsHandOverBy?: ProcessRef;
   /** `in part`: the rest is done once the device runs. */
   handedOver?: 'in part' | 'whole';
   /** As the lease was asked for. */

@@ -14,6 +14,8 @@ export interface Reservation {
   /** By this machine's clock. Absent until we have made sure that no other registry has the device. */
   takenAt?: number;
   onDevice?: CopyOnDevice;
+  /** How many clean-ups have begun under it. */
+  cleanups?: number;
   /** Set once it is over, until its copy has been removed from this device. */
   leftOn?: DeviceInfo;
 }

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { describe, test } from 'node:test';
 import { acquire } from '../../lib/client/index.js';
 import { HELPER_PACKAGE } from '../../lib/drivers/android/screen/helper/protocol.js';
-import { needs, ONE_PHONE, rig, sleep } from '../support/rig.js';
+import { needs, ONE_PHONE, rig, sleep, until } from '../support/rig.js';
 
 const RESIDENT = 'com.example.app';
 const SHOP = 'com.example.shop';
@@ -70,6 +70,48 @@ describe('a clean hand-over', { concurrency: 3 }, () => {
       }
     },
   );
+
+  test('with nothing to undo it takes four device calls, and leaves no reservation on record', async (t) => {
+    const { phone, take, registry } = await lab(t);
+    for (const keepApps of [undefined, true]) {
+      const first = await take('a', { keepApps });
+      const before = phone.deviceCalls;
+      await first.release();
+      assert.equal(registry().reservations, undefined);
+      const second = await take('b');
+      assert.equal(phone.deviceCalls - before, 4);
+      await second.release();
+    }
+  });
+
+  test('no command uses a device before its hand-over is done, even if acquire was killed', async (t) => {
+    const { phone, during, install, has, start, ok, fails, registry } = await lab(t);
+    const grantSlowly = async (cwd) => {
+      phone.latencyMs = () => (registry().leases.length > 0 ? 1000 : 0);
+      const taker = start(['device-lease', 'acquire'], { cwd });
+      await until('it is granted', () => registry().leases.length > 0);
+      return taker;
+    };
+    await during('a', () => install(SHOP));
+    const killed = await grantSlowly('b');
+    killed.child.kill('SIGKILL');
+    await killed.exited;
+    phone.latencyMs = 0;
+    for (const line of ['device-tap 10,10', 'device-ui', 'device-lease exec -- true'])
+      await fails(123, /as its last holder left it.*\n.*acquire again/, line, { cwd: 'b' });
+    await ok('device-lease acquire && device-tap 10,10', { cwd: 'b' });
+    assert.deepEqual(has(SHOP), []);
+    install(SHOP);
+    await ok('device-lease release', { cwd: 'b' });
+
+    // A command that comes while acquire is at work waits for it.
+    const slow = await grantSlowly('a');
+    const command = start('device-lease exec -- echo ran', { cwd: 'a' });
+    phone.latencyMs = 300;
+    await command.prints(/ran/);
+    assert.deepEqual(has(SHOP), []);
+    await Promise.all([slow.done, command.done]);
+  });
 
   test('a worktree finds its apps under any of its names, and is told once they have gone', async (t) => {
     const { phone, during, install, has, notices } = await lab(t);

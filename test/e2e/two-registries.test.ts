@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
 import {
   cpSync,
   existsSync,
@@ -12,6 +13,9 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
+import { acquire } from '../../lib/client/index.js';
+import { AndroidDriver } from '../../lib/drivers/android/driver.js';
+import { finishBackgroundWork } from '../../lib/processes/before-exit.js';
 import { signalProcess } from '../../lib/processes/stop.js';
 import { ONE_PHONE, rig, TWO_PHONES, until } from '../support/rig.js';
 
@@ -165,11 +169,15 @@ describe('two registries', { concurrency: 3 }, () => {
     assert.ok(JSON.parse(textOf(copiesOn(phone)[0])).endsAt > Date.parse(expiresAt));
 
     // After a long pause, use extends the copy.
-    editRegistry(r, ({ reservations }) =>
-      Object.assign(reservations[0].onDevice, { until: Date.now() + 60_000 }),
-    );
+    const isExtended = () => r.registry().leases[0].expiresAt > Date.now() + 4.9 * 3_600_000;
+    const pause = () =>
+      editRegistry(r, ({ reservations }) => Object.assign(reservations[0].onDevice, { until: Date.now() + 60_000 }));
+    pause();
+    await r.ok('device-tap 10,10', { env: { MOBILE_DEVICE_DEBUG: '0' } });
+    assert.ok(isExtended());
+    pause();
     await r.ok('device-tap 10,10');
-    assert.ok(r.registry().leases[0].expiresAt > Date.now() + 4.9 * 3_600_000);
+    await until('the keeper has extended it', isExtended);
 
     await r.lab.unplug(phone);
     const { stderr } = await r.ok('device-lease renew --ttl 20h');
@@ -268,6 +276,7 @@ describe('two registries', { concurrency: 3 }, () => {
     rmSync(r.folder, { recursive: true });
     await r.ok(`umask 077; ${TAKE} --platform ios`);
     const [name] = readdirSync(r.folder);
+    const entry = JSON.parse(readFileSync(join(r.folder, name), 'utf8'));
     assert.deepEqual(
       [r.folder, join(r.folder, name)].map((path) => statSync(path).mode & 0o777),
       [0o777, 0o644],
@@ -277,7 +286,64 @@ describe('two registries', { concurrency: 3 }, () => {
     writeFileSync(join(r.folder, `${device},x,torn,1`), '{"key":');
     mkdirSync(join(r.folder, `${device},x,folder,1`));
     symlinkSync('nowhere', join(r.folder, `${device},x,link,1`));
+    const undo = [{ kind: 'settings', before: { locale: { value: 'de', saved: 7 } } }];
+    writeFileSync(join(r.folder, `${device},x,odd,1`), JSON.stringify({ ...entry, expiresAt: 0, undo }));
     await r.ok(`${TAKE} --platform ios`, r.bob);
     await r.fails(2, /absolute path/, 'device-lease list', { env: { MOBILE_DEVICE_RESERVATIONS: 'here' } });
   });
+});
+
+/** Holds back this process's next writing of a copy, as a slow device would. */
+function holdBack(t) {
+  const [asked, resumed] = [new AbortController(), new AbortController()];
+  const [wasAsked, wasResumed] = [once(asked.signal, 'abort'), once(resumed.signal, 'abort')];
+  const { reserve } = AndroidDriver.prototype;
+  t.mock.method(AndroidDriver.prototype, 'reserve', async function (...args) {
+    asked.abort();
+    await wasResumed;
+    return reserve.apply(this, args);
+  });
+  return { asked: wasAsked, resume: () => resumed.abort() };
+}
+
+describe('a copy that is slow to be written', () => {
+  test('a tap does not wait for its copy to be extended, and a copy that arrives after the release is removed', async (t) => {
+    const r = await registries(t, ONE_PHONE);
+    const [phone] = r.lab.phones;
+    const device = await acquire({ ...r.client('main'), ttl: '1h' });
+    const write = holdBack(t);
+    const end = Date.now() + 60_000;
+    editRegistry(r, ({ reservations }) => Object.assign(reservations[0].onDevice, { until: end }));
+    await device.tap({ x: 10, y: 10 });
+    await write.asked;
+    assert.equal(r.registry().leases[0].expiresAt, end);
+    await device.release();
+    write.resume();
+    await finishBackgroundWork();
+    assert.deepEqual(copiesOn(phone), []);
+  });
+
+  test('a clean-up that has something to put back changes nothing without its copy', async (t) => {
+    const r = await registries(t, ONE_PHONE);
+    const [phone] = r.lab.phones;
+    const before = phone.settings.font_scale;
+    const change = async () => {
+      const device = await acquire(r.client('main'));
+      phone.settings.font_scale = '1.3';
+      return device;
+    };
+    await (await change()).release();
+    assert.deepEqual([phone.settings.font_scale, copiesOn(phone)], [before, []]);
+
+    const device = await change();
+    const write = holdBack(t);
+    const released = device.release();
+    await write.asked;
+    await r.ok(TAKE, r.far);
+    write.resume();
+    await released;
+    assert.equal(phone.settings.font_scale, '1.3');
+    assert.equal(copiesOn(phone).length, 1);
+  });
+
 });

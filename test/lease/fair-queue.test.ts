@@ -196,3 +196,32 @@ test('no refusal tells an agent how to get a phone', () => {
     );
   assert.throws(() => table.acquire('ann'), /add --allow-physical/);
 });
+
+/** A device that has missed a listing is known only by its address. */
+const slow = ({ device: { deviceId } }) => ({
+  ...avd(deviceId, deviceId, { key: `adb:${deviceId}` }),
+  status: 'offline',
+  silence: 'brief',
+});
+
+test('a take-over that will not wait still gives the leased device its time to answer', () => {
+  const table = tableTop();
+  hold(table, 'ann');
+  table.devices = [slow(avd('A'))];
+  assert.equal(table.acquire('cy', { waitMs: 0 }).timedOut, true);
+  const taker = table.caller('bob', { waitMs: 0, takeOver: 'a demo' });
+  assert.equal(taker.step().timedOut, false);
+  table.devices = [avd('A')];
+  assert.equal(taker.step().lease.owner.id, 'bob');
+});
+
+test('a take-over ends no lease while a device that may be free has yet to answer', () => {
+  const table = tableTop();
+  hold(table, 'ann');
+  table.devices = [avd('A'), slow(avd('B'))];
+  const taker = table.caller('bob', { waitMs: 0, takeOver: 'a demo' });
+  taker.step();
+  table.devices = [avd('A'), avd('B')];
+  assert.equal(taker.step().lease.device.name, 'B');
+  assert.deepEqual(holders(table), ['ann', 'bob']);
+});

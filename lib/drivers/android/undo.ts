@@ -5,23 +5,33 @@ import type { Driver } from '../driver.js';
 import type { Host } from '../host.js';
 import { tellOfDoubt, tellOfRemoval, type UndoTable, type UndoTarget } from '../undo.js';
 import { removeForwards, removeReverses } from './adb/forwards.js';
+import { removingLine } from './adb/reservations.js';
 import { AdbServer } from './adb/server.js';
 import { DeviceShell, SCRATCH_PREFIX } from './adb/shell.js';
 import { forceStop } from './screen/helper/resident.js';
 import { restoreKeyboard } from './screen/keyboard.js';
 
 export function androidUndoTable(host: Host, driver: Driver): UndoTable {
-  const shellFor = ({ device, signal }: UndoTarget): DeviceShell => {
+  const shellFor = ({ device, signal, reservation }: UndoTarget): DeviceShell => {
     const relocate = async (): Promise<void> => {
       access.device = await driver.locate(access.device, signal);
     };
-    const access = { device, signal, confirm: async (): Promise<void> => {}, relocate };
+    const access = { device, signal, confirm: async (): Promise<void> => reservation?.confirm(), relocate };
     return new DeviceShell(host, access);
   };
   const locatedShell = async ({ device, signal }: UndoTarget): Promise<DeviceShell> =>
     shellFor({ device: await driver.locate(device, signal), signal });
   /** The listing of the apps reads the settings too, whose step comes next. */
   let justRead: Readings | undefined;
+  /** Reads the settings and these queries. Mostly that is the clean-up's last call, so it also ends the reservation. */
+  const readLast = async (target: UndoTarget, queries: string[]): Promise<(query: string) => string> => {
+    const { device, reservation, hasFailed } = target;
+    const settings = new (await import('./settings/settings.js')).AndroidSettings(shellFor(target), device);
+    const read = (ids: string[]) => settings.readWith(queries, { after: ids.length > 0 ? removingLine(ids) : undefined });
+    const { readings, outputOf } = await (reservation && !hasFailed ? reservation.giveUpWith(read) : read([]));
+    justRead = readings;
+    return outputOf;
+  };
   return {
     async remove(_, { device, launched, signal }) {
       await (await import('./emulator/emulator.js')).stopEmulator(host, device, launched, signal);
@@ -50,16 +60,11 @@ export function androidUndoTable(host: Host, driver: Driver): UndoTable {
       return (await ifRunning(host, device, remove)) ? undefined : 'after-boot';
     },
     async apps({ baseline }, target) {
-      const [{ parseAtEnd, queriesAtEnd }, { AndroidSettings }] = await Promise.all([
-        import('./apps/app-survey.js'),
-        import('./settings/settings.js'),
-      ]);
+      const { parseAtEnd, queriesAtEnd } = await import('./apps/app-survey.js');
       const { device } = target;
       let found: AppsAtEnd | undefined;
       const survey = async (): Promise<void> => {
-        const settings = new AndroidSettings(shellFor(target), device);
-        const { readings, outputOf } = await settings.readWith(queriesAtEnd(device.api));
-        justRead = readings;
+        const outputOf = await readLast(target, queriesAtEnd(device.api));
         const parsed = parseAtEnd(outputOf, baseline, device.api);
         found = typeof parsed === 'string' ? tellOfDoubt(host, device, parsed) : parsed;
       };
@@ -71,9 +76,11 @@ export function androidUndoTable(host: Host, driver: Driver): UndoTable {
         import('./settings/settings.js'),
       ]);
       const settings = new AndroidSettings(shellFor(target), target.device);
-      const isBack = await ifRunning(host, target.device, () =>
-        putBack(settings, before, target.signal, justRead),
-      );
+      const isBack = await ifRunning(host, target.device, async () => {
+        // A phone's step has only the settings that were changed, which mostly need putting back.
+        if (!justRead && target.device.kind === 'emulator') await readLast(target, []);
+        await putBack(settings, before, target.signal, justRead);
+      });
       return isBack ? undefined : 'after-boot';
     },
     async forwards(_, { device, signal }) {

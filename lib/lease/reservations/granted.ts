@@ -12,7 +12,7 @@ import { transact } from '../transact.js';
 import { keepReserved, type ReserveOutcome, removeLeftCopies, reserve } from './reserve.js';
 import { revokeOtherLease } from './revoke.js';
 
-/** Undefined if another registry has been quicker. The grant is then undone, with nothing to clean up. */
+/** Undefined if another registry has been quicker. A new grant is then undone, with nothing to clean up. */
 export async function reserveGranted(
   context: Context,
   granted: Granted,
@@ -49,8 +49,9 @@ export async function reserveGranted(
     const { token } = (all[index] as Granted).lease;
     const lease = findDeviceLease(state, token);
     if (lease && !lease.ended) loseTo(transaction, lease, rival);
-    const stored = findLease(state, token);
-    state.leases = state.leases.filter((each) => each !== stored);
+    // A lease that its owner had already may have commands running and steps to undo, and drains as any other.
+    const unused = granted.isNew ? findLease(state, token) : undefined;
+    state.leases = state.leases.filter((each) => each !== unused);
     return transaction;
   });
   await Promise.all(all.map(({ lease }) => removeLeftCopies(context, seen, lease.token)));

@@ -16,6 +16,7 @@ import { uniqueName } from '../../base/text.js';
 import { isoTime, sleep } from '../../base/time.js';
 import { CHECK_MS, UNSEEN_RUN_MS } from '../../base/timings.js';
 import { driverFor } from '../../drivers/index.js';
+import { finishBeforeExit } from '../../processes/before-exit.js';
 import type { Reservation } from '../../registry/reservation.js';
 import type { DeviceLease } from '../../registry/state.js';
 import type { Context } from '../context.js';
@@ -105,6 +106,23 @@ export async function extendReservation(
   return current;
 }
 
+/** The tokens whose copies this process is extending. */
+const extending = new Set<string>();
+
+/**
+ * Extends a copy beside whatever the holder does, and keeps no action waiting. Until the device has answered, the lease
+ * ends when the old copy allows. If another registry has the device, the holder's next check finds the lease ended.
+ */
+export function extendInBackground(context: Context, token: string): void {
+  if (extending.has(token)) return;
+  extending.add(token);
+  finishBeforeExit(
+    keepReserved(context, token)
+      .catch(ignoring('extending a reservation'))
+      .then(() => extending.delete(token)),
+  );
+}
+
 /** For a device that has been started anew, and may have lost its copy to a wipe or a snapshot. */
 export async function reserveAfterBoot(context: Context, token: string, signal?: AbortSignal): Promise<void> {
   await transact(context.registry, ({ state }) => {
@@ -114,18 +132,24 @@ export async function reserveAfterBoot(context: Context, token: string, signal?:
   await keepReserved(context, token, signal);
 }
 
+/** The first half of taking a reservation: the commit writes its file. A grant does this in its own commit. */
+export function announceReservation(
+  transaction: Transaction,
+  { token, device }: Pick<DeviceLease, 'token' | 'device'>,
+): void {
+  const { state } = transaction;
+  if (!isReservable(transaction, device) || reservationOf(state, token)) return;
+  state.id ??= uniqueName();
+  state.reservations = [...(state.reservations ?? []), { token, id: uniqueName(), revision: 0 }];
+}
+
 async function tryToReserve(context: Context, token: string, signal?: AbortSignal): Promise<Attempt> {
   const { registry } = context;
   let seen = await preview(registry);
   const device = findDeviceLease(seen.state, token)?.device;
   if (!device || !isReservable(seen, device)) return {};
   if (!reservationOf(seen.state, token)) {
-    const ids = { registry: uniqueName(), reservation: uniqueName() };
-    await transact(registry, ({ state }) => {
-      state.id ??= ids.registry;
-      if (!reservationOf(state, token))
-        state.reservations = [...(state.reservations ?? []), { token, id: ids.reservation, revision: 0 }];
-    });
+    await transact(registry, (transaction) => announceReservation(transaction, { token, device }));
     seen = await preview(registry);
   }
   const lease = findDeviceLease(seen.state, token);
@@ -154,16 +178,22 @@ async function tryToReserve(context: Context, token: string, signal?: AbortSigna
   }
 
   const passedOver = isNew && !lease.ended && !isDisposable(device) ? passOver(seen, lease) : [];
-  await transact(registry, (transaction) => {
+  const stands = await transact(registry, (transaction) => {
     const { state } = transaction;
     const current = reservationOf(state, token);
-    if (current?.id !== reservation.id) return;
+    if (current?.id !== reservation.id) return false;
     current.takenAt ??= Date.now();
     if (onDevice) current.onDevice = onDevice;
     applyReservedUntil(transaction, lease);
     for (const step of passedOver.flatMap(({ undo }) => undo))
       addStep(recordOf(state, recordKey(device)).undo, step);
+    return true;
   });
+  if (!stands) {
+    // The lease has been released while its copy was being written, so nobody else will remove that.
+    if (onDevice) await removeCopies(context, device, [reservation.id]);
+    return attempt;
+  }
   if (isNew && !lease.ended) {
     const folder = new ReservationFolder(registry.reservationFolder as string);
     folder.tidy(passedOver.map(({ id }) => id));

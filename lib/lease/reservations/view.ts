@@ -9,11 +9,15 @@ import { viewProcesses } from '../../processes/view.js';
 import {
   claimOf,
   type JudgedReservation,
+  othersText,
   type ReservationsView,
   type Revocation,
 } from '../rules/devices/reservations.js';
 import { CARRIED_STEPS, thisUser, type WrittenEntry } from './entry.js';
 import { deviceInName, localKey, type ReservationFile, type ReservationFolder } from './folder.js';
+
+/** A step that we take over is read by every command. All of a device's settings take a tenth of this. */
+const LONGEST_STEP = 16_000;
 
 interface Surroundings {
   /** Our own registry's. */
@@ -28,7 +32,7 @@ export function viewReservations(folder: ReservationFolder, around: Surroundings
       file &&
       attempt('reading a revocation', () => {
         const { by, why } = JSON.parse(folder.read(file) ?? '');
-        return { by: String(by), why: why ? String(why) : undefined };
+        return { by: othersText(by), why: why ? othersText(why) : undefined };
       })
     );
   };
@@ -113,11 +117,15 @@ function judge(
   };
 }
 
-/** A malformed step would make our own registry unreadable. */
+/** A malformed step would make our own registry unreadable, or fail every clean-up of the device. */
 function isCarried(step: UndoStep): boolean {
-  if (step.kind !== 'settings') return CARRIED_STEPS.includes(step.kind);
+  const isText = (value: unknown): boolean => typeof value === 'string';
+  if (JSON.stringify(step).length > LONGEST_STEP) return false;
+  if (step?.kind === 'instrumentation')
+    return step.spared === undefined || (Array.isArray(step.spared) && step.spared.every(isText));
+  if (step?.kind !== 'settings') return CARRIED_STEPS.includes(step?.kind);
   return (
     step.before instanceof Object &&
-    Object.values(step.before).every((each) => typeof each?.value === 'string')
+    Object.values(step.before).every((each) => isText(each?.value) && isText(each.saved ?? ''))
   );
 }

@@ -16,7 +16,7 @@ import { isTaken, type UncleanDevice, uncleanDevice } from './devices/records.js
 import { awaitedPids } from './expire.js';
 import { byPreference, type Criteria, mightFit, mismatch, objection } from './fit.js';
 import { addToHistory, recordEvent } from './history.js';
-import { reconcile, withAbsentDevices, withoutFreshInstances } from './inventory.js';
+import { isYetToAnswer, reconcile, withAbsentDevices, withoutFreshInstances } from './inventory.js';
 import { deviceLeases, leaseOn, storedLease } from './leases.js';
 import { leasesAround } from './lifecycle.js';
 import { forbiddenPids } from './other-users.js';
@@ -67,7 +67,10 @@ export function tryAcquire(
   const deadline = request.deadline ?? now + request.waitMs;
   const left = leftForSeniors(transaction, request, fitting);
   // A slow device gets its time to answer, even with --wait 0. No emulator is started meanwhile: the host may be overloaded.
-  const isAsking = left.size > 0 || fitting.some(({ silence }) => silence === 'brief');
+  // A leased one could not be granted anyway, and so is waited for only by a take-over.
+  const takesOver = request.takeOver !== undefined;
+  const isAsking =
+    left.size > 0 || fitting.some((each) => each.silence === 'brief' || (takesOver && isYetToAnswer(each, found)));
   const readyEach = fittingEach.map((devices) => {
     const lastKey = devices[0] && lastDeviceOf(state, request.owner, devices[0].device.platform);
     const usable = devices
@@ -108,9 +111,12 @@ export function tryAcquire(
     const seen = offeredKeys(waiter).flatMap((key) => ready.find(({ device }) => device.key === key) ?? []);
     return seen.length === waiter.offer?.keys.length ? seen : undefined;
   };
-  if (!claimable() && request.takeOver !== undefined) takeOver(transaction, request, ready);
-  else if (!claimable() && request.waitMs > 0 && request.holder !== 'maintenance')
-    endIdleLeases(transaction, waiter, keysOf(ready));
+  // Nobody's lease is ended while a device that has yet to answer may turn out to be free.
+  if (!claimable() && !isAsking) {
+    if (takesOver) takeOver(transaction, request, ready);
+    else if (request.waitMs > 0 && request.holder !== 'maintenance')
+      endIdleLeases(transaction, waiter, keysOf(ready));
+  }
   const offered = claimable();
   if (offered) return grant(transaction, request, offered);
   refuseDeadlock(transaction, waiter);
@@ -119,7 +125,7 @@ export function tryAcquire(
   const standing = { place: 1 + ahead.length, turn: 1 + ahead.filter((each) => !isKept(each)).length };
   const mustListAgain = waiter.offer !== undefined;
   const timedOut = now >= givesUpAt && !isAsking;
-  const mayComeBack = request.holder !== 'maintenance' && request.takeOver === undefined;
+  const mayComeBack = request.holder !== 'maintenance' && !takesOver;
   const keepsPlace = timedOut && mayComeBack && (request.waitMs > 0 || waiter.hasReturned === true);
   if (keepsPlace) keepPlace(transaction, waiter, 'timed-out');
   else if (timedOut) leaveQueue(transaction, id);

@@ -72,11 +72,18 @@ function isInstanceOf(leased: DeviceInfo, device: DeviceInfo): boolean {
   return withoutInstance(leased.key) === device.key && leased.deviceId === device.deviceId;
 }
 
+/** Whether a device that is listed as away has only not had its time to say who it is. */
+export function isYetToAnswer({ device, status }: FoundDevice, found: readonly FoundDevice[]): boolean {
+  return status === 'offline' && atAddressOf(device, found)?.silence === 'brief';
+}
+
+function atAddressOf({ deviceId, host }: DeviceInfo, found: readonly FoundDevice[]): FoundDevice | undefined {
+  return found.find(({ device }) => device.deviceId === deviceId && device.host === host);
+}
+
 /** A leased device that hangs is still at its address, though it cannot say who it is. */
-export function whyAbsent({ deviceId, host }: DeviceInfo, found: readonly FoundDevice[]): string {
-  return (
-    found.find(({ device }) => device.deviceId === deviceId && device.host === host)?.problem ?? 'is away'
-  );
+export function whyAbsent(device: DeviceInfo, found: readonly FoundDevice[]): string {
+  return atAddressOf(device, found)?.problem ?? 'is away';
 }
 
 /**

@@ -23,6 +23,13 @@ interface Answers {
   outputOf(query: string): string;
 }
 
+interface LinesAround {
+  /** Changes the device, before the queries. */
+  action?: string;
+  /** Runs after the last query, and needs no lease. */
+  after?: string;
+}
+
 function entryFor(name: string): Entry | undefined {
   const [, app] = name.split(':');
   return app ? appLocale(app) : TABLE[name as SettingName];
@@ -46,7 +53,7 @@ export class AndroidSettings implements Settings {
     const baseline = uniqueName();
     const { readings, outputOf } = await this.readWith(
       [CLOCK, INSTRUMENTATIONS, dialog, ...(appWork ? [USERS_APPS, saveBaseline(baseline)] : [])],
-      appWork?.clears && clearScreen(appWork.clears.running),
+      { action: appWork?.clears && clearScreen(appWork.clears.running) },
     );
     const [, seconds, ms = '000', local] =
       /^(\d+)\.(\d{3})?\S* (\d\d-\d\d [\d:]+)$/m.exec(outputOf(CLOCK)) ?? [];
@@ -67,9 +74,9 @@ export class AndroidSettings implements Settings {
     };
   }
 
-  /** Every setting and these further queries, in one call. `action` runs before them. */
-  readWith(queries: string[], action?: string): Promise<Answers> {
-    return this.#ask(Object.keys(TABLE), queries, action);
+  /** Every setting and these further queries, in one call. */
+  readWith(queries: string[], around: LinesAround): Promise<Answers> {
+    return this.#ask(Object.keys(TABLE), queries, around);
   }
 
   dismissHangDialog(): Promise<boolean> {
@@ -132,9 +139,9 @@ export class AndroidSettings implements Settings {
   }
 
   /** Makes one call to the device, however many settings are asked for. */
-  async #ask(names: string[], more: string[] = [], action?: string): Promise<Answers> {
+  async #ask(names: string[], more: string[] = [], { action, after }: LinesAround = {}): Promise<Answers> {
     const asked = [...more, ...names.flatMap((name) => entryFor(name)?.queries ?? [])];
-    const queries = [...new Set(action ? [action, ...asked] : asked)];
+    const queries = [...new Set([action ?? [], asked, after ?? []].flat())];
     const mark = uniqueName();
     const line = queries.join(`; echo ${mark}; `) || ':';
     const { text } = await (action ? this.#shell.act(line) : this.#shell.ask(line));

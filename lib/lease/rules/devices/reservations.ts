@@ -13,6 +13,8 @@ import { CLEANUP_MS, DRAIN_PATIENCE_MS, RESERVE_AHEAD_MS, UNSEEN_RUN_MS } from '
 import type { DeviceLease, Lease, State } from '../../../registry/state.js';
 import type { Transaction } from '../transaction.js';
 
+const LONGEST_OTHERS_TEXT = 500;
+
 type Reservation = NonNullable<State['reservations']>[number];
 
 /** A reservation in this machine's folder, as judged by its processes and its time. */
@@ -75,6 +77,11 @@ export function rivalsOnDevice(
   );
 }
 
+/** Another registry's words go into our state and our messages, and so are kept short. */
+export function othersText(value: unknown): string {
+  return String(value).slice(0, LONGEST_OTHERS_TEXT);
+}
+
 export function claimOf(holder: OtherHolder, expiresInMs: number, details: Partial<Claim['lease']>): Claim {
   const { owner, label, user, pid } = holder;
   return {
@@ -82,7 +89,7 @@ export function claimOf(holder: OtherHolder, expiresInMs: number, details: Parti
     pid: Number.isInteger(pid) ? (pid as number) : null,
     workspace: null,
     lease: {
-      ...{ owner: String(owner), label: label ? String(label) : null, user: String(user) },
+      ...{ owner: othersText(owner), label: label ? othersText(label) : null, user: othersText(user) },
       ...{ expiresInMs: Math.max(0, Math.round(expiresInMs)), isHere: false, awaited: [], ...details },
     },
   };
@@ -134,13 +141,14 @@ export function copyStatus(transaction: Transaction, lease: DeviceLease): 'missi
   const { device, token, ended } = lease;
   if (device.platform !== 'android' || device.deviceId === '' || !isReservable(transaction, device))
     return 'fine';
-  const copy = reservationOf(state, token)?.onDevice;
+  const { onDevice: copy, cleanups = 0 } = reservationOf(state, token) ?? {};
   if (!copy || (copy.folderId && copy.folderId !== folderFor(transaction, device))) return 'missing';
   const aheadMs = copy.until - wantedUntil(now, lease);
   if (ended) {
     // A registry that has seen the lease end may have had the device since, and removed our copy.
     const endedAt = Math.min(lease.expiresAt, ended.at);
-    return aheadMs < 0 || now > endedAt + DRAIN_PATIENCE_MS ? 'missing' : 'fine';
+    // So may an earlier try at this clean-up.
+    return aheadMs < 0 || now > endedAt + DRAIN_PATIENCE_MS || cleanups > 1 ? 'missing' : 'fine';
   }
   return aheadMs < RESERVE_AHEAD_MS || aheadMs > 2 * leadMs(lease) ? 'behind' : 'fine';
 }
