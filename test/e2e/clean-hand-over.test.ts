@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, test } from 'node:test';
@@ -205,19 +206,20 @@ describe('a clean hand-over', { concurrency: 3 }, () => {
   });
 
   test('the files that put left go, but not one that was there before or has changed', async (t) => {
-    const { phone, during, write } = await lab(t);
+    const { phone, during, write, worktree } = await lab(t);
     write({ 'a.txt': 'ours' }, 'a');
     const shared = (name) => join(phone.root, 'sdcard/Download', name);
     const inApp = join(phone.packages.dataFolder(RESIDENT), 'files/a.txt');
     save(shared('old'));
+    const edited = `${createHash('sha256').update(readFileSync(join(worktree('a'), 'a.txt'))).digest('hex')}.txt`;
     await during('a', async ({ system }) => {
-      for (const name of ["it's new", "it's new", 'old', 'edited'])
+      for (const name of ["it's new", "it's new", 'old', edited])
         await system.putFile('a.txt', `Download/${name}`);
       await system.putFile('a.txt', undefined, { app: RESIDENT });
     });
-    save(shared('edited'), 'mine');
+    save(shared(edited), 'mine');
     const there = () =>
-      [shared("it's new"), inApp, shared('old'), shared('edited')].map((path) => existsSync(path));
+      [shared("it's new"), inApp, shared('old'), shared(edited)].map((path) => existsSync(path));
     await during('a');
     assert.deepEqual(there(), [true, true, true, true]);
     await during('b');

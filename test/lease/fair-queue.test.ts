@@ -225,3 +225,11 @@ test('a take-over ends no lease while a device that may be free has yet to answe
   assert.equal(taker.step().lease.device.name, 'B');
   assert.deepEqual(holders(table), ['ann', 'bob']);
 });
+
+test("another's throw-away emulator that is slow to answer does not make a request fail as unfit", () => {
+  const table = tableTop();
+  const lease = hold(table, 'ann');
+  table.apply(({ state }) => Object.assign(storedLease(state, lease).devices[0].device, { isFresh: true }));
+  table.devices = [slow(avd('A'))];
+  assert.equal(table.acquire('bob', { waitMs: 0 }).timedOut, false);
+});

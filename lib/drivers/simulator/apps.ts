@@ -21,8 +21,9 @@ import type {
 } from '../apps.js';
 import { blankDump } from '../blank-screen.js';
 import type { Host } from '../host.js';
-import { complaintOf, requireTool, runTool, type ToolResult } from '../tool.js';
-import { hashBundle, isSameBundle } from './bundle-hash.js';
+import { complaintOf, runTool, type ToolResult } from '../tool.js';
+import { hashBundle, isSameBundle } from './bundles/hash.js';
+import { type Bundle, findPlutil, listBundles } from './bundles/list.js';
 import { SimulatorControls } from './controls.js';
 import { epochMsOf, readReports } from './crashes.js';
 import { lastExit, readLog } from './log.js';
@@ -36,15 +37,6 @@ const LATEST_REPORT_MS = 60_000;
 const MAX_PUSH_BYTES = 4096;
 const SERVICES =
   'all calendar contacts contacts-limited location location-always photos photos-add media-library microphone motion reminders siri';
-
-interface Bundle {
-  ApplicationType?: string;
-  CFBundleDisplayName?: string;
-  CFBundleName?: string;
-  CFBundleExecutable?: string;
-  CFBundleVersion?: string;
-  Path?: string;
-}
 
 export class SimulatorApps implements Apps {
   readonly #host: Host;
@@ -239,16 +231,13 @@ export class SimulatorApps implements Apps {
 
   /** `listapps` prints an old kind of property list, and has no flag for JSON. */
   #installed(): Promise<Record<string, Bundle>> {
-    this.#bundles ??= this.#simulator.ask('listapps').then(({ stdout }) => this.#asJson(stdout));
+    // A wrapper asks this too, and must not load execa, which would make its command's streams non-blocking.
+    this.#bundles ??= listBundles(this.#host, this.#simulator, (...call) => this.#access.runTool(...call));
     return this.#bundles;
   }
 
-  get #plutilPath(): string {
-    return requireTool('plutil', this.#host, 'It is part of macOS.');
-  }
-
   #plutil(args: string[], path: string): Promise<ToolResult> {
-    return runTool(this.#plutilPath, [...args, '-o', '-', '--', path], this.#host, { timeoutMs: 30_000 });
+    return runTool(findPlutil(this.#host), [...args, '-o', '-', '--', path], this.#host, { timeoutMs: 30_000 });
   }
 
   /** Only that key, since a list with dates or data in it cannot be converted to JSON. */
@@ -258,20 +247,6 @@ export class SimulatorApps implements Apps {
     throw usageError(
       `${path} cannot be read: ${complaintOf(result)}`,
       'Give the .app that a simulator build made.',
-    );
-  }
-
-  /** A wrapper asks this too, and must not load execa, which would make its command's streams non-blocking. */
-  async #asJson(list: string): Promise<Record<string, Bundle>> {
-    const result = await this.#access.runTool(this.#plutilPath, ['-convert', 'json', '-o', '-', '--', '-'], {
-      timeoutMs: 30_000,
-      input: list,
-    });
-    if (result.status === 0) return JSON.parse(result.stdout);
-    throw new DeviceLeaseError(
-      'TOOL_FAILED',
-      `simctl's list of apps cannot be read: ${complaintOf(result)}`,
-      'Try again.',
     );
   }
 }

@@ -64,7 +64,11 @@ export function withAbsentDevices(state: State, seen: readonly FoundDevice[]): F
     absent.some(({ deviceId, host }) => deviceId === device.deviceId && host === device.host);
   return [
     ...found.filter((each) => !standsIn(each)),
-    ...absent.map((device): FoundDevice => ({ device, status: 'offline' })),
+    ...absent.map((device): FoundDevice => {
+      // A throw-away emulator hides its AVD, which others may have, until it has answered.
+      const isAwaited = device.isFresh && atAddressOf(device, found)?.silence === 'brief';
+      return { device, status: 'offline', ...(isAwaited && { silence: 'brief' }) };
+    }),
   ];
 }
 

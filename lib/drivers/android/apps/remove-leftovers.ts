@@ -43,7 +43,8 @@ async function removeFile(
 ): Promise<void> {
   const file = quote(app ? `./${path}` : path);
   const rescan = !app && SHARED_STORAGE.test(path) ? ` && ${quoteCommand(mediaScanWords(path, api))}` : '';
-  const line = `case "$(sha256sum ${file} 2>/dev/null)" in *${hash}*) rm ${file}${rescan}; [ ! -e ${file} ] || echo it stays ;; esac`;
+  // The name follows the sum, and may contain the hash of the file's first content.
+  const line = `case "$(sha256sum ${file} 2>/dev/null)" in ${hash}*) rm ${file}${rescan}; [ ! -e ${file} ] || echo it stays ;; esac`;
   const user = app && (await packages.user());
   // An app that has gone makes run-as fail, and has taken the file with it.
   const asApp =

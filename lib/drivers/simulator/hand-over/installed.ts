@@ -5,7 +5,8 @@ import { dirname, join } from 'node:path';
 import { DeviceLeaseError } from '../../../base/errors.js';
 import type { SurveyedApp } from '../../../base/leftovers.js';
 import type { Host } from '../../host.js';
-import { complaintOf, requireTool, runTool } from '../../tool.js';
+import { complaintOf, runTool } from '../../tool.js';
+import { findPlutil, listBundles } from '../bundles/list.js';
 import { dataFolderOf } from '../simctl.js';
 import type { Simulator } from '../simulator.js';
 
@@ -19,9 +20,8 @@ export async function listRunningSimulator(
   host: Host,
   simulator: Simulator,
 ): Promise<{ all: string[]; users: UsersApps }> {
-  const { stdout } = await simulator.ask('listapps');
-  const bundles = Object.entries<{ ApplicationType?: string; Path?: string }>(
-    JSON.parse(await plutil(host, ['-convert', 'json'], '-', stdout)),
+  const bundles = Object.entries(
+    await listBundles(host, simulator, (path, args, options) => runTool(path, args, host, options)),
   );
   // Every simulator has the system's apps, once it is ready.
   if (!bundles.some(([, { ApplicationType }]) => ApplicationType === 'System'))
@@ -45,8 +45,8 @@ export async function listStoppedSimulator(
   for (const { name } of containers.filter((entry) => entry.isDirectory()))
     for (const bundle of readdirSync(join(root, name)).filter((each) => each.endsWith('.app'))) {
       const path = join(root, name, bundle);
-      const id = await plutil(host, ['-extract', 'CFBundleIdentifier', 'raw'], join(path, 'Info.plist'));
-      apps.push(...appAt(id.trim(), path));
+      const id = await bundleIdAt(host, path);
+      apps.push(...appAt(id, path));
     }
   return Object.fromEntries(apps);
 }
@@ -63,10 +63,10 @@ export function shortNameOf(id: string): string {
   return createHash('sha256').update(id).digest('base64url').slice(0, 4);
 }
 
-async function plutil(host: Host, args: string[], path: string, input?: string): Promise<string> {
-  const program = requireTool('plutil', host, 'It is part of macOS.');
-  const result = await runTool(program, [...args, '-o', '-', '--', path], host, { timeoutMs: 30_000, input });
-  if (result.status === 0) return result.stdout;
+async function bundleIdAt(host: Host, path: string): Promise<string> {
+  const args = ['-extract', 'CFBundleIdentifier', 'raw', '-o', '-', '--', join(path, 'Info.plist')];
+  const result = await runTool(findPlutil(host), args, host, { timeoutMs: 30_000 });
+  if (result.status === 0) return result.stdout.trim();
   throw unlisted(complaintOf(result));
 }
 

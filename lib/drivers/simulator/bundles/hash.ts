@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { createReadStream, lstatSync, readdirSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import type { AppBuild } from '../apps.js';
+import type { AppBuild } from '../../apps.js';
 
 /** Of every file with its name. The executable alone would miss a new script bundle or a debug build's library. */
 export async function hashBundle(folder: string, signal: AbortSignal): Promise<string> {
