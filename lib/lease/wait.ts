@@ -87,10 +87,19 @@ async function waitForGrant(
   const waited = stopwatch();
   let outcome = await attempt();
   if ('lease' in outcome) return outcome;
-  const takesOver = request.takeOver !== undefined && outcome.blockers.some(({ claim }) => claim?.lease);
-  const patient = takesOver ? { ...request, waitMs: Math.max(request.waitMs, HAND_OVER_MS) } : request;
-  if (takesOver || !outcome.timedOut)
-    outcome = await queue(context, patient, outcome, { devices, wishes, waited, signal: source.signal });
+  const waiting = { devices, wishes, waited, signal: source.signal };
+  const takesOver = ({ blockers }: Busy): boolean =>
+    request.takeOver !== undefined && blockers.some(({ claim }) => claim?.lease);
+  if (!takesOver(outcome) && !outcome.timedOut) outcome = await queue(context, request, outcome, waiting);
+  if ('lease' in outcome) return outcome;
+  // That another registry has the device may show only now, if that was slow to answer.
+  if (takesOver(outcome))
+    outcome = await queue(
+      context,
+      { ...request, waitMs: Math.max(request.waitMs, HAND_OVER_MS) },
+      outcome,
+      waiting,
+    );
   if ('lease' in outcome) return outcome;
 
   // A caller that will not queue still clears up after a dead holder, or nobody ever would.
@@ -109,7 +118,12 @@ async function waitForGrant(
 }
 
 /** Applies the granting rule. A new lease gets, in the same commit, what keeps others off its devices until they are ready. */
-function askOnce(transaction: Transaction, request: Request, wishes: Wishes, found: FoundDevice[]): Granted | Busy {
+function askOnce(
+  transaction: Transaction,
+  request: Request,
+  wishes: Wishes,
+  found: FoundDevice[],
+): Granted | Busy {
   const outcome = tryAcquire(transaction, request, wishes.withClaims(transaction, found));
   if ('lease' in outcome && outcome.isNew)
     for (const { lease } of [outcome, ...(outcome.others ?? [])]) {

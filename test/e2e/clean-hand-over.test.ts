@@ -211,7 +211,9 @@ describe('a clean hand-over', { concurrency: 3 }, () => {
     const shared = (name) => join(phone.root, 'sdcard/Download', name);
     const inApp = join(phone.packages.dataFolder(RESIDENT), 'files/a.txt');
     save(shared('old'));
-    const edited = `${createHash('sha256').update(readFileSync(join(worktree('a'), 'a.txt'))).digest('hex')}.txt`;
+    const edited = `${createHash('sha256')
+      .update(readFileSync(join(worktree('a'), 'a.txt')))
+      .digest('hex')}.txt`;
     await during('a', async ({ system }) => {
       for (const name of ["it's new", "it's new", 'old', edited])
         await system.putFile('a.txt', `Download/${name}`);

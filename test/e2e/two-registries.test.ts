@@ -171,7 +171,9 @@ describe('two registries', { concurrency: 3 }, () => {
     // After a long pause, use extends the copy.
     const isExtended = () => r.registry().leases[0].expiresAt > Date.now() + 4.9 * 3_600_000;
     const pause = () =>
-      editRegistry(r, ({ reservations }) => Object.assign(reservations[0].onDevice, { until: Date.now() + 60_000 }));
+      editRegistry(r, ({ reservations }) =>
+        Object.assign(reservations[0].onDevice, { until: Date.now() + 60_000 }),
+      );
     pause();
     await r.ok('device-tap 10,10', { env: { MOBILE_DEVICE_DEBUG: '0' } });
     assert.ok(isExtended());
@@ -234,6 +236,8 @@ describe('two registries', { concurrency: 3 }, () => {
     await session.prints(/running/);
     const next = r.start('device-lease acquire --wait 1m', { cwd: 'next' });
     await next.says(/place 1/);
+    // The device misses the first listing.
+    r.lab.phones[0].latencyMs = 400;
     await r.ok(`${TAKE} --take-over --reason demo`, r.bob);
     assert.equal((await session.done).status, 123);
     assert.match(session.stderr, /taken back by .*: demo/);
@@ -345,5 +349,4 @@ describe('a copy that is slow to be written', () => {
     assert.equal(phone.settings.font_scale, '1.3');
     assert.equal(copiesOn(phone).length, 1);
   });
-
 });

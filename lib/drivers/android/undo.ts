@@ -27,8 +27,11 @@ export function androidUndoTable(host: Host, driver: Driver): UndoTable {
   const readLast = async (target: UndoTarget, queries: string[]): Promise<(query: string) => string> => {
     const { device, reservation, hasFailed } = target;
     const settings = new (await import('./settings/settings.js')).AndroidSettings(shellFor(target), device);
-    const read = (ids: string[]) => settings.readWith(queries, { after: ids.length > 0 ? removingLine(ids) : undefined });
-    const { readings, outputOf } = await (reservation && !hasFailed ? reservation.giveUpWith(read) : read([]));
+    const read = (ids: string[]) =>
+      settings.readWith(queries, { after: ids.length > 0 ? removingLine(ids) : undefined });
+    const { readings, outputOf } = await (reservation && !hasFailed
+      ? reservation.giveUpWith(read)
+      : read([]));
     justRead = readings;
     return outputOf;
   };

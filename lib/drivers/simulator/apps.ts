@@ -237,7 +237,9 @@ export class SimulatorApps implements Apps {
   }
 
   #plutil(args: string[], path: string): Promise<ToolResult> {
-    return runTool(findPlutil(this.#host), [...args, '-o', '-', '--', path], this.#host, { timeoutMs: 30_000 });
+    return runTool(findPlutil(this.#host), [...args, '-o', '-', '--', path], this.#host, {
+      timeoutMs: 30_000,
+    });
   }
 
   /** Only that key, since a list with dates or data in it cannot be converted to JSON. */

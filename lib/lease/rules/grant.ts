@@ -70,7 +70,8 @@ export function tryAcquire(
   // A leased one could not be granted anyway, and so is waited for only by a take-over.
   const takesOver = request.takeOver !== undefined;
   const isAsking =
-    left.size > 0 || fitting.some((each) => each.silence === 'brief' || (takesOver && isYetToAnswer(each, found)));
+    left.size > 0 ||
+    fitting.some((each) => each.silence === 'brief' || (takesOver && isYetToAnswer(each, found)));
   const readyEach = fittingEach.map((devices) => {
     const lastKey = devices[0] && lastDeviceOf(state, request.owner, devices[0].device.platform);
     const usable = devices

@@ -25,7 +25,10 @@ export async function listBundles(
   run: DeviceAccess['runTool'],
 ): Promise<Record<string, Bundle>> {
   const { stdout: input } = await simulator.ask('listapps');
-  const result = await run(findPlutil(host), ['-convert', 'json', '-o', '-', '--', '-'], { timeoutMs: 30_000, input });
+  const result = await run(findPlutil(host), ['-convert', 'json', '-o', '-', '--', '-'], {
+    timeoutMs: 30_000,
+    input,
+  });
   if (result.status === 0) return JSON.parse(result.stdout);
   throw new DeviceLeaseError(
     'TOOL_FAILED',
