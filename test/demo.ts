@@ -14,23 +14,32 @@ const shorten = (text) =>
 const indent = (text) => shorten(text).replace(/^(?=.)/gm, '    ');
 const say = (text) => console.log(`\n# ${text}`);
 
+// Each line runs in a new shell, so a worktree's variables are kept in a file, as its terminal would keep them.
 async function type(worktree, line, expectedStatus = 0) {
   console.log(`${worktree}$ ${line}`);
-  const { stdout, status } = await r.run(`exec 2>&1; ${line}`, { cwd: worktree });
+  const saved = `../${worktree}.variables`;
+  const { stdout, status } = await r.run(
+    `exec 2>&1; [ ! -f ${saved} ] || . ${saved}; trap 'export -p > ${saved}' EXIT; ${line}`,
+    { cwd: worktree },
+  );
   process.stdout.write(indent(stdout));
   if (status !== expectedStatus) throw new Error(`that exited ${status}`);
 }
 
 try {
   say(
-    `Two virtual phones, behind ${r.lab.adb.program ? 'a private adb server' : 'a stand-in for adb'}. Two worktrees take one each.`,
+    `Two virtual phones, behind ${r.lab.adb.program ? 'a private adb server' : 'a stand-in for adb'}. Two worktrees confine their shells, and take one each.`,
   );
-  await type('login', 'eval "$(device-lease acquire --label login-tests)"');
-  await type('search', 'eval "$(device-lease acquire)"');
+  await type('login', 'eval "$(device-lease env)"');
+  await type('login', 'device-lease acquire --label login-tests > /dev/null');
+  await type('search', 'eval "$(device-lease env)"');
+  await type('search', 'device-lease acquire > /dev/null');
 
-  say('The same command reaches a different phone from each.');
-  for (const worktree of ['login', 'search'])
-    await type(worktree, 'device-lease exec -- adb shell getprop ro.boot.qemu.avd_name');
+  say('Plain adb sees one phone in each, and the same command reaches a different one.');
+  for (const worktree of ['login', 'search']) {
+    await type(worktree, 'adb devices');
+    await type(worktree, 'adb shell getprop ro.boot.qemu.avd_name');
+  }
 
   say('The first looks at its screen and signs in, recording each step.');
   r.lab.env.MOBILE_SECRET_PASSWORD = 'correct-horse';
@@ -56,7 +65,7 @@ try {
   process.stdout.write(`checkout:\n${indent(third.stdout)}`);
 
   say('Without its lease, the first can no longer act.');
-  await type('login', 'device-lease exec -- adb shell true', 123);
+  await type('login', 'adb shell true', 1);
   await type('search', 'device-lease release');
   await type('search', 'device-lease events');
 } finally {
