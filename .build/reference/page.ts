@@ -100,7 +100,7 @@ export async function referencePage(root) {
       '# Reference',
       '',
       'You want to look up a command, a flag, a variable or a field of JSON. `--help` prints the same for one command, with examples.',
-      'Exit statuses are in [Scripting](scripting.md#exit-statuses). `npm run reference` writes this page from the source.',
+      '[Exit statuses](#exit-statuses) and other tables are at the end. `npm run reference` writes this page from the source.',
       '',
       '## Commands',
       '',

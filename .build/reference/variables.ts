@@ -4,9 +4,10 @@ export const READ = {
   'MOBILE_DEVICE_OWNER MOBILE_DEVICE_TOKEN MOBILE_DEVICE_PLATFORM MOBILE_DEVICE_AS MOBILE_DEVICE_BACKEND':
     'defaults for `--owner`, `--token`, `--platform`, `--as` and `--backend`',
   MOBILE_DEVICE_AGENT: "the agent's session to act as, or `none`. Default: the one that the command runs in",
-  MOBILE_DEVICE_SOCKET: "in a container or a sandbox: [the lease's socket](containers.md)",
+  MOBILE_DEVICE_SOCKET: "in a container or a sandbox: [the lease's socket](scripts.md#containers)",
   MOBILE_DEVICE_PROFILE: 'the default for [`--profile`](configuration.md#profiles)',
-  MOBILE_AVD_POOL_PREFIX: "the default for `--avd-prefix`, which names [the pool's](pool.md) AVDs",
+  MOBILE_AVD_POOL_PREFIX:
+    "the default for `--avd-prefix`, which names [the pool's](devices.md#devices-on-demand) AVDs",
   MOBILE_DEVICE_EVENT_LINK: 'the default for [`event --link`](apps.md#events)',
   MOBILE_DEVICE_CONFIG: 'another [configuration](configuration.md) file',
   MOBILE_DEVICE_LEASE_DIR:
@@ -20,7 +21,7 @@ export const READ = {
     '`1` writes a [debug log](install.md#reporting-a-fault) to stderr, and a path appends it to that file',
   MOBILE_SECRET_NAME: 'what [`%name%`](screen.md#secrets) types',
   'BROWSERSTACK_USERNAME BROWSERSTACK_ACCESS_KEY WEBDRIVER_USERNAME WEBDRIVER_ACCESS_KEY':
-    'the account for [hosted devices](hosted.md)',
+    'the account for [hosted devices](devices.md#hosted-devices)',
   'GH_TOKEN GITHUB_TOKEN GITHUB_SERVER_URL GITHUB_API_URL':
     'for [installing from GitHub Actions](builds.md#from-github-actions)',
   'ADB_SERVER_SOCKET ANDROID_ADB_SERVER_ADDRESS ANDROID_ADB_SERVER_PORT': 'the adb server, as adb reads them',
@@ -31,18 +32,19 @@ export const SET = {
   'MOBILE_DEVICE_ID MOBILE_DEVICE_NAME MOBILE_DEVICE_PLATFORM MOBILE_DEVICE_OWNER MOBILE_DEVICE_TOKEN':
     'the lease',
   MOBILE_DEVICE_AS: 'its name, if it is a [named lease](sharing.md#named-leases)',
-  MOBILE_DEVICE_PORT: "[the worktree's port](build-scripts.md#a-port-for-each-worktree)",
+  MOBILE_DEVICE_PORT: "[the worktree's port](limits.md#a-port-for-each-worktree)",
   MOBILE_DEVICE_COUNT:
     'the size of a [group](sharing.md#several-devices-at-once), whose devices have numbered variables, such as `MOBILE_DEVICE_ID_2`',
   'MOBILE_DEVICE_SHARD MOBILE_DEVICE_SHARDS':
     'which [shard](sharing.md#shards) this is, from 1, and of how many',
-  'MOBILE_DEVICE_HUB_URL MOBILE_DEVICE_SESSION_ID': "a [hosted device's](hosted.md) WebDriver session",
+  'MOBILE_DEVICE_HUB_URL MOBILE_DEVICE_SESSION_ID':
+    "a [hosted device's](devices.md#hosted-devices) WebDriver session",
   'ANDROID_SERIAL ADB_DEVICE_SERIAL': 'the Android device',
   IOS_SIMULATOR: "the simulator's UDID",
   'ADB_SERVER_SOCKET ANDROID_ADB_SERVER_ADDRESS ANDROID_ADB_SERVER_PORT':
-    'also by `env`: [the gate](build-scripts.md#the-adb-gate)',
+    'also by `env`: [the gate](limits.md#gate)',
   'MOBILECLI_HOME AGENT_DEVICE_STATE_DIR':
-    'also by `env`: [folders for daemons that keep to the lease](build-scripts.md#tools-with-a-daemon)',
+    'also by `env`: [folders for daemons that keep to the lease](scripts.md#your-existing-tools)',
   MOBILE_DEVICE_RUN: 'under a wrapper: tells nested commands that it is live',
 };
 

@@ -74,7 +74,7 @@ function variablesOf(root) {
 
 function statusesOf(root, { DeviceLeaseError }) {
   const codes = /## Exit statuses.*?\n## /s
-    .exec(read(root, 'guides/scripting.md'))[0]
+    .exec(read(root, 'guides/reference.md'))[0]
     .match(/(?<=`)[A-Z_]+(?=`)/g);
   return codes.map((code) => `${code}=${new DeviceLeaseError(code, '', '').exitStatus}`);
 }

@@ -1,4 +1,4 @@
-/** Which templates for throw-away simulators are ours, and still unused. drivers/ios/templates.ts says what one is. */
+/** Which templates for throw-away simulators are ours, and still unused. drivers/simulator/templates.ts says what one is. */
 
 import type { FoundDevice } from '../../base/device.js';
 import { hasCode } from '../../base/errors.js';

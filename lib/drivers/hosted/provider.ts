@@ -1,4 +1,7 @@
-/** What differs between services, which all speak WebDriver. A new one implements this, and joins `providers.ts`. */
+/**
+ * What differs between services, which all speak WebDriver. A new one implements this, and joins `providers.ts`.
+ * `webdriver.ts` is the shortest example. A service called `acme` reads `ACME_USERNAME` and `ACME_ACCESS_KEY`.
+ */
 import type { Platform } from '../../base/device.js';
 import type { Environment } from '../../base/programs.js';
 import type { Host } from '../host.js';
