@@ -37,7 +37,7 @@ import { runWatched } from './watched-step.js';
 type AnyInput = Input<Fields> & Input<typeof WHICH_LEASE>;
 
 /** Behind a lease's socket these are refused, since the registry that they would use there is not the host's. */
-const USE_REGISTRY = /^(acquire|release|session|shards|status|list$|watchList|events)/;
+const USE_REGISTRY = /^(acquire|release|session|shards|status|list$|watch|events)/;
 
 /** No error but ours leaves it, and none with a secret in it. */
 export async function dispatch<Name extends VerbName>(

@@ -18,7 +18,7 @@ const TIMEOUT_MS = 20_000;
 /** A look tells where the secrets are only for a picture that begins, and ends, this soon after it. */
 const LOOK_LASTS_MS = { begin: 700, end: 2500 };
 /** Pages keep what they have fetched, so beyond this the oldest pictures are only missed by a new page, for a second. */
-const MAX_KEPT_BYTES = 24 * 2 ** 20;
+const MAX_KEPT_BYTES = 16 * 2 ** 20;
 const OLD_MS = 4000;
 
 export interface PictureSubject {

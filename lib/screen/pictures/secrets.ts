@@ -3,13 +3,13 @@ import { DeviceLeaseError, hasCode } from '../../base/errors.js';
 import { type Rect, union, without } from '../../base/geometry.js';
 import { BlankScreen } from '../../drivers/blank-screen.js';
 import { dumpFailed, type Uprightness } from '../../drivers/controls.js';
+import { pngSize } from '../../drivers/png.js';
 import { isDialog } from '../identity.js';
 import { loadMasks } from '../saved-look.js';
 import { type Element, lineage, type Screen } from '../screen.js';
 import { systemCover } from '../system-cover.js';
 import type { Look, Viewer } from '../viewer.js';
 
-const PAINT = [40, 40, 40] as const;
 const HINT =
   'To take it as it is, run this without the MOBILE_SECRET_ variables, under a lease that has typed none.';
 
@@ -86,13 +86,18 @@ export async function paintOverSecrets(
   if (found.length === 0) return png;
   // A secret must not depend on the device's word for which way is up.
   const areas = uprightness === 'as taken' ? found : [...found, ...upsideDown(found, screen)];
-  const [{ Canvas }, { inPixels }] = await Promise.all([import('./canvas.js'), import('./overlays.js')]);
-  const canvas = new Canvas(png);
-  if (screen.dump.size && canvas.width > canvas.height !== screen.size.width > screen.size.height)
+  const [{ paintOver }, { inPixels }] = await Promise.all([
+    import('./paint-over.js'),
+    import('./overlays.js'),
+  ]);
+  const size = pngSize(png);
+  if (screen.dump.size && size.width > size.height !== screen.size.width > screen.size.height)
     throw dumpFailed(
       'no picture was kept, since it is turned against the screen, which shows a secret',
       HINT,
     );
-  for (const area of areas) canvas.fill(inPixels(area, screen, canvas), PAINT);
-  return canvas.toPng();
+  return paintOver(
+    png,
+    areas.map((area) => inPixels(area, screen, size)),
+  );
 }
