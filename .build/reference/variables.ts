@@ -23,7 +23,7 @@ export const READ = {
   'BROWSERSTACK_USERNAME BROWSERSTACK_ACCESS_KEY WEBDRIVER_USERNAME WEBDRIVER_ACCESS_KEY':
     'the account for [hosted devices](devices.md#hosted-devices)',
   'GH_TOKEN GITHUB_TOKEN GITHUB_SERVER_URL GITHUB_API_URL':
-    'for [installing from GitHub Actions](builds.md#from-github-actions)',
+    'for [installing from GitHub Actions](apps.md#installing-a-build)',
   'ADB_SERVER_SOCKET ANDROID_ADB_SERVER_ADDRESS ANDROID_ADB_SERVER_PORT': 'the adb server, as adb reads them',
   'HOME XDG_CONFIG_HOME XDG_DATA_HOME': 'move the default folders; the last two on Linux',
 };

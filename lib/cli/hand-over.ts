@@ -1,6 +1,8 @@
 /**
  * Hands a command's words to its worktree's keeper, and prints the answer. This is part of the launcher, and runs before
  * the rest of our code is loaded. Wherever the keeper does not take the work, the command does it itself.
+ * That is so for work with standard input, files, the device's log or the list of apps, and when the keeper is of another
+ * installation or Node, has another time zone, other namespaces or other device tools, or was started in a macOS sandbox.
  */
 import { existsSync, mkdirSync } from 'node:fs';
 import type { Socket } from 'node:net';

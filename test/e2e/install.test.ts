@@ -72,7 +72,7 @@ test('the commands run when installed from a packed clone', needs('git'), async 
     async (inner) => {
       const project = join(folder, 'project');
       mkdirSync(project);
-      const [, example] = /```ts\n(.*?)```/s.exec(readFileSync(join(ROOT, 'guides/client.md'), 'utf8'));
+      const [, example] = /```ts\n(.*?)```/s.exec(readFileSync(join(ROOT, 'guides/library.md'), 'utf8'));
       const subpaths =
         "import { parseScreen } from 'device-lease/selectors';\nimport { startLab } from 'device-lease/testing';\nconsole.log(typeof parseScreen, typeof startLab);\n";
       writeFileSync(join(project, 'main.ts'), example + subpaths);

@@ -23,7 +23,7 @@ function exchange(shell: DeviceShell, path: string, timeoutMs: number, body?: st
 }
 
 export const RESTART_OPENATX =
-  'Stop the openatx server on the device, and start it again (guides/fast-reads.md).';
+  'Stop the openatx server on the device, and start it again (guides/reference.md).';
 
 export async function hasOpenatx(shell: DeviceShell): Promise<boolean> {
   return (await exchange(shell, '/ping', PING_MS).catch(unlessFatal))?.trim() === 'pong';

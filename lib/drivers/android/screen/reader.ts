@@ -72,11 +72,7 @@ export class ScreenReader {
         throw unsupported('this device cannot run the helper', whyNotInstallable(this.#setting) ?? '');
       return this.#helper.dump(timeoutMs).catch((error: unknown) => {
         if (!(error instanceof HelperFault)) throw error;
-        throw dumpFailed(
-          `the helper ${error.message}`,
-          'See guides/fast-reads.md.',
-          error.kind === 'no-window',
-        );
+        throw dumpFailed(`the helper ${error.message}`, 'See guides/screen.md.', error.kind === 'no-window');
       });
     }
     await stopResident(access, shell);
@@ -86,7 +82,11 @@ export class ScreenReader {
     return this.#withWindows(async () => {
       const dump = await this.#fromOpenatx();
       if (typeof dump === 'object') return dump;
-      throw dumpFailed(dump ?? 'no openatx server answers', 'See guides/fast-reads.md.', false);
+      throw dumpFailed(
+        dump ?? 'no openatx server answers',
+        'See "The openatx server" in guides/reference.md.',
+        false,
+      );
     });
   }
 

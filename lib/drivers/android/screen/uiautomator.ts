@@ -32,7 +32,7 @@ function explain(result: ShellResult): DeviceLeaseError {
   if (text.includes('could not get idle state')) {
     return dumpFailed(
       'the screen never came to rest, which uiautomator waits for',
-      'Pause the video or animation, use device-ui screenshot --grid, or read with --backend helper (guides/fast-reads.md).',
+      'Pause the video or animation, use device-ui screenshot --grid, or read with --backend helper (guides/screen.md).',
     );
   }
   if (text.includes('null root node')) return noActiveWindow();
