@@ -12,7 +12,7 @@ import { patiently } from '../drivers/probes.js';
 import { callingAgent } from '../lease/agents/calling-agent.js';
 import { withClaims } from '../lease/claims.js';
 import type { Context } from '../lease/context.js';
-import { type Criteria, isCalled } from '../lease/rules/fit.js';
+import { type Criteria, unknownNames } from '../lease/rules/fit.js';
 import type { Transaction } from '../lease/rules/transaction.js';
 import { preview } from '../lease/transact.js';
 import { buildListing } from '../listing/listing.js';
@@ -63,8 +63,7 @@ export async function diagnose(
     ...platforms.map((platform) => checkPlatform(context, { platform, iosFamily }, seen, transaction)),
     ...(only ? [] : checkProviders(context)).map(({ check, run }) => attempt(check, run)),
   ]);
-  for (const name of (!only && config.neverLend) || []) {
-    if (seen.some(({ device }) => isCalled(device, name))) continue;
+  for (const name of unknownNames((!only && config.neverLend) || [], seen.map(({ device }) => device))) {
     const message = `no device is called ${name}, as in neverLend`;
     const fix = 'That is fine for a device that is away. Otherwise take its name from device-lease list.';
     findings.push({ check: 'configuration', status: 'warning', message, fix });

@@ -33,15 +33,21 @@ export interface Criteria {
 /** A name copied from a page may have a no-break space, and a `neverLend` that missed would protect nothing. */
 const plain = (name: string): string => name.normalize('NFKC').toLowerCase();
 
-export function isCalled(
-  device: Pick<DeviceInfo, 'deviceId' | 'name' | 'host' | 'proof' | 'aliases'>,
-  name: string,
-): boolean {
-  const { deviceId, host, proof, aliases = [] } = device;
-  const names = [deviceId, device.name, ...aliases, ...(proof ? [proof.value] : [])];
-  return [...names, ...(host ? names.map((each) => `${host}/${each}`) : [])].some(
-    (known) => plain(known) === plain(name),
-  );
+type NamedDevice = Pick<DeviceInfo, 'deviceId' | 'name' | 'host' | 'proof' | 'aliases'>;
+
+function plainNames({ deviceId, name, host, proof, aliases = [] }: NamedDevice): string[] {
+  const names = [deviceId, name, ...aliases, ...(proof ? [proof.value] : [])];
+  return [...names, ...(host ? names.map((each) => `${host}/${each}`) : [])].map(plain);
+}
+
+export function isCalled(device: NamedDevice, name: string): boolean {
+  return plainNames(device).includes(plain(name));
+}
+
+/** The names that none of these devices has. */
+export function unknownNames(names: readonly string[], devices: NamedDevice[]): string[] {
+  const known = new Set(devices.flatMap(plainNames));
+  return names.filter((name) => !known.has(plain(name)));
 }
 
 /** What sets this device apart from the one asked for, if anything. */
@@ -109,8 +115,14 @@ export function mightFit(
   );
 }
 
-export function isNeverLent(device: DeviceInfo, neverLend: readonly string[] = []): boolean {
-  return neverLend.some((name) => isCalled(device, name));
+/** Every device is held against the same list, many times in one request. */
+const plainLists = new WeakMap<readonly string[], Set<string>>();
+
+export function isNeverLent(device: DeviceInfo, neverLend?: readonly string[]): boolean {
+  if (!neverLend) return false;
+  const listed = plainLists.get(neverLend) ?? new Set(neverLend.map(plain));
+  plainLists.set(neverLend, listed);
+  return plainNames(device).some((name) => listed.has(name));
 }
 
 /** `18` covers 18.2, and `14.0` covers 14. */
