@@ -43,7 +43,7 @@ const TAR_KINDS: Record<string, ArchiveEntry['kind']> = {
 };
 
 /** In hex. */
-export function startOf(file: string, length: number): string {
+function startOf(file: string, length: number): string {
   const bytes = Buffer.alloc(length);
   const descriptor = openSync(file, 'r');
   try {

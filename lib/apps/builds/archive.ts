@@ -2,9 +2,8 @@
  * An archive that anybody may have made. It is read through and checked before any of it is written,
  * so that a refusal leaves nothing behind. That costs a tar file a second reading.
  */
-import { chmodSync, createWriteStream, linkSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
+import { chmodSync, closeSync, fchmodSync, linkSync, lstatSync, mkdirSync, openSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join, posix } from 'node:path';
-import { pipeline } from 'node:stream/promises';
 import {
   DeviceLeaseError,
   errnoOf,
@@ -14,7 +13,7 @@ import {
   usageError,
   writeFailure,
 } from '../../base/errors.js';
-import { type ArchiveEntry, archiveFormatOf, entriesOf, type Format, startOf } from './archive-formats.js';
+import { type ArchiveEntry, archiveFormatOf, entriesOf, type Format } from './archive-formats.js';
 
 export const ARCHIVE_LIMITS = { bytes: 8 * 2 ** 30, entries: 100_000 };
 const LONGEST_PATH = 800;
@@ -140,13 +139,24 @@ function staysInside(path: string, target: string): boolean {
   return target !== '' && !posix.isAbsolute(target) && isPlain && climbs < path.split('/').length;
 }
 
+/** An app has thousands of small files, for which a write stream would cost more than the writing. */
 async function write({ content, mode }: ArchiveEntry, path: string, signal?: AbortSignal): Promise<void> {
   // In a tar file, a later entry replaces an earlier one.
-  rmSync(path, { force: true });
-  await pipeline(content(), createWriteStream(path, { flags: 'wx' }), { signal });
-  // GitHub's uploader drops modes, and an app whose program lacks them installs but does not start.
-  const lost = mode & 0o100 || !MACH_O.includes(startOf(path, 4)) ? 0 : 0o111;
-  chmodSync(path, (mode & 0o777 || 0o644) | 0o400 | lost);
+  if (lstatSync(path, { throwIfNoEntry: false })) rmSync(path);
+  const descriptor = openSync(path, 'wx');
+  try {
+    let start = '';
+    for await (const chunk of content()) {
+      throwIfAborted(signal);
+      start += chunk.toString('hex', 0, 4 - start.length / 2);
+      writeFileSync(descriptor, chunk);
+    }
+    // GitHub's uploader drops modes, and an app whose program lacks them installs but does not start.
+    const lost = mode & 0o100 || !MACH_O.includes(start) ? 0 : 0o111;
+    fchmodSync(descriptor, (mode & 0o777 || 0o644) | 0o400 | lost);
+  } finally {
+    closeSync(descriptor);
+  }
 }
 
 async function explained<T>(name: string, { signal }: Budget, work: () => Promise<T>): Promise<T> {

@@ -2,6 +2,7 @@
 
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { Readable } from 'node:stream';
+import { setImmediate } from 'node:timers/promises';
 import yauzl, { type ZipFile } from 'yauzl';
 
 const BLOCK_BYTES = 2 ** 16;
@@ -44,9 +45,12 @@ class BlockReader extends yauzl.RandomAccessReader {
     done(null);
   }
 
-  *#blocks(start: number, end: number): Iterable<Buffer> {
-    for (let at = start; at < end; at += BLOCK_BYTES)
+  async *#blocks(start: number, end: number): AsyncIterable<Buffer> {
+    for (let at = start; at < end; at += BLOCK_BYTES) {
+      // Signals and the lease's heartbeat get their turn while a large file is copied.
+      await setImmediate();
       yield this.#bytesAt(at, Math.min(BLOCK_BYTES, end - at));
+    }
   }
 
   #bytesAt(position: number, length: number): Buffer {

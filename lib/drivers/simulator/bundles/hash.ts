@@ -1,7 +1,11 @@
 import { createHash } from 'node:crypto';
-import { createReadStream, lstatSync, readdirSync, readlinkSync } from 'node:fs';
+import { createReadStream, lstatSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
+import { throwIfAborted } from '../../../base/errors.js';
 import type { AppBuild } from '../../apps.js';
+
+const SMALL_BYTES = 2 ** 18;
 
 /** Of every file with its name. The executable alone would miss a new script bundle or a debug build's library. */
 export async function hashBundle(folder: string, signal: AbortSignal): Promise<string> {
@@ -10,7 +14,11 @@ export async function hashBundle(folder: string, signal: AbortSignal): Promise<s
     const file = lstatSync(join(folder, name));
     if (!file.isFile()) continue;
     hash.update(`${name}\0${file.size}\0`);
-    for await (const chunk of createReadStream(join(folder, name), { signal })) hash.update(chunk);
+    // Most of an app's files are small, and a stream for each would cost more than the hashing.
+    if (file.size <= SMALL_BYTES) hash.update(readFileSync(join(folder, name)));
+    else for await (const chunk of createReadStream(join(folder, name), { signal })) hash.update(chunk);
+    await setImmediate();
+    throwIfAborted(signal);
   }
   return hash.digest('hex');
 }
