@@ -87,6 +87,7 @@ export class LogRedactor {
   #lines: { heading: string; writer: string; text: string }[] = [];
   #passed = 0;
   #timer: NodeJS.Timeout | undefined;
+  #tail: number | undefined;
 
   /** `onFault` is for a log that is followed, whose lines a timer passes on. It gets what `onLine` then throws. */
   constructor(hiding: RedactionOptions, onLine: (line: string) => void, onFault?: (error: unknown) => void) {
@@ -95,16 +96,28 @@ export class LogRedactor {
     this.#onFault = onFault;
   }
 
+  /** Says that only the log's last lines are wanted, so that earlier ones may be dropped without being searched. */
+  needOnlyLast(count: number): void {
+    if (count <= BATCH_LINES / 2) this.#tail = count;
+  }
+
   add(line: string): void {
     // On a simulator, the further lines of a message have no heading.
     const { heading = '', writer = this.#lines.at(-1)?.writer ?? '' } = headingOf(line) ?? {};
     this.#lines.push({ heading, writer, text: line.slice(heading.length) });
-    if (this.#lines.length >= BATCH_LINES) this.#passOn(this.#lines.length - REACH_LINES);
+    if (this.#lines.length >= BATCH_LINES) this.#makeRoom();
     if (this.#onFault && !this.#timer) this.#passOnSoon();
   }
 
   flush(): void {
     this.#passOn(this.#lines.length);
+  }
+
+  #makeRoom(): void {
+    if (this.#tail === undefined) return this.#passOn(this.#lines.length - REACH_LINES);
+    // The lines before the tail stay, since a secret that ends in the tail may begin in them.
+    this.#lines = this.#lines.slice(-this.#tail - REACH_LINES);
+    this.#passed = REACH_LINES;
   }
 
   #passOnSoon(): void {

@@ -70,6 +70,7 @@ async function read(
     (line) => (last ? last.add(line) : take(line)),
     follow ? (error) => fault.abort(error) : undefined,
   );
+  if (tail !== undefined && !follow) log.needOnlyLast(tail);
   const readAll = async (asked: LogQuery, isNew: (line: string) => boolean): Promise<void> => {
     try {
       await apps.logs(asked, (line) => isNew(line) && log.add(line));

@@ -139,3 +139,18 @@ test('logs, a followed log and evidence hide the same', needs('adb'), async (t) 
   const onLine = () => assert.fail('the listener broke');
   await assert.rejects(device.apps.logs({ follow: true, onLine }), /the listener broke/);
 });
+
+test("a long log's tail is the same whether or not the rest is searched, also if a secret begins before it", () => {
+  for (const length of [3999, 4000, 4001, 7450, 9000]) {
+    const lines = Array.from({ length }, (_, index) => logcatLine(`line ${index}`, { thread: 9 }));
+    lines[length - 450] = logcatLine(`a ${SECRET.slice(0, 5)}`);
+    lines[length - 50] = logcatLine(`${SECRET.slice(5)} b`);
+    const shown = [];
+    const log = new LogRedactor({ secrets }, (line) => shown.push(line));
+    log.needOnlyLast(50);
+    for (const line of lines) log.add(line);
+    log.flush();
+    assert.equal(shown.at(-50), logcatLine('%pin% b'));
+    assert.deepEqual(shown, redacted(lines).slice(-shown.length));
+  }
+});
