@@ -9,6 +9,7 @@ import { flows } from './flow.js';
 import { shim, transfer } from './gate.js';
 import { agentsCommand } from './hook.js';
 import { bareAdb, idleKeeper, keeperGrowth } from './keeper.js';
+import { largeInputs } from './large.js';
 import { execTrue, handOver, handOverCalls, lossToSignal } from './leases.js';
 import { programsOnMac } from './macos.js';
 import { warmTaps } from './mcp.js';
@@ -22,6 +23,7 @@ const MEASURES = [
   ...[handOver, lossToSignal, execTrue, tapPoint, idle, manyDevices, longQueue, largeTree, manyMarks],
   handOverCalls,
   ...flows,
+  ...largeInputs,
   checkingFlows,
   outputMemory,
   agentsCommand,
