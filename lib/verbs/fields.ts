@@ -99,7 +99,7 @@ export const WHICH_LEASE = {
 export const AVD_PREFIX = {
   avdPrefix: option(
     reader<string>(name.schema, (value, place) => validAvdPrefix(name(value, place), place)),
-    undefined,
+    "The pool's AVDs are this, a dash and a number (default: MOBILE_AVD_POOL_PREFIX, or mobile-agent)",
     UNCOMMON,
   ),
 };

@@ -20,7 +20,7 @@ const BUILD = zip({ 'a.apk': 'package=a.b', 'c.apk': 'package=c.d' });
 
 /** For a flag that a line does not spell as `--flag=value`. The capitals are variables of the shell. */
 const VALUES = {
-  'yield-after': '10m',
+  ...{ var: 'TITLE=Welcome', 'yield-after': '10m', 'avd-prefix': 'mobile-agent', 'duration-minutes': 0.001 },
   ...{ 'keep-apps': 'com.example.app', shell: 'fish', socket: '$TMPDIR/lease.sock' },
   ...{ token: '$TOKEN', platform: 'android', as: 'one', owner: 'ann', device: 'Pixel_A', profile: 'plain' },
   ...{ count: 1, reason: 'demo', os: 14, api: 34, 'ios-family': 'iphone', label: 'work', priority: 'high' },
@@ -89,7 +89,8 @@ const LINES = {
   'device-lease mcp': leasing(),
   'device-flow test': leasing('flows', ['--platform --wait-seconds']).concat('--token flows'),
   'device-lease artifacts': ['$SESSION'],
-  'device-lease exec': ['-- true'],
+  'device-lease exec': ['-- true', '--ttl-minutes --token -- true'],
+  'device-lease keep-alive': ['', '--duration-minutes --ttl-minutes --token'],
   'device-lease renew': ['', '--ttl-minutes --token'],
   'device-lease list': ['', '--watch'],
   'device-lease doctor': ['--device=Pixel_B'],
@@ -203,7 +204,7 @@ test(
       'device-lease.json': { profiles: { plain: {} } },
       'package.json': { dependencies: { 'react-native': '*' } },
       'node_modules/.bin/react-native': METRO,
-      'flows/a.flow': 'ui count Welcome',
+      'flows/a.flow': 'var TITLE Welcome\nui count ${TITLE}',
       'steps.jsonl': { version: 1, action: 'key', key: 'tab' },
       'push.json': { action: 'a.PING' },
       'dump.xml':

@@ -1,6 +1,5 @@
 /** What may be asked of a lease. */
 
-import { validTtl } from '../../acquire/options.js';
 import { PLATFORMS, type Platform } from '../../base/device.js';
 import { usageError } from '../../base/errors.js';
 import {
@@ -13,18 +12,14 @@ import {
   wholeNumber,
   wrongValue,
 } from '../../base/readers.js';
-import type { Duration } from '../../base/time.js';
 import { IOS_FAMILIES } from '../../config/config.js';
 import { allOrSomeApps } from '../../config/kept-apps.js';
 import { PROVIDER_NAMES } from '../../drivers/hosted/providers.js';
 import { PRIORITIES } from '../../lease/rules/request.js';
 import { AVD_PREFIX, type Field, OWNER, option, profileOf, UNCOMMON } from '../fields.js';
-import { json, milliseconds, name, shortText, textUpTo } from '../values.js';
+import { json, milliseconds, name, textUpTo } from '../values.js';
+import { LABEL, leaseTime, TTL } from './lease-terms.js';
 import { METRO } from './metro-option.js';
-
-const ttl = reader<number, Duration>(milliseconds.schema, (value, place) =>
-  validTtl(milliseconds(value, place), place, value),
-);
 
 const version = reader({ type: 'string' }, (value, place): string => {
   if (typeof value !== 'object' && /^\d+(\.\d+)*$/.test(String(value))) return String(value);
@@ -41,12 +36,6 @@ const platforms = reader<Platform[], OneOrSeveral>({ type: 'string' }, (value, p
   throw usageError(`${place} names a platform twice`, 'For two of one kind, use --count 2.');
 });
 
-export const TTL = {
-  ttl: option(ttl, 'How long the lease lasts after each use, such as 90s or 2h (default: as before, or 1h)', {
-    unit: 'minutes',
-  }),
-};
-export const LABEL = { label: option(shortText, 'What others see beside the owner') };
 export const WINDOW = { window: option(boolean, 'Show the window of an emulator that is started') };
 
 const hosted = <Out, In>(type: Reader<Out, In>, describe: string): Field<Out, In, false> =>
@@ -63,9 +52,9 @@ export const ACQUIRE_OPTIONS = {
   allowPhysical: option(boolean, 'Physical phones will do too'),
   ...LABEL,
   ...TTL,
-  maxHold: option(ttl, 'End the lease this long after its grant, however it is renewed', UNCOMMON),
+  maxHold: option(leaseTime, 'End the lease this long after its grant, however it is renewed', UNCOMMON),
   yieldAfter: option(
-    ttl,
+    leaseTime,
     'End this lease when it has been idle for so long and somebody waits, such as 10m',
     UNCOMMON,
   ),

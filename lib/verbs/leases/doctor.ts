@@ -16,7 +16,7 @@ import { deviceVerb, hostVerb } from '../verb.js';
 
 const SCOPE = {
   ...PLATFORM,
-  iosFamily: option(oneOf(IOS_FAMILIES)),
+  iosFamily: option(oneOf(IOS_FAMILIES), 'Of iOS devices, count only iphone or ipad (default: all)'),
   ...AVD_PREFIX,
 };
 

@@ -7,7 +7,7 @@ import { wholeNumber } from '../../base/readers.js';
 import { option, required } from '../fields.js';
 import { milliseconds } from '../values.js';
 import { leaseVerb } from '../verb.js';
-import { TTL } from './acquire-options.js';
+import { TTL } from './lease-terms.js';
 
 const RENEWED = {
   takesGroup: true,
@@ -55,8 +55,9 @@ export const keepAlive = leaseVerb({
   examples: ['device-lease keep-alive --for 2h', 'device-lease keep-alive --for 8h --while-pid $$ &'],
   input: {
     /** Required, so that a forgotten call cannot hold a device for ever. */
-    for: required(milliseconds, 'How long to keep at it (default: 2h)'),
+    for: required(milliseconds, 'How long to keep at it (default: 2h)', { unit: 'minutes', unitFlag: 'duration-minutes' }),
     whilePid: option(wholeNumber(1), 'Stop sooner when this process ends'),
+    ...TTL,
   },
   presets: { for: '2h' },
   acts: true,

@@ -3,9 +3,10 @@ import type { Environment } from '../../base/programs.js';
 import { boolean, exactText, listOf, oneOf, type Reader } from '../../base/readers.js';
 import { platformOf } from '../../confine/pin/pin.js';
 import { runCommand } from '../../sessions/run-command.js';
-import { option, required } from '../fields.js';
+import { option, required, UNCOMMON } from '../fields.js';
 import { milliseconds, name, texts } from '../values.js';
 import { leaseVerb } from '../verb.js';
+import { LABEL, TTL } from './lease-terms.js';
 import { METRO } from './metro-option.js';
 
 export const WRAPPING = {
@@ -14,14 +15,15 @@ export const WRAPPING = {
     'The program and its arguments',
     { operand: '<command...>' },
   ),
-  gate: option(boolean, "--no-gate lets the command see every adb device, and the other platform's"),
+  gate: option(boolean, "--no-gate lets the command see every adb device, and the other platform's", UNCOMMON),
   gateNode: option(
     boolean,
     '--no-gate-node keeps the preload that confines adbkit and its kin out of Node and Bun',
+    UNCOMMON,
   ),
   allowRefusals: option(boolean, 'Exit 0 with the command, even if one of its calls was refused'),
-  pin: option(boolean, '--no-pin neither adds nor refuses device flags'),
-  metro: METRO,
+  pin: option(boolean, '--no-pin neither adds nor refuses device flags', UNCOMMON),
+  metro: { ...METRO, ...UNCOMMON },
   timeout: option(milliseconds, 'Stop the command after this long, and exit 124'),
   evidence: option(
     name,
@@ -53,6 +55,8 @@ export const exec = leaseVerb({
   ],
   input: {
     ...WRAPPING,
+    ...TTL,
+    ...LABEL,
     cwd: option(exactText),
     /** Added to the environment. */
     env: option(texts<Environment>()),
@@ -67,5 +71,9 @@ export const exec = leaseVerb({
   takesGroup: true,
   check: validateTestResults,
   platformFor: ({ command }, { cwd }) => platformOf(command, cwd),
-  run: ({ command, ...options }, call) => runCommand(command, options, call.leaseHandle, call),
+  async run({ command, ttl, label, ...options }, call) {
+    if (ttl !== undefined || label !== undefined)
+      await (await import('../../access/keep-alive.js')).renewHandle(call, { ttl, label });
+    return runCommand(command, options, call.leaseHandle, call);
+  },
 });
