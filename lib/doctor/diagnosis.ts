@@ -63,7 +63,10 @@ export async function diagnose(
     ...platforms.map((platform) => checkPlatform(context, { platform, iosFamily }, seen, transaction)),
     ...(only ? [] : checkProviders(context)).map(({ check, run }) => attempt(check, run)),
   ]);
-  for (const name of unknownNames((!only && config.neverLend) || [], seen.map(({ device }) => device))) {
+  for (const name of unknownNames(
+    (!only && config.neverLend) || [],
+    seen.map(({ device }) => device),
+  )) {
     const message = `no device is called ${name}, as in neverLend`;
     const fix = 'That is fine for a device that is away. Otherwise take its name from device-lease list.';
     findings.push({ check: 'configuration', status: 'warning', message, fix });

@@ -37,7 +37,8 @@ async function costOf(r, call, given) {
   }
   const [program, ...words] = call.split(' ');
   const script = `const client = await import(${JSON.stringify(join(DIST, 'index.js'))}); const device = () => client.connect(); await ${words.join(' ')};`;
-  const args = program === 'client:' ? ['--input-type=module', '-e', script] : [join(DIST, `${program}.cjs`), ...words];
+  const args =
+    program === 'client:' ? ['--input-type=module', '-e', script] : [join(DIST, `${program}.cjs`), ...words];
   const { status, stderr } = await r.run([...node, ...args], { env });
   return `${readFileSync(file)}${status === 0 ? '' : `, exit ${status}: ${stderr.split('\n', 1)[0].slice(0, 120)}`}`;
 }
@@ -100,7 +101,14 @@ function largeZip(names) {
   const directory = Buffer.concat(index);
   const end = Buffer.alloc(56 + 20 + 22);
   end.writeUInt32LE(0x06064b50);
-  for (const [at, value] of [[4, 44], [24, names.length], [32, names.length], [40, directory.length], [48, offset], [64, offset + directory.length]])
+  for (const [at, value] of [
+    [4, 44],
+    [24, names.length],
+    [32, names.length],
+    [40, directory.length],
+    [48, offset],
+    [64, offset + directory.length],
+  ])
     end.writeBigUInt64LE(BigInt(value), at);
   end.writeUInt32LE(0x07064b50, 56);
   end.writeUInt32LE(0x06054b50, 76);
@@ -125,7 +133,8 @@ export const largeInputs = [
       const { url } = await startRedis(t);
       const registry = openRedis(url, 'host');
       const lines = history();
-      while (lines.length > 0) await Promise.all(lines.splice(0, 1000).map((line) => registry.history.append(line)));
+      while (lines.length > 0)
+        await Promise.all(lines.splice(0, 1000).map((line) => registry.history.append(line)));
       return { MOBILE_DEVICE_REGISTRY: url };
     },
     EVENTS.slice(0, 2),
@@ -136,9 +145,15 @@ export const largeInputs = [
       await r.acquire();
       const write = (name, bytes) => writeFileSync(join(r.worktree('main'), name), bytes);
       write('no-app.zip', largeZip(many(90_000, (index) => `reports/${index % 300}/page-${index}.html`)));
-      const assets = many(5000, (index) => [`Shop.app/assets/${index % 50}/${index}.json`, `${index},`.repeat(400)]);
+      const assets = many(5000, (index) => [
+        `Shop.app/assets/${index % 50}/${index}.json`,
+        `${index},`.repeat(400),
+      ]);
       const info = JSON.stringify({ CFBundleIdentifier: 'com.example.shop', CFBundleExecutable: 'Shop' });
-      write('app.zip', zip({ 'Shop.app/Info.plist': info, 'Shop.app/Shop': 'code', ...Object.fromEntries(assets) }));
+      write(
+        'app.zip',
+        zip({ 'Shop.app/Info.plist': info, 'Shop.app/Shop': 'code', ...Object.fromEntries(assets) }),
+      );
     },
     ['device-app install no-app.zip', 'device-app install app.zip'],
     { simulators: [{ name: 'iPhone 17', booted: true }] },
@@ -149,17 +164,47 @@ export const largeInputs = [
       const { phone, pid } = await openApp(r);
       const request = (index) => {
         const url = `https://shop.example/items/${index}?token=abc${index}`;
-        const answer = [`<-- 200 OK ${url} (12ms)`, 'content-type: application/json', '', `{"id":${index},"password":"p"}`];
-        return [`--> GET ${url}`, 'Accept: */*', 'Authorization: Bearer abcdef', '--> END GET', ...answer, '<-- END HTTP'];
+        const answer = [
+          `<-- 200 OK ${url} (12ms)`,
+          'content-type: application/json',
+          '',
+          `{"id":${index},"password":"p"}`,
+        ];
+        return [
+          `--> GET ${url}`,
+          'Accept: */*',
+          'Authorization: Bearer abcdef',
+          '--> END GET',
+          ...answer,
+          '<-- END HTTP',
+        ];
       };
       for (let index = 0; index < 10_000; index += 100) {
-        phone.logd.write(pid, 'okhttp.OkHttpClient', many(100, (each) => request(index + each)).flat().join('\n'));
+        phone.logd.write(
+          pid,
+          'okhttp.OkHttpClient',
+          many(100, (each) => request(index + each))
+            .flat()
+            .join('\n'),
+        );
         for (const writer of [pid, 900 + index])
-          phone.logd.write(writer, 'Render', many(550, (each) => `frame ${each} of scene=${index} took 16 ms: view id=list`).join('\n'));
+          phone.logd.write(
+            writer,
+            'Render',
+            many(550, (each) => `frame ${each} of scene=${index} took 16 ms: view id=list`).join('\n'),
+          );
       }
     },
     [
-      ...['logs', 'logs --tail 50', 'logs --all --json', 'logs --level error', 'network', 'network --tail 20', 'network --headers --bodies --json'].map((words) => `device-app ${words}`),
+      ...[
+        'logs',
+        'logs --tail 50',
+        'logs --all --json',
+        'logs --level error',
+        'network',
+        'network --tail 20',
+        'network --headers --bodies --json',
+      ].map((words) => `device-app ${words}`),
       ...['logs()', 'network()'].map((method) => `client: (await device()).apps.${method}`),
       ['logs', {}],
       ['logs', { do: 'network' }],
@@ -170,10 +215,22 @@ export const largeInputs = [
     async (r) => {
       const { phone, pid } = await openApp(r);
       const url = (index) => `https://shop.example/items/${index}`;
-      phone.logd.write(pid, 'System.out', many(30_000, (index) => `--> GET ${url(index)}\n--> END GET`).join('\n'));
-      phone.logd.write(pid, 'System.out', many(30_000, (index) => `<-- 200 ${url(-index)} (1ms)\n<-- END HTTP`).join('\n'));
+      phone.logd.write(
+        pid,
+        'System.out',
+        many(30_000, (index) => `--> GET ${url(index)}\n--> END GET`).join('\n'),
+      );
+      phone.logd.write(
+        pid,
+        'System.out',
+        many(30_000, (index) => `<-- 200 ${url(-index)} (1ms)\n<-- END HTTP`).join('\n'),
+      );
       phone.logd.write(500, 'Noise', many(9000, String).join('\n'));
-      phone.logd.write(500, 'ActivityManager', many(3000, (index) => `Start proc ${20_000 + index}:${APP}/u0a1 for top`).join('\n'));
+      phone.logd.write(
+        500,
+        'ActivityManager',
+        many(3000, (index) => `Start proc ${20_000 + index}:${APP}/u0a1 for top`).join('\n'),
+      );
     },
     ['device-app network', 'device-app logs --tail 5'],
   ),
@@ -182,7 +239,10 @@ export const largeInputs = [
     async (r) => {
       await r.acquire();
       const { systemLog } = r.lab.simulators[0];
-      for (const text of [...many(100_000, (index) => `scene=${index} "took": 16`), 'a="b", {c: ['.repeat(400_000)])
+      for (const text of [
+        ...many(100_000, (index) => `scene=${index} "took": 16`),
+        'a="b", {c: ['.repeat(400_000),
+      ])
         systemLog.push({ process: 'Shop', text });
     },
     ['device-app logs --all', 'device-app logs --all --tail 50'],
@@ -203,9 +263,16 @@ export const largeInputs = [
     '3,000 apps',
     async (r) => {
       const { installed } = (await openApp(r)).phone.packages;
-      for (let index = 0; index < 3000; index++) installed.set(`com.shop.app${index}`, { ...installed.get(APP), pid: undefined });
+      for (let index = 0; index < 3000; index++)
+        installed.set(`com.shop.app${index}`, { ...installed.get(APP), pid: undefined });
     },
-    ['device-app list', 'device-app list --versions', 'device-app stop com.shop.ap', 'device-lease status', ['app', { do: 'listApps' }]],
+    [
+      'device-app list',
+      'device-app list --versions',
+      'device-app stop com.shop.ap',
+      'device-lease status',
+      ['app', { do: 'listApps' }],
+    ],
   ),
   measure(
     'a file of 100 MB',
@@ -230,11 +297,22 @@ export const largeInputs = [
         rect: { x: (index % 50) * 21, y: 100 + Math.floor(index / 50) * 11, width: 21, height: 11 },
       }));
       r.lab.phones[0].screen.app = {
-        window: (size) => ({ app: APP, name: APP, root: { kind: 'group', rect: { x: 0, y: 0, ...size }, children } }),
+        window: (size) => ({
+          app: APP,
+          name: APP,
+          root: { kind: 'group', rect: { x: 0, y: 0, ...size }, children },
+        }),
       };
     },
     [
-      ...['device-ui', 'device-ui --json', 'device-ui diff', 'device-ui find Add', 'device-ui get Add', 'device-ui get Itme --timeout 0'],
+      ...[
+        'device-ui',
+        'device-ui --json',
+        'device-ui diff',
+        'device-ui find Add',
+        'device-ui get Add',
+        'device-ui get Itme --timeout 0',
+      ],
       'client: (await device()).observe()',
       ['look', {}],
       'device-tap 10,105 --then-look',
@@ -248,7 +326,14 @@ export const largeInputs = [
       r.write({ 'large.json': { neverLend: many(30_000, (index) => `Phone number ${index}`) } });
       return { MOBILE_DEVICE_CONFIG: 'large.json' };
     },
-    ['device-lease list', 'device-lease status', 'device-lease doctor', 'device-lease acquire --owner ann', 'client: client.list()', ['status', { do: 'list' }]],
+    [
+      'device-lease list',
+      'device-lease status',
+      'device-lease doctor',
+      'device-lease acquire --owner ann',
+      'client: client.list()',
+      ['status', { do: 'list' }],
+    ],
     { simulators: many(500, (index) => ({ name: `iPhone ${index}`, booted: true })) },
   ),
 ];

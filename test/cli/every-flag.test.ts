@@ -87,7 +87,10 @@ const LINES = {
   'device-lease acquire': leasing('', QUEUEING),
   'device-session': leasing('-- true', [...QUEUEING, '--shards --platform --ttl-minutes --wait-seconds']),
   'device-lease mcp': leasing(),
-  'device-flow test': leasing('flows', ['--platform --wait-seconds']).concat('--token flows'),
+  'device-flow test': leasing('flows', ['--platform --wait-seconds']).concat(
+    '--token flows',
+    'flows --check',
+  ),
   'device-lease artifacts': ['$SESSION'],
   'device-lease exec': ['-- true', '--ttl-minutes --token -- true'],
   'device-lease keep-alive': ['', '--duration-minutes --ttl-minutes --token'],

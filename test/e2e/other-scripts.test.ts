@@ -54,7 +54,8 @@ test('scripts for the other tool run as they are', needs('adb'), async (t) => {
   });
 
   await t.test('exec takes a TTL in minutes and a label, which hold while its command runs', async () => {
-    const line = 'device-lease exec --platform android --ttl-minutes 15 --label smoke -- device-lease list --platform android --json';
+    const line =
+      'device-lease exec --platform android --ttl-minutes 15 --label smoke -- device-lease list --platform android --json';
     const [{ ttlMs, label }] = (await r.ok(line)).json.leases;
     assert.deepEqual([ttlMs, label], [15 * 60_000, 'smoke']);
     await r.fails(7, /^$/, "device-lease exec --platform android -- sh -c 'exit 7'");
@@ -82,7 +83,10 @@ test("the pool's AVDs may have another prefix", needs('adb'), async (t) => {
       'team-1',
       'team-2',
     ]);
-    assert.match((await r.ok('device-lease doctor --platform android --avd-prefix team')).stdout, /2 to lend/);
+    assert.match(
+      (await r.ok('device-lease doctor --platform android --avd-prefix team')).stdout,
+      /2 to lend/,
+    );
     await r.fails(2, /--avd-prefix cannot start an AVD's name/, 'device-lease acquire --avd-prefix ../x');
     await r.fails(2, /MOBILE_AVD_POOL_PREFIX cannot/, 'device-lease list --platform android', {
       env: { MOBILE_AVD_POOL_PREFIX: 'a b' },
@@ -94,7 +98,10 @@ test("the pool's AVDs may have another prefix", needs('adb'), async (t) => {
     await r.ok('device-lease exec -- true && device-lease release');
     r.write({ 'idle.json': { pool: { idle: '1ms' } } });
     await r.ok('MOBILE_DEVICE_CONFIG=idle.json device-lease list');
-    await until('it is shut down', () => r.recorded('started').length === 0 && r.registry().leases.length === 0);
+    await until(
+      'it is shut down',
+      () => r.recorded('started').length === 0 && r.registry().leases.length === 0,
+    );
     assert.deepEqual(await names('device-lease list --json'), ['mobile-agent-1']);
   });
 });

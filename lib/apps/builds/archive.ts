@@ -2,7 +2,18 @@
  * An archive that anybody may have made. It is read through and checked before any of it is written,
  * so that a refusal leaves nothing behind. That costs a tar file a second reading.
  */
-import { chmodSync, closeSync, fchmodSync, linkSync, lstatSync, mkdirSync, openSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  closeSync,
+  fchmodSync,
+  linkSync,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join, posix } from 'node:path';
 import {
   DeviceLeaseError,

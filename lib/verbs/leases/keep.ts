@@ -55,7 +55,10 @@ export const keepAlive = leaseVerb({
   examples: ['device-lease keep-alive --for 2h', 'device-lease keep-alive --for 8h --while-pid $$ &'],
   input: {
     /** Required, so that a forgotten call cannot hold a device for ever. */
-    for: required(milliseconds, 'How long to keep at it (default: 2h)', { unit: 'minutes', unitFlag: 'duration-minutes' }),
+    for: required(milliseconds, 'How long to keep at it (default: 2h)', {
+      unit: 'minutes',
+      unitFlag: 'duration-minutes',
+    }),
     whilePid: option(wholeNumber(1), 'Stop sooner when this process ends'),
     ...TTL,
   },

@@ -11,8 +11,12 @@ export const leaseTime = reader<number, Duration>(milliseconds.schema, (value, p
 );
 
 export const TTL = {
-  ttl: option(leaseTime, 'How long the lease lasts after each use, such as 90s or 2h (default: as before, or 1h)', {
-    unit: 'minutes',
-  }),
+  ttl: option(
+    leaseTime,
+    'How long the lease lasts after each use, such as 90s or 2h (default: as before, or 1h)',
+    {
+      unit: 'minutes',
+    },
+  ),
 };
 export const LABEL = { label: option(shortText, 'What others see beside the owner') };

@@ -15,7 +15,11 @@ export const WRAPPING = {
     'The program and its arguments',
     { operand: '<command...>' },
   ),
-  gate: option(boolean, "--no-gate lets the command see every adb device, and the other platform's", UNCOMMON),
+  gate: option(
+    boolean,
+    "--no-gate lets the command see every adb device, and the other platform's",
+    UNCOMMON,
+  ),
   gateNode: option(
     boolean,
     '--no-gate-node keeps the preload that confines adbkit and its kin out of Node and Bun',
