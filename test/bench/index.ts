@@ -18,6 +18,7 @@ import { onRedis, withHistory } from './registries.js';
 import { areRivalsInstalled, mayRunRivals } from './rivals.js';
 import { idle, longQueue, manyDevices } from './scale.js';
 import { largeTree, manyMarks, tapPoint } from './screen.js';
+import { watchedHolder, watchedPool } from './watch.js';
 
 const MEASURES = [
   ...[handOver, lossToSignal, execTrue, tapPoint, idle, manyDevices, longQueue, largeTree, manyMarks],
@@ -27,6 +28,7 @@ const MEASURES = [
   checkingFlows,
   outputMemory,
   agentsCommand,
+  ...[watchedPool, watchedHolder],
   ...warmTaps,
   ...[bareAdb, idleKeeper, keeperGrowth],
   ...[transfer, shim, programsOnMac],

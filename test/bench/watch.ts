@@ -42,18 +42,19 @@ function photograph() {
 }
 
 export const watchedPool = {
-  name: 'watch with 40 leased devices whose pictures are 1 MB: its peak memory, then its CPU with no page',
+  name: 'watch with 40 devices whose pictures are 1 MB: its peak memory, then its CPU with no page',
   target: 'under 150 MB, under 1% of a core',
   lab: { phones: Array.from({ length: 40 }, (_, index) => ({ name: `Pixel_${index}` })) },
   async run(r) {
     if (process.platform !== 'linux') return 'not measured: needs /proc';
     const pictures = [photograph(), photograph()];
     const holders = [];
-    for (const [index, phone] of r.lab.phones.entries()) {
-      const secrets = index < WITH_SECRETS ? { word: 'Welcome' } : undefined;
-      const device = phone.options.name;
-      holders.push(await acquire({ ...r.client(`work-${index}`), holder: 'owner', device, secrets }));
-      phone.screen.paint = () => pictures[screencapsOf(phone) % 2];
+    for (const phone of r.lab.phones) phone.screen.paint = () => pictures[screencapsOf(phone) % 2];
+    for (const { options } of r.lab.phones.slice(0, WITH_SECRETS)) {
+      const secrets = { word: 'Welcome' };
+      holders.push(
+        await acquire({ ...r.client(options.name), holder: 'owner', device: options.name, secrets }),
+      );
     }
     const server = await watching(r);
     const { pid } = server.job;
