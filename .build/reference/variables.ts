@@ -5,20 +5,20 @@ export const READ = {
     'defaults for `--owner`, `--token`, `--platform`, `--as` and `--backend`',
   MOBILE_DEVICE_AGENT: "the agent's session to act as, or `none`. Default: the one that the command runs in",
   MOBILE_DEVICE_SOCKET: "in a container or a sandbox: [the lease's socket](scripts.md#containers)",
-  MOBILE_DEVICE_PROFILE: 'the default for [`--profile`](configuration.md#profiles)',
+  MOBILE_DEVICE_PROFILE: 'the default for [`--profile`](reference.md#profiles)',
   MOBILE_AVD_POOL_PREFIX:
     "the default for `--avd-prefix`, which names [the pool's](devices.md#devices-on-demand) AVDs",
   MOBILE_DEVICE_EVENT_LINK: 'the default for [`event --link`](apps.md#events)',
-  MOBILE_DEVICE_CONFIG: 'another [configuration](configuration.md) file',
+  MOBILE_DEVICE_CONFIG: 'another [configuration](reference.md#configuration) file',
   MOBILE_DEVICE_LEASE_DIR:
     "the registry's folder, which must be on a local disk, and which [users can share](teams.md#several-users-of-one-machine). Default: `~/.local/share/device-lease`, or `~/Library/Application Support/device-lease`",
   MOBILE_DEVICE_RESERVATIONS:
-    'the folder in which [the registries of a machine](sharing.md#two-registries-one-device) see what the others have lent. All must use the same. Default: `/tmp/device-lease-reservations`',
+    'the folder in which [the registries of a machine](reference.md#reservations) see what the others have lent. All must use the same. Default: `/tmp/device-lease-reservations`',
   'MOBILE_DEVICE_REGISTRY MOBILE_DEVICE_HOST': "a [shared registry](teams.md), and this machine's name in it",
   'MOBILE_DEVICE_APPIUM_URL MOBILE_DEVICE_APPIUM_CAPABILITIES':
     "override the configuration's `appium`. The capabilities are JSON, or the path of a file of it",
   MOBILE_DEVICE_DEBUG:
-    '`1` writes a [debug log](install.md#reporting-a-fault) to stderr, and a path appends it to that file',
+    '`1` writes a [debug log](tested.md#reporting-a-fault) to stderr, and a path appends it to that file',
   MOBILE_SECRET_NAME: 'what [`%name%`](screen.md#secrets) types',
   'BROWSERSTACK_USERNAME BROWSERSTACK_ACCESS_KEY WEBDRIVER_USERNAME WEBDRIVER_ACCESS_KEY':
     'the account for [hosted devices](devices.md#hosted-devices)',
@@ -31,12 +31,12 @@ export const READ = {
 export const SET = {
   'MOBILE_DEVICE_ID MOBILE_DEVICE_NAME MOBILE_DEVICE_PLATFORM MOBILE_DEVICE_OWNER MOBILE_DEVICE_TOKEN':
     'the lease',
-  MOBILE_DEVICE_AS: 'its name, if it is a [named lease](sharing.md#named-leases)',
+  MOBILE_DEVICE_AS: 'its name, if it is a [named lease](leasing.md#named-leases)',
   MOBILE_DEVICE_PORT: "[the worktree's port](limits.md#a-port-for-each-worktree)",
   MOBILE_DEVICE_COUNT:
-    'the size of a [group](sharing.md#several-devices-at-once), whose devices have numbered variables, such as `MOBILE_DEVICE_ID_2`',
+    'the size of a [group](leasing.md#several-devices-at-once), whose devices have numbered variables, such as `MOBILE_DEVICE_ID_2`',
   'MOBILE_DEVICE_SHARD MOBILE_DEVICE_SHARDS':
-    'which [shard](sharing.md#shards) this is, from 1, and of how many',
+    'which [shard](reference.md#groups-and-shards) this is, from 1, and of how many',
   'MOBILE_DEVICE_HUB_URL MOBILE_DEVICE_SESSION_ID':
     "a [hosted device's](devices.md#hosted-devices) WebDriver session",
   'ANDROID_SERIAL ADB_DEVICE_SERIAL': 'the Android device',

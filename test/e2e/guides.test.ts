@@ -1,7 +1,10 @@
 // The blocks marked `sh` are the ones that a virtual device can serve. Each page runs in one shell, as a reader's would.
 import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { test } from 'node:test';
 import { needs, ROOT, rig } from '../support/rig.js';
 
@@ -14,19 +17,33 @@ const blocks = (page, language) =>
 const LAB = { phones: [{ name: 'Pixel_8' }], simulators: [{ name: 'iPhone 17' }], avds: [] };
 const TWO_PIXELS = { phones: [{ name: 'Pixel_8' }, { name: 'Pixel_9' }] };
 
-for (const page of PAGES) {
+const FIRST_GUIDE = 'guides/getting-started.md';
+const notShown = (page, output) =>
+  blocks(page, 'text')
+    .flatMap((code) => code.split('\n'))
+    .filter((line) => !output.includes(line));
+
+test(`${FIRST_GUIDE} gives two worktrees an emulator each, in the shell of npm run lab`, needs('bash', 'git'), async () => {
+  const lab = spawn(process.execPath, ['--import', 'tsx', 'test/lab-shell.ts'], { cwd: ROOT, detached: true });
+  lab.stdin.end(['set -e', ...blocks(FIRST_GUIDE, 'sh')].join('\n'));
+  const [stdout, stderr, [status]] = await Promise.all([text(lab.stdout), text(lab.stderr), once(lab, 'exit')]);
+  assert.equal(status, 0, stdout + stderr);
+  assert.deepEqual(notShown(FIRST_GUIDE, stdout), []);
+  const seenByAdb = [...stdout.matchAll(/^List of devices attached\n(emulator-\d+)\tdevice\n\n/gm)];
+  assert.equal(new Set(seenByAdb.map(([, serial]) => serial)).size, 2, stdout);
+  for (const row of [/leased +\S+\/login /, /leased +\S+\/search /, /free +physical phone/]) assert.match(stdout, row);
+  assert.equal(existsSync(/run (\S+)\/enter/.exec(stdout)[1]), false);
+});
+
+for (const page of PAGES.filter((page) => page !== FIRST_GUIDE)) {
   const script = blocks(page, 'sh').filter((code) => !code.startsWith('npm '));
   if (script.length === 0) continue;
   test(`the commands of ${page} work`, needs('adb'), async (t) => {
-    const { ok, worktree } = await rig(t, /\/(sharing|ci)\.md$/.test(page) ? TWO_PIXELS : LAB);
+    const { ok, worktree } = await rig(t, /\/(leasing|sharing|ci)\.md$/.test(page) ? TWO_PIXELS : LAB);
     writeFileSync(join(worktree('main'), 'gradlew'), '#!/bin/sh\nexec adb shell true', { mode: 0o755 });
     writeFileSync(join(worktree('main'), 'app.apk'), 'package=com.example.app\n');
     const { stdout } = await ok(['sh', '-ec', script.join('\n')]);
-    const shown = blocks(page, 'text').flatMap((code) => code.split('\n'));
-    assert.deepEqual(
-      shown.filter((line) => !stdout.includes(line)),
-      [],
-    );
+    assert.deepEqual(notShown(page, stdout), []);
   });
 }
 
