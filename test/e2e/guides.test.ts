@@ -23,17 +23,29 @@ const notShown = (page, output) =>
     .flatMap((code) => code.split('\n'))
     .filter((line) => !output.includes(line));
 
-test(`${FIRST_GUIDE} gives two worktrees an emulator each, in the shell of npm run lab`, needs('bash', 'git'), async () => {
-  const lab = spawn(process.execPath, ['--import', 'tsx', 'test/lab-shell.ts'], { cwd: ROOT, detached: true });
-  lab.stdin.end(['set -e', ...blocks(FIRST_GUIDE, 'sh')].join('\n'));
-  const [stdout, stderr, [status]] = await Promise.all([text(lab.stdout), text(lab.stderr), once(lab, 'exit')]);
-  assert.equal(status, 0, stdout + stderr);
-  assert.deepEqual(notShown(FIRST_GUIDE, stdout), []);
-  const seenByAdb = [...stdout.matchAll(/^List of devices attached\n(emulator-\d+)\tdevice\n\n/gm)];
-  assert.equal(new Set(seenByAdb.map(([, serial]) => serial)).size, 2, stdout);
-  for (const row of [/leased +\S+\/login /, /leased +\S+\/search /, /free +physical phone/]) assert.match(stdout, row);
-  assert.equal(existsSync(/run (\S+)\/enter/.exec(stdout)[1]), false);
-});
+test(
+  `${FIRST_GUIDE} gives two worktrees an emulator each, in the shell of npm run lab`,
+  needs('bash', 'git'),
+  async () => {
+    const lab = spawn(process.execPath, ['--import', 'tsx', 'test/lab-shell.ts'], {
+      cwd: ROOT,
+      detached: true,
+    });
+    lab.stdin.end(['set -e', ...blocks(FIRST_GUIDE, 'sh')].join('\n'));
+    const [stdout, stderr, [status]] = await Promise.all([
+      text(lab.stdout),
+      text(lab.stderr),
+      once(lab, 'exit'),
+    ]);
+    assert.equal(status, 0, stdout + stderr);
+    assert.deepEqual(notShown(FIRST_GUIDE, stdout), []);
+    const seenByAdb = [...stdout.matchAll(/^List of devices attached\n(emulator-\d+)\tdevice\n\n/gm)];
+    assert.equal(new Set(seenByAdb.map(([, serial]) => serial)).size, 2, stdout);
+    for (const row of [/leased +\S+\/login /, /leased +\S+\/search /, /free +physical phone/])
+      assert.match(stdout, row);
+    assert.equal(existsSync(/run (\S+)\/enter/.exec(stdout)[1]), false);
+  },
+);
 
 for (const page of PAGES.filter((page) => page !== FIRST_GUIDE)) {
   const script = blocks(page, 'sh').filter((code) => !code.startsWith('npm '));
