@@ -2,13 +2,17 @@
 import { createHash } from 'node:crypto';
 import { readdirSync, writeFileSync } from 'node:fs';
 import { basename } from 'node:path';
-import { build } from 'esbuild';
+import { build, transform } from 'esbuild';
+import { putOffOthers } from './later-code.js';
 import { setApart } from './set-apart.js';
 
 const NODE = { platform: 'node', target: 'node20.19', logLevel: 'warning', bundle: true, format: 'cjs' };
 
 /** These programs first offer their words to the keeper. */
 const HANDING_OVER = ['device-ui', 'device-tap', 'device-app'];
+
+/** What `device-lease exec` loads. The rest of the script costs it nothing. */
+const FOR_EXEC = ['<stdin>', 'bin/device-lease.ts', 'lib/verbs/leases/wrap.ts', 'lib/cli/wrapper.ts'];
 
 /** The name of a program's launcher and its source, for one of esbuild's ways to write an entry point. */
 function programsIn(entry) {
@@ -18,21 +22,25 @@ function programsIn(entry) {
 }
 
 /** Resolves to the script's file name, and the files that went into it. */
-async function buildScript(prefix, contents) {
+async function buildScript(prefix, contents, first) {
   const { outputFiles, metafile } = await build({
     ...NODE,
     stdin: { contents, resolveDir: '.' },
-    banner: { js: "(function (program, require, importMeta) {'use strict';" },
-    footer: { js: '})' },
     supported: { 'dynamic-import': false },
     define: { 'import.meta': 'importMeta' },
     plugins: [setApart],
-    minify: true,
-    lineLimit: 200,
     metafile: true,
     write: false,
   });
-  const [{ text }] = outputFiles;
+  const [{ text: plain }] = outputFiles;
+  const { code: text } = await transform(first ? putOffOthers(plain, metafile.inputs, first) : plain, {
+    format: 'cjs',
+    target: NODE.target,
+    banner: "(function (program, require, importMeta) {'use strict';",
+    footer: '})',
+    minify: true,
+    lineLimit: 200,
+  });
   // esbuild escapes other characters everywhere but in regular expressions.
   const stray = /[\u0080-\uffff].{0,60}/.exec(text);
   if (stray) throw new Error(`the bundle is read as ASCII, so escape the character in: ${stray[0]}`);
@@ -46,7 +54,7 @@ export async function buildCommands(entryPoints) {
   const programs = entryPoints.flatMap(programsIn);
   // esbuild runs a module only when it is first imported, so a run pays little for the verbs that it does not use.
   const starters = programs.map(([name, file]) => `'${name}': () => require('./${file}')`);
-  const { bundle, inputs } = await buildScript('bundle', `({ ${starters.join()} })[program]();`);
+  const { bundle, inputs } = await buildScript('bundle', `({ ${starters.join()} })[program]();`, FOR_EXEC);
   const quick = await buildScript('bundle-hook', "import './lib/cli/quick-hook.ts';");
   const quickHook = `if (process.argv.length === 3 && process.argv[2] === 'hook')
     startProgram('device-lease', __dirname + '/${quick.bundle}', require);`;
