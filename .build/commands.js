@@ -4,12 +4,16 @@ import { readdirSync, writeFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { build, transform } from 'esbuild';
 import { putOffOthers } from './later-code.js';
+import { leanImports } from './lean-imports.js';
 import { setApart } from './set-apart.js';
 
 const NODE = { platform: 'node', target: 'node20.19', logLevel: 'warning', bundle: true, format: 'cjs' };
 
 /** These programs first offer their words to the keeper. */
 const HANDING_OVER = ['device-ui', 'device-tap', 'device-app'];
+
+/** A command whose work the keeper takes never loads this. */
+const START = "require('./lib/cli/cached-start.ts').startProgram";
 
 /** What `device-lease exec` loads. The rest of the script costs it nothing. */
 const FOR_EXEC = ['<stdin>', 'bin/device-lease.ts', 'lib/verbs/leases/wrap.ts', 'lib/cli/wrapper.ts'];
@@ -28,7 +32,7 @@ async function buildScript(prefix, contents, first) {
     stdin: { contents, resolveDir: '.' },
     supported: { 'dynamic-import': false },
     define: { 'import.meta': 'importMeta' },
-    plugins: [setApart],
+    plugins: [setApart, leanImports],
     metafile: true,
     write: false,
   });
@@ -57,18 +61,25 @@ export async function buildCommands(entryPoints) {
   const { bundle, inputs } = await buildScript('bundle', `({ ${starters.join()} })[program]();`, FOR_EXEC);
   const quick = await buildScript('bundle-hook', "import './lib/cli/quick-hook.ts';");
   const quickHook = `if (process.argv.length === 3 && process.argv[2] === 'hook')
-    startProgram('device-lease', __dirname + '/${quick.bundle}', require);`;
+    ${START}('device-lease', __dirname + '/${quick.bundle}', require);`;
 
   for (const [name] of programs) {
-    const start = `startProgram('${name}', bundle, require)`;
+    const start = `${START}('${name}', bundle, require)`;
     const handingOver = `import { offerToKeeper } from './lib/cli/hand-over.ts';
       offerToKeeper('${name}', bundle, () => ${start});`;
     const contents = `#!/usr/bin/env node
-      import { startProgram } from './lib/cli/cached-start.ts';
       const bundle = __dirname + '/${bundle}';
       ${name === 'device-lease' ? quickHook : ''}
       ${HANDING_OVER.includes(name) ? handingOver : start}`;
-    await build({ ...NODE, outfile: `dist/${name}.cjs`, stdin: { contents, resolveDir: '.' } });
+    await build({
+      ...NODE,
+      outfile: `dist/${name}.cjs`,
+      stdin: { contents, resolveDir: '.' },
+      plugins: [leanImports],
+      // No cache has a launcher, so V8 reads all of it at every start.
+      minify: true,
+      lineLimit: 200,
+    });
   }
   return inputs;
 }

@@ -13,6 +13,9 @@ const HARMLESS = /^(www-authenticate|access-control-.*)$|(exception|error)$/i;
 /** A value whose quote or bracket is never closed ends with the line in which it grows longer than this. */
 const LONGEST_OPEN_VALUE = 4000;
 
+/** None of the patterns below can match inside such a word, which spares most command lines their compiling. */
+const PLAIN_WORD = /^[\w/-]*$/;
+
 // In each of these, the group `value` is what gets hidden.
 const JWT = /(?<![\w-])(?<value>eyJ[\w-]{5,}\.[\w.-]{5,})/dg;
 const USER = /:\\?\/\\?\/(?<value>[^\s/?#"\\]*)@/dg;
@@ -76,6 +79,7 @@ function findInFields(text: string): HiddenSpan[] {
 
 /** Finds the credentials in any text: a body, or the lines of a log. */
 export function findCredentials(text: string): HiddenSpan[] {
+  if (PLAIN_WORD.test(text)) return [];
   const named = [HEADER, FORM_PART, XML_ELEMENT, XML_NAMED].flatMap((pattern) =>
     valuesOf(text, pattern, (name) => isCredential(name)),
   );

@@ -11,6 +11,7 @@ const KINDS = [
   /&(?:#x[\da-f]{1,6}|#\d{1,7}|amp|lt|gt|quot|apos);/gi,
   /%[0-7][\da-f]|%[c-f][\da-f](?:%[89ab][\da-f]){1,3}/gi,
 ];
+const ESCAPE_BEGINNINGS = ['\\', '&', '%'];
 const NAMED: Record<string, string> = {
   ...{ n: '\n', r: '\r', t: '\t', b: '\b', f: '\f' },
   ...{ amp: '&', lt: '<', gt: '>', quot: '"', apos: "'" },
@@ -25,6 +26,8 @@ export interface UnescapedText {
 /** The text itself, and what it says as layers of escapes are taken off, in any order. */
 export function unescapedVersionsOf(text: string): UnescapedText[] {
   const layers: UnescapedText[] = [{ text, origin: (at) => at }];
+  // Most texts have no escape, and compiling the patterns is what would cost a short command most.
+  if (!ESCAPE_BEGINNINGS.some((each) => text.includes(each))) return layers;
   for (let depth = 0, done = 0; depth < MAX_LAYERS; depth++) {
     const outer = layers.slice(done);
     done = layers.length;

@@ -87,10 +87,12 @@ class HandedOver {
   /** Resolves only if the work is still this process's to do. */
   async follow(): Promise<void> {
     void sendFrame(this.#socket, 'request', this.#command);
-    const patience = setTimeout(() => this.#withdraw(), ACCEPT_MS);
-    const waking = setInterval(() => this.#wakeKeeper(), WAKE_MS);
     for (const signal of INTERRUPTS) process.on(signal, this.#interrupt);
     allowDeathWhileBlocked(true);
+    // A local socket connects or fails at once. The request leaves then, and the keeper works while the rest is set up.
+    await new Promise((resolve) => this.#socket.on('connect', resolve).on('close', resolve));
+    const patience = setTimeout(() => this.#withdraw(), ACCEPT_MS);
+    const waking = setInterval(() => this.#wakeKeeper(), WAKE_MS);
     const answer = await this.#receive().catch(() => undefined);
     if (answer) this.#finish(answer);
     if (this.#interruptedBy) this.#fail(interruption(this.#interruptedBy));

@@ -22,9 +22,11 @@ export async function invoke(program: string, invocation: Invocation, isJson: bo
   const onNotice = printer.printNotice;
   const onProgress = (line: string): void => showProgress(line && `${program}: ${line}`);
   for (const note of invocation.notes) onNotice(note);
+  // Each reading of all of `process.env` is slow, and a command makes several.
+  const env = { ...process.env };
   const run = async (signal: AbortSignal, handOverSignals: Caller['handOverSignals']): Promise<unknown> => {
     const call = (until: AbortSignal): Promise<unknown> =>
-      dispatch(name, given as never, { signal: until, onNotice, onProgress, spell, handOverSignals });
+      dispatch(name, given as never, { env, signal: until, onNotice, onProgress, spell, handOverSignals });
     if (!stream || verb.acts) return call(signal);
     // Also for a log that ends by itself, whose reader may stall.
     return (await import('./follow.js')).whileRead(signal, (until) => call(isEndless ? until : signal));

@@ -11,7 +11,9 @@ interface GradleGate {
   port?: number;
 }
 
-const needsQuotes = (text: string): boolean => !/^[\p{L}\p{N}_@%+=:,./-]*$/u.test(text);
+/** Compiling a class of all letters takes half a millisecond, so it is tried only on what is not ASCII's. */
+const needsQuotes = (text: string): boolean =>
+  text.match(/[^\w@%+=:,./-]/gu)?.some((each) => !/[\p{L}\p{N}]/u.test(each)) ?? false;
 
 /** A daemon keeps its first adb port, so each port has a folder. On macOS a gate's own has a space in its path, and the cache has none. */
 export function gradleFolder({ folder, port }: GradleGate, env: Environment): string {

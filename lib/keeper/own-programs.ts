@@ -1,6 +1,5 @@
 /** A caller may be in a sandbox that the keeper is outside of, so it must not choose which programs the keeper runs. */
 import { type Environment, findProgram } from '../base/programs.js';
-import { scrubbed } from '../processes/detached.js';
 
 const DEVICE_TOOLS = ['adb', 'xcrun', 'axe', 'idb'];
 /** These say where a program is, or what it loads as it starts. */
@@ -9,12 +8,10 @@ const CHOOSES_CODE =
 
 /** Whether the caller would find the same tools as the keeper. If not, it does its own work. */
 export function findsSameTools(env: Environment): boolean {
-  const toolsOf = (each: Environment): string =>
-    String([
-      each.DEVELOPER_DIR,
-      ...DEVICE_TOOLS.map((name) => findProgram(name, { env: each, cwd: '/' }).path),
-    ]);
-  return env.HOME === process.env.HOME && toolsOf(scrubbed(env)) === toolsOf(scrubbed(process.env));
+  const isSame = (name: string): boolean => env[name] === process.env[name];
+  const toolsOf = ({ PATH }: Environment): string =>
+    String(DEVICE_TOOLS.map((name) => findProgram(name, { env: { PATH }, cwd: '/' }).path));
+  return isSame('HOME') && isSame('DEVELOPER_DIR') && (isSame('PATH') || toolsOf(env) === toolsOf(process.env));
 }
 
 export function withOwnPrograms(env: Environment): Environment {

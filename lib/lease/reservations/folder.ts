@@ -19,6 +19,7 @@ import {
   renameSync,
   rmSync,
   type Stats,
+  unlinkSync,
   writeFileSync,
 } from 'node:fs';
 import { join } from 'node:path';
@@ -151,7 +152,8 @@ export class ReservationFolder {
   }
 
   remove(file: ReservationFile): void {
-    attempt('removing a reservation', () => rmSync(this.#pathOf(file), { force: true }));
+    // Each commit of a run comes here, and `rmSync` would load a module of Node for it.
+    attempt('removing a reservation', () => unlinkSync(this.#pathOf(file)));
   }
 
   #pathOf({ device, registry, id, part }: ReservationFile): string {
