@@ -30,7 +30,8 @@ export function putOffOthers(text, inputs, first) {
     loaders.has(init ?? require) ? `laterCode()[${loadings.push(`() => ${loading}`) - 1}]()` : loading,
   );
   const missed = rewritten.match(/\b(init|require)_[\w$]+/g).find((name) => loaders.has(name));
-  if (missed || loadings.length === 0) throw new Error(`esbuild now loads ${missed ?? 'modules'} another way`);
+  if (missed || loadings.length === 0)
+    throw new Error(`esbuild now loads ${missed ?? 'modules'} another way`);
   return `var laterLoadings;
     function laterCode() { return laterLoadings ??= declareLaterCode(); }
     function declareLaterCode() {\n${later}\nreturn [${loadings.join()}]; }

@@ -11,7 +11,9 @@ export function findsSameTools(env: Environment): boolean {
   const isSame = (name: string): boolean => env[name] === process.env[name];
   const toolsOf = ({ PATH }: Environment): string =>
     String(DEVICE_TOOLS.map((name) => findProgram(name, { env: { PATH }, cwd: '/' }).path));
-  return isSame('HOME') && isSame('DEVELOPER_DIR') && (isSame('PATH') || toolsOf(env) === toolsOf(process.env));
+  return (
+    isSame('HOME') && isSame('DEVELOPER_DIR') && (isSame('PATH') || toolsOf(env) === toolsOf(process.env))
+  );
 }
 
 export function withOwnPrograms(env: Environment): Environment {

@@ -10,7 +10,7 @@ import { shim, transfer } from './gate.js';
 import { agentsCommand } from './hook.js';
 import { bareAdb, idleKeeper, keeperGrowth } from './keeper.js';
 import { largeInputs } from './large.js';
-import { execTrue, handOver, handOverCalls, lossToSignal } from './leases.js';
+import { execTrue, handOver, handOverCalls, lossToSignal, wholeSession } from './leases.js';
 import { programsOnMac } from './macos.js';
 import { warmTaps } from './mcp.js';
 import { outputMemory } from './output.js';
@@ -23,6 +23,7 @@ import { watchedHolder, watchedPool } from './watch.js';
 const MEASURES = [
   ...[handOver, lossToSignal, execTrue, tapPoint, idle, manyDevices, longQueue, largeTree, manyMarks],
   handOverCalls,
+  wholeSession,
   ...flows,
   ...largeInputs,
   checkingFlows,

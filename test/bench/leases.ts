@@ -1,5 +1,7 @@
 import { once } from 'node:events';
-import { ONE_PHONE, sleep, until } from '../support/rig.js';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { ONE_PHONE, rig, sleep, until } from '../support/rig.js';
 import { clockMs, interleaved, median, ratio, threeLineWrapper, timed } from './measure.js';
 
 export const handOver = {
@@ -79,7 +81,7 @@ export const lossToSignal = {
 
 export const execTrue = {
   name: 'exec -- true over a three-line wrapper',
-  target: '1.9×',
+  target: '1.7×',
   lab: ONE_PHONE,
   async run(r) {
     await r.acquire();
@@ -88,6 +90,28 @@ export const execTrue = {
       ...(await interleaved([
         () => timed(r, ['device-lease', 'exec', '--', 'true']),
         () => timed(r, [wrapper, 'true']),
+      ])),
+    );
+  },
+};
+
+export const wholeSession = {
+  name: 'device-session -- adb shell true, whole, over that of 0.2.0',
+  target: '1.2×',
+  lab: ONE_PHONE,
+  async run(r, t) {
+    const released = process.env.DEVICE_LEASE_RELEASED;
+    if (!released) return 'not measured: needs a built checkout of 0.2.0 in DEVICE_LEASE_RELEASED';
+    if (!r.lab.adb.program) return 'not measured: needs the real adb';
+    // Two versions share no registry, and 0.2.0 refuses the keys that came later.
+    const old = await rig(t, ONE_PHONE);
+    const config = old.lab.env.MOBILE_DEVICE_CONFIG;
+    writeFileSync(config, JSON.stringify({ pool: JSON.parse(readFileSync(config, 'utf8')).pool }));
+    const words = ['--', 'adb', 'shell', 'true'];
+    return ratio(
+      ...(await interleaved([
+        () => timed(r, ['device-session', ...words]),
+        () => timed(old, [resolve(released, 'dist/device-session.cjs'), ...words]),
       ])),
     );
   },

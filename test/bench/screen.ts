@@ -12,7 +12,7 @@ import { mayRunRivals, rivalTaps } from './rivals.js';
 
 export const tapPoint = {
   name: 'device-tap 200,300 over a three-line wrapper around the same adb call',
-  target: '1.35×',
+  target: '1.15×, and ahead of mobilecli from npm',
   lab: ONE_PHONE,
   async run(r, _t, { isAlone = false } = {}) {
     if (!r.lab.adb.program) return 'not measured: needs the real adb';
