@@ -3,8 +3,8 @@
 export const PERIOD_MS = 1000;
 /** A holder that has done nothing for this long is between steps. A flow's or a script's follow each other sooner. */
 const QUIET_MS = 300;
-/** Even if a picture stopped the device altogether, resting this many times as long would leave it 92% of its time. */
-const BUSY_REST = 12;
+/** Even if a picture stopped the device altogether, resting this many times as long would leave it 95% of its time. */
+const BUSY_REST = 19;
 const QUIET_REST = 3;
 const LONGEST_QUIET_REST_MS = 30_000;
 const FIRST_RETRY_MS = 2000;
