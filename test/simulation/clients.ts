@@ -2,6 +2,7 @@
 
 import { POOL_RULES } from '../../lib/acquire/pool/capacity.js';
 import { CHECK_MS, OUTAGE_MS, RENEWAL_MS } from '../../lib/base/timings.js';
+import { withOtherLeases } from '../../lib/lease/rules/devices/reservations.js';
 import { tryAcquire } from '../../lib/lease/rules/grant.js';
 import { everyDeviceLease, storedLease } from '../../lib/lease/rules/leases.js';
 import {
@@ -13,6 +14,8 @@ import {
   renewLease,
 } from '../../lib/lease/rules/lifecycle.js';
 import { saveSettings } from '../../lib/lease/rules/undo-steps.js';
+import { refTo } from '../../lib/processes/process-ref.js';
+import { install } from './apps.js';
 import { choresIn, stop, sweep } from './draining.js';
 import { orUntilWoken } from './scheduler.js';
 
@@ -45,14 +48,16 @@ export function* acquire(place, self, job) {
         ? { count, deviceTokens: Array.from({ length: count }, (_, at) => `${token}-${at}`) }
         : undefined,
     holder: job.kind,
+    endsWith: job.agent && { process: refTo(job.agent.id, `${job.host} 1`) },
   };
   const until = scheduler.time + waitMs;
   const step = (transaction) => {
     if (request.since !== undefined) request.deadline = transaction.now + until - scheduler.time;
     // A first listing waits for adb to be back.
     const isBlind = request.since !== undefined && scheduler.time < job.blindUntil;
-    const outcome = tryAcquire(transaction, request, isBlind ? [] : place.listing());
+    const outcome = tryAcquire(transaction, request, isBlind ? [] : withOtherLeases(transaction, place.listing()));
     if (outcome.timedOut && job.callMs) judge.leftPlace(job);
+    if (outcome.lease) judge.ledTo(job, outcome.lease.group?.token ?? outcome.lease.token);
     if (!outcome.lease) return { ...outcome, chores: choresIn(transaction) };
     return { names: [outcome, ...(outcome.others ?? [])].map(({ lease }) => lease.device.name) };
   };
@@ -177,6 +182,11 @@ export function* act(place, self, job, names) {
     judge.acted(job, device.name);
     wasLost = job.hasEnded;
     if (changesSetting) device.setting = `job ${job.label}'s`;
+    else if (place.hasApps) {
+      // One that was paused may install after its lease has expired, and then the app may as well be a person's.
+      const origin = { worktree: job.owner.id, isInDoubt: self.frozenUntil > 0 || job.hasMetClockChange };
+      install(place, device, random.pick(['resident', `app-${job.label}`, `app-${job.label}`]), origin);
+    }
   }
   const closed = yield* registry.commit(self, close(job, run.id));
   if ('value' in answer && 'value' in closed) judge.succeeded(job, wasLost);

@@ -4,6 +4,8 @@ import { beginCleanup, endCleanup, isDueForCleanup } from '../../lib/lease/rules
 import { uncleanDevices } from '../../lib/lease/rules/devices/records.js';
 import { isOverdue } from '../../lib/lease/rules/expire.js';
 import { everyDeviceLease } from '../../lib/lease/rules/leases.js';
+import { findStep } from '../../lib/lease/rules/undo-steps.js';
+import { undoApps } from './apps.js';
 
 /** SIGTERM, and SIGKILL for one that ignores it or is frozen. */
 export function stop({ scheduler, random, orphans }, { pid }, afterMs = 0) {
@@ -73,7 +75,8 @@ function* cleanUp(place, self, token) {
     place.disturbGroups();
   } else if (!device.isAway) {
     judge.acted(jobs.get(due.label), device.name);
-    device.setting = due.steps[0]?.before.setting ?? device.setting;
+    device.setting = findStep(due.steps, 'settings')?.before.setting ?? device.setting;
+    outcome.survey = undoApps(place, device, due.steps);
     outcome.postponed = [];
   }
   yield* registry.commit(self, (transaction) => endCleanup(transaction, token, id, outcome));

@@ -1,4 +1,5 @@
 // What strikes a simulated history. Between hosts it stays within what lease/rules/transaction.ts says exclusion rests on.
+import { install } from './apps.js';
 import { release } from './clients.js';
 
 export function* strike(place, self) {
@@ -13,10 +14,14 @@ export function* strike(place, self) {
     const chosen = random.pick(holders.length > 0 && random.chance(0.7) ? holders : all);
     if (chosen) {
       chosen.job.isDisturbed = true;
+      if (chosen.isKeeper) tally.keepersStruck++;
       judge.tell(`${what} pid ${chosen.pid}, of job ${chosen.job.label}`);
     }
     return chosen;
   };
+  const isFree = ({ name, info }) =>
+    !registry.state.devices[info.key]?.cleanup &&
+    !registry.state.leases.some(({ devices }) => devices.some(({ device }) => device.name === name));
   const faults = {
     kills() {
       const chosen = victim('kill');
@@ -39,7 +44,7 @@ export function* strike(place, self) {
     },
     deletedWorktrees() {
       const chosen = victim('delete the worktree of');
-      if (chosen) place.deletedFolders.add(chosen.job.worktree);
+      if (chosen?.job.worktree) place.deletedFolders.add(chosen.job.worktree);
     },
     absences() {
       const device = random.pick([...place.devices.values()]);
@@ -52,6 +57,20 @@ export function* strike(place, self) {
         disturb((job) => job.standing === 0);
         device.isAway = false;
       });
+    },
+    /** Another registry lends a device that is free here, and says so in a reservation on it. */
+    *otherLeases() {
+      const device = random.pick([...place.devices.values()]);
+      for (let tries = 0; !isFree(device); yield 5) if (++tries > 400) return;
+      judge.tell(`another registry lends ${device.name}`);
+      device.lentUntil = scheduler.time + 500 + random.below(4000);
+      disturb((job) => job.standing === 0);
+    },
+    /** Somebody installs an app of their own between two leases. */
+    *ownApps() {
+      const device = random.pick([...place.devices.values()]);
+      for (let tries = 0; !isFree(device); yield 5) if (++tries > 400) return;
+      if (place.hasApps && device.apps.size < 8) install(place, device, place.uniqueName(), {});
     },
     /** Each waiter sees the devices again at a moment of its own, and none may lose its turn by that. */
     adbRestarts() {
@@ -74,6 +93,7 @@ export function* strike(place, self) {
             registry.skewMs += random.below(60_000) - 30_000;
             judge.tell(`the clock is off by ${registry.skewMs}`);
             disturb(() => true);
+            judge.clockChanged();
           },
         }),
   };
@@ -85,6 +105,7 @@ export function* strike(place, self) {
     const kind = random.pick(kinds);
     tally[kind]++;
     place.lastFaultAt = scheduler.time;
-    faults[kind]();
+    const lasting = faults[kind]();
+    if (lasting) scheduler.spawn({}, () => lasting);
   }
 }

@@ -12,14 +12,19 @@ const { values } = parseArgs({
 });
 if (values.plant && !PLANTS[values.plant])
   throw new Error(`the plants are ${Object.keys(PLANTS).join(', ')}`);
-const { simulate, emptyTally } = await (values.plant ? withPlant(values.plant) : import('./simulate.js'));
+const { simulate, emptyTally } = await withPlant(values.plant);
 
 const tally = emptyTally();
 const startedAt = performance.now();
 const first = Number(values.replay ?? values.from);
 let seed = first;
 let found;
+let toldAt = startedAt;
 do {
+  if (performance.now() > toldAt + 60_000) {
+    toldAt = performance.now();
+    console.log(`${tally.leases} leases, at seed ${seed}`);
+  }
   found = simulate(seed++, tally, { tellsStory: values.replay !== undefined });
 } while (found.violations.length === 0 && !values.replay && tally.leases < Number(values.leases));
 

@@ -42,6 +42,7 @@ export class Judge {
       jobs.add(job);
       if (type === 'forced' && by?.startsWith('/job-')) job.isDisturbed = true;
       if (type === 'yielded') this.#gaveWay(job);
+      if (job.agent) this.#sessionsLease(job, type);
       if (type === 'granted') this.#granted(job, name);
       else {
         job.standing--;
@@ -64,6 +65,10 @@ export class Judge {
       this.find(`double grant: ${name} went to job ${job.label} while job ${other.label} had it`);
     if (other?.commands.some(scheduler.isAlive))
       this.find(`overlap: ${name} went to job ${job.label} while a command of job ${other.label} ran`);
+    if (devices.get(name).lentUntil > scheduler.time)
+      this.find(`lent twice: ${name} went to job ${job.label} while another registry had lent it`);
+    for (const app of devices.get(name).apps.values())
+      if (app.worktree && app.worktree !== job.owner.id) app.mayGo = true;
     if (job.device && job.device !== name) this.find(`wrong device: job ${job.label} got ${name}`);
     if (devices.get(name).setting !== 'usual')
       this.find(`setting left: job ${job.label} found one on ${name}`);
@@ -126,11 +131,49 @@ export class Judge {
     tally.yields++;
     const find = (why) => this.find(`gave way ${why}: job ${job.label}`);
     if (!job.yieldAfterMs) find('unasked');
-    if (job.commands.some(scheduler.isAlive)) find('under a command');
+    if ([...job.commands, ...job.streams].some((each) => scheduler.isAlive(each)))
+      find('under a command');
     // The clock may have been set.
     if (!job.isDisturbed && scheduler.time < job.keptUntil) find('while kept alive');
     if (!job.isDisturbed && scheduler.time - job.usedAt < job.yieldAfterMs) find('too soon');
     job.isDisturbed = true;
+  }
+
+  #sessionsLease(job, type) {
+    if (['released', 'session-died'].includes(type) && !job.isLeaving && !job.isDisturbed)
+      this.find(`ended by another session: the lease of job ${job.label} was ${type}`);
+    if (type === 'expired' && job.isSessionOver)
+      this.find(`outlived its session: the lease of job ${job.label}`);
+  }
+
+  /** Another host cannot see a death, and rightly waits for the lease's time. */
+  agentDied(job) {
+    job.isLeaving = true;
+    job.isSessionOver ||= !this.#place.isShared && !job.isSessionEnding;
+  }
+
+  /** What a command that has no token is led to. */
+  ledTo(job, token) {
+    if (token && token !== job.token) this.find(`wrong lease: job ${job.label} was led to ${token}`);
+    if (token && job.hasEnded) this.find(`outlived its lease: a bare command of job ${job.label}`);
+  }
+
+  removed({ name, apps }, id) {
+    this.#place.tally.appsRemoved++;
+    if (!apps.get(id).mayGo) this.find(`app wrongly removed: ${id} from ${name}`);
+  }
+
+  handedOver(job, { name, apps }) {
+    for (const [id, app] of apps) {
+      if (!app.worktree || app.worktree === job.owner.id) continue;
+      if (!app.isInDoubt) this.find(`app left: job ${job.label} found ${id} on ${name}`);
+    }
+  }
+
+  /** The times of installs then tell nothing of who made them. */
+  clockChanged() {
+    for (const job of this.#place.liveJobs) job.hasMetClockChange = true;
+    for (const { apps } of this.#place.devices.values()) for (const app of apps.values()) app.isInDoubt = true;
   }
 
   /** A short call has timed out. */

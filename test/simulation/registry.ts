@@ -30,6 +30,8 @@ export class SimulatedRegistry {
         isRunning: ({ root }) => isAlive(place.orphans.get(root.pid) ?? root),
         isDeleted: (folder) => place.deletedFolders.has(folder),
         busyGradleDaemons: () => [],
+        // The other registry is on another machine, so only its copies on the devices are seen.
+        reservations: { on: () => [] },
       });
   }
 

@@ -1,8 +1,11 @@
 // One history from one seed: a few clients share a few phones, on one machine or on three, under faults.
 import { seeded } from '../support/random.js';
+import { endSession, findOwnLease, startAgent } from './agents.js';
+import { handOver } from './apps.js';
 import { acquire, act, exec, keepAlive, release } from './clients.js';
 import { strike } from './faults.js';
 import { Judge } from './judge.js';
+import { serveBareCalls } from './keeper.js';
 import { SimulatedRegistry } from './registry.js';
 import { orUntilWoken, Scheduler } from './scheduler.js';
 
@@ -11,16 +14,17 @@ const LONGEST_MS = 12 * 3_600_000;
 
 export function emptyTally() {
   const faults =
-    'kills pauses forcedReleases deletedWorktrees absences adbRestarts cuts clockChanges lostReplies failedCleanups';
+    'kills pauses keepersStruck otherLeases ownApps forcedReleases deletedWorktrees absences adbRestarts cuts clockChanges lostReplies failedCleanups';
   return Object.fromEntries(
-    `leases commits groups takeOvers keptPlaces yields ${faults}`.split(' ').map((name) => [name, 0]),
+    `leases commits groups takeOvers keptPlaces yields lateCalls sessionEnds appsRemoved ${faults}`.split(' ').map((name) => [name, 0]),
   );
 }
 
 function phone(name) {
   const proof = { property: 'ro.serialno', value: name };
-  const info = { key: `phone:${name}`, platform: 'android', kind: 'phone', deviceId: name, name, proof };
-  return { name, info, setting: 'usual', isAway: false };
+  const info = { key: `phone:${name}`, platform: 'android', kind: 'phone', deviceId: name, name, proof, server: 'adb' };
+  const apps = new Map([['resident', { stamp: 'first', installedMs: -60_000 }]]);
+  return { name, info, apps, setting: 'usual', isAway: false, lentUntil: 0 };
 }
 
 function newPlace(seed, tally, tellsStory) {
@@ -30,6 +34,8 @@ function newPlace(seed, tally, tellsStory) {
   let names = 0;
   const place = {
     ...{ random, tally, isShared, scheduler: new Scheduler(), hasFaults: true },
+    /** Only these histories pay for a hand-over and a clean-up with every lease. */
+    hasApps: seed % 3 === 1,
     hosts: isShared ? ['a', 'b', 'c'] : ['a'],
     devices: new Map(phones.map((each) => [each.name, each])),
     clients: phones.length + 1 + random.below(3),
@@ -39,7 +45,11 @@ function newPlace(seed, tally, tellsStory) {
     orphans: new Map(),
     uniqueName: () => `n${names++}`,
     listing: () =>
-      phones.map(({ info, isAway }) => ({ device: { ...info }, status: isAway ? 'offline' : 'running' })),
+      phones.map(({ info, isAway, lentUntil }) => ({
+        device: { ...info },
+        status: isAway ? 'offline' : 'running',
+        reservations: [{ registry: 'other', holder: {}, remainingMs: lentUntil - place.scheduler.time }],
+      })),
     /** One that cannot be met while a device is set aside is rightly passed over. */
     disturbGroups() {
       for (const job of place.liveJobs) job.isDisturbed ||= job.count > 1;
@@ -64,16 +74,18 @@ function newJob(place, host, fixed = {}) {
     priority: random.chance(0.1) ? random.pick(['high', 'low']) : 'normal',
     takeOver: device && random.chance(0.15) ? 'a demo' : undefined,
     ttlMs: isShared ? 70_000 : random.pick([3000, 10_000]),
-    ...{ standing: 0, overtaken: 0, commands: [], startedAt: scheduler.time },
+    ...{ standing: 0, overtaken: 0, commands: [], streams: new Set(), startedAt: scheduler.time },
     // What has struck before it started may strike it too.
     isDisturbed:
       place.registry.cutUntil.get(host) > scheduler.time ||
-      [...devices.values()].some(({ isAway }) => isAway) ||
+      [...devices.values()].some(({ isAway, lentUntil }) => isAway || lentUntil > scheduler.time) ||
       (count > 1 && Object.values(place.registry.state.devices).some(({ cleanup }) => cleanup?.retryAt)),
     ...fixed,
   };
   if (!job.takeOver && !fixed.device && random.chance(0.1)) job.callMs = 1000 + random.below(3000);
   if (job.kind === 'worktree' && random.chance(0.15)) job.yieldAfterMs = 500 + random.below(1500);
+  if (job.kind === 'worktree' && random.chance(0.3))
+    Object.assign(job, { owner: { id: '/job-of-agents', agent: `claude:${label}` }, worktree: undefined });
   place.jobs.set(label, job);
   place.tally.groups += Number(job.count > 1);
   place.tally.takeOvers += Number(job.takeOver !== undefined);
@@ -88,30 +100,66 @@ function* command({ scheduler }, client, job, body) {
 
 function* runJob(place, client, job) {
   const { random, judge, liveJobs } = place;
-  const own = ({ label }) => label === job.label;
-  const work = (self) => (random.chance(0.5) ? exec : act)(place, self, job, job.names);
   liveJobs.add(job);
+  if (job.owner.agent) startAgent(place, job);
   const call = function* (self) {
-    job.names = yield* acquire(place, self, job);
-    if (!job.names || job.kind === 'worktree') return;
-    yield* work(self);
-    yield* release(place, self, own);
+    const names = yield* acquire(place, self, job);
+    if (!names) return;
+    job.isGranted = true;
+    if (place.hasApps && !(yield* handOver(place, self, job, names))) return;
+    job.names = names;
+    if (job.kind === 'worktree') return;
+    yield* work(place, self, job);
+    yield* releaseOwn(place, self, job);
   };
   yield* command(place, client, job, call);
   // An agent thinks between its calls, and a CI job never comes back.
-  while (job.leftAt !== undefined && !job.names && !job.isDisturbed && random.chance(0.9)) {
+  while (job.leftAt !== undefined && !job.isGranted && !job.isDisturbed && random.chance(0.9)) {
     yield random.below(random.chance(0.05) ? 40_000 : 5000);
     yield* command(place, client, job, call);
   }
   judge.stoppedWaiting(job);
-  if (job.names && job.kind === 'worktree') {
-    if (job.yieldAfterMs && random.chance(0.3))
-      yield* command(place, client, job, (self) => keepAlive(place, self, job, random.below(4000)));
-    for (let left = random.below(3); left > 0; left--) yield* command(place, client, job, work);
-    if (job.yieldAfterMs) yield random.below(9000);
-    if (random.chance(0.98)) yield* command(place, client, job, (self) => release(place, self, own));
-  }
+  if (job.names && job.kind === 'worktree') yield* useAcquired(place, client, job);
+  if (job.agent && !job.isSessionEnding) place.scheduler.kill(job.agent);
   liveJobs.delete(job);
+}
+
+function work(place, self, job) {
+  return (place.random.chance(0.5) ? exec : act)(place, self, job, job.names);
+}
+
+function releaseOwn(place, self, job) {
+  job.isLeaving = true;
+  return release(place, self, ({ label }) => label === job.label);
+}
+
+function* useAcquired(place, client, job) {
+  const { random, scheduler } = place;
+  const run = (body, ...rest) => command(place, client, job, (self) => body(place, self, job, ...rest));
+  // A lease that is kept alive would pass from its agent to the worktree.
+  if (job.yieldAfterMs && !job.agent && random.chance(0.3)) yield* run(keepAlive, random.below(4000));
+  for (let left = random.below(3); left > 0; left--) yield* run(work);
+  if (random.chance(0.3)) {
+    scheduler.spawn({ job, host: job.host, isKeeper: true }, (self) => serveBareCalls(place, self, job));
+    yield random.below(600);
+  }
+  if (job.yieldAfterMs) yield random.below(9000);
+  if (job.agent) yield* run(findOwnLease);
+  const fate = job.agent ? random.pick(['release', 'session ends', 'killed']) : 'release';
+  if (fate === 'release' && random.chance(0.98)) yield* run(releaseOwn);
+  if (fate !== 'session ends') return;
+  // A command that runs at that moment must be left to finish.
+  const last = random.chance(0.3) && scheduler.spawn({ job, host: job.host }, (self) => exec(place, self, job, job.names));
+  const hasBegun = () => !scheduler.isAlive(last) || job.commands.some(({ pid }) => pid > last.pid);
+  while (last && !hasBegun()) yield 50;
+  yield* run(endSession);
+  // The agent stays for a while, or its death would end the lease whatever the hook had done.
+  job.isSessionEnding = true;
+  scheduler.spawn({}, function* () {
+    yield 2 * job.ttlMs;
+    scheduler.kill(job.agent);
+  });
+  while (last && scheduler.isAlive(last)) yield 200;
 }
 
 /** Adds to `tally`, and gives the violations, with the story if it is wanted. */

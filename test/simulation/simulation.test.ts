@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { PLANTS, withPlant } from './plants.js';
-import { emptyTally, simulate } from './simulate.js';
+
+const { emptyTally, simulate } = await withPlant();
 
 test('simulated histories with every kind of fault break no promise', () => {
   const tally = emptyTally();

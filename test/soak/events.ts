@@ -7,6 +7,8 @@ export function followEvents(env) {
   const history = {
     events: [],
     granted: 0,
+    /** The labels of the leases that have ended. */
+    ended: new Set(),
     /** Resolves to the registry's state. */
     async update() {
       const { state } = await registry.read();
@@ -16,6 +18,7 @@ export function followEvents(env) {
         seen.add(key);
         history.events.push(event);
         if (event.type === 'granted') history.granted++;
+        else history.ended.add(event.label);
       }
       return state;
     },

@@ -1,4 +1,5 @@
 // Preloaded into the soak's clients, to strike where a signal from outside would rarely land: inside a commit.
+const { ChildProcess } = require('node:child_process');
 const fs = require('node:fs');
 const { Socket } = require('node:net');
 
@@ -28,3 +29,13 @@ Socket.prototype.write = function (data, ...rest) {
 
 const plants = process.env.SOAK_PLANTS?.match(/\S+/g) ?? [];
 for (const name of plants) require('./plants.cjs')[name].plant();
+
+// Keepers are started without NODE_OPTIONS, and must have the planted faults too.
+if (plants.length > 0) {
+  const { spawn } = ChildProcess.prototype;
+  ChildProcess.prototype.spawn = function (options) {
+    if (options.args.some((word) => word.endsWith('device-lease-background.cjs')))
+      options.envPairs.push(`NODE_OPTIONS=--require ${__filename}`, `SOAK_PLANTS=${plants.join(' ')}`);
+    return spawn.call(this, options);
+  };
+}

@@ -1,13 +1,12 @@
 // npm run soak -- [--registry file|redis] [--seed N] [--clients N] [--devices N] [--leases N] [--no-fence]
-//   [--plant NAME]... [--slow MS] [--busy-loops N]
+//   [--plant NAME]... [--job KIND]... [--slow MS] [--busy-loops N]
 // npm run soak -- --registries N [--seed N] [--devices N] [--leases N] [--blind]
 import { spawn } from 'node:child_process';
-import { writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { check, waitsIn } from './check.js';
+import { KIND_NAMES } from './mix.js';
 import PLANTS from './plants.cjs';
+import { reportProgress, saveJournal } from './progress.js';
 import { soakRegistries } from './registries.js';
 import { soak } from './soak.js';
 
@@ -24,6 +23,7 @@ const options = {
   'busy-loops': number(0),
   'no-fence': { type: 'boolean' },
   plant: { type: 'string', multiple: true, default: [] },
+  job: { type: 'string', multiple: true, default: [] },
 };
 const { values } = parseArgs({ options });
 const sizes = Object.fromEntries(
@@ -32,6 +32,10 @@ const sizes = Object.fromEntries(
 const plants = [...values.plant, ...(values['no-fence'] ? ['no-fence'] : [])];
 if (plants.some((name) => !Object.hasOwn(PLANTS, name))) {
   console.error(`--plant takes one of ${Object.keys(PLANTS).join(', ')}.`);
+  process.exit(2);
+}
+if (values.job.some((kind) => !KIND_NAMES.includes(kind))) {
+  console.error(`--job takes one of ${KIND_NAMES.join(', ')}.`);
   process.exit(2);
 }
 const hasFence = !plants.includes('no-fence');
@@ -69,11 +73,10 @@ for (const registry of values.registry ? [values.registry] : hasFence ? ['file',
       const loop = spawn('sh', ['-c', 'while kill -0 $PPID; do :; done'], { stdio: 'ignore' });
       cleanUps.push(() => loop.kill());
     }
-    const onProgress = (count) =>
-      process.stderr.isTTY && process.stderr.write(`\r${registry}: ${count} leases `);
+    const onProgress = reportProgress(registry);
     const { journal, faults, seconds } = await soak(
       { after: (cleanUp) => cleanUps.push(cleanUp) },
-      { ...sizes, registry, plants, onProgress },
+      { ...sizes, registry, plants, kinds: values.job, onProgress },
     );
     const violations = check(journal);
     const longestWaitMs = Math.max(...waitsIn(journal).map(({ startedAt, until }) => until - startedAt));
@@ -88,6 +91,8 @@ for (const registry of values.registry ? [values.registry] : hasFence ? ['file',
     const helpers = new Set(journal.acts.flatMap(({ helperSince }) => helperSince ?? []));
     console.log(`  jobs: ${tally(journal.jobs.map(({ kind }) => kind))}`);
     console.log(`  receipts: ${tally(verdicts)}; resident helpers: ${helpers.size}`);
+    const count = (name) => steps.filter((step) => step.name === name).length;
+    console.log(`  ${count('short call')} kept places, ${count('late')} bare commands after their lease`);
     console.log(`  faults: ${JSON.stringify(faults)}`);
     console.log(`  exits: ${tally(steps.map(({ status }) => `× ${status ?? 'killed'}`))}`);
     console.log(`  violations: ${tally(violations.map((line) => line.split(':')[0])) || 'none'}`);
@@ -97,9 +102,7 @@ for (const registry of values.registry ? [values.registry] : hasFence ? ['file',
       console.log(`  the planted ${name} was ${isFound ? 'found' : 'NOT found'}`);
     }
     if (violations.length === 0) continue;
-    const file = join(tmpdir(), `soak-${registry}-${process.pid}.json`);
-    writeFileSync(file, JSON.stringify(journal));
-    console.log(`  the journal is ${file}`);
+    console.log(`  the journal is ${saveJournal(registry, journal)}`);
     process.exitCode = 1;
   } finally {
     await cleanUpAll();

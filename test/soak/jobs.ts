@@ -2,16 +2,16 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { sleep } from '../support/rig.js';
-import { pointOf, script } from './scripts.js';
+import { pointOf, script, slowScript } from './scripts.js';
 import { receiptsIn, step } from './steps.js';
 import { strikeAtFirstAct } from './strikes.js';
 
 const RANKS = { low: -1, high: 1 };
 
-function acquireInput({ job }, { priority = undefined }) {
+export function acquireInput({ job }, { priority = undefined, wait = priority === 'low' ? '20s' : '10m' }) {
   if (priority) job.rank = RANKS[priority];
   return [
-    ...['--platform', 'android', '--label', String(job.id), '--wait', priority === 'low' ? '20s' : '10m'],
+    ...['--platform', 'android', '--label', String(job.id), '--wait', wait],
     ...(priority ? ['--priority', priority] : []),
     ...(job.size ? ['--count', String(job.size)] : []),
   ];
@@ -91,4 +91,30 @@ export async function acquired(machine, turn, how = {}) {
   }
   await acting;
   if (fate === 'release') await step(machine, turn, 'release', ['device-lease', 'release', ...which]);
+}
+
+/** Waits in short calls, and thinks in between, as an agent does. */
+export async function caller(machine, turn) {
+  const { job, random } = turn;
+  const wait = machine.clients > 10 ? '4s' : '1s';
+  const acquire = ['device-lease', 'acquire', '--ttl', '5s', ...acquireInput(turn, { wait })];
+  for (;;) {
+    const isLast = Date.now() > job.startedAt + 10 * 60_000;
+    const call = await step(machine, turn, 'acquire', acquire);
+    if (call.status === 0) break;
+    if (call.status !== 120 || isLast) return;
+    call.name = 'short call';
+    await sleep(random.below(1500));
+  }
+  await step(machine, turn, 'tap', ['device-tap', pointOf(job.id)]);
+  await step(machine, turn, 'release', ['device-lease', 'release']);
+}
+
+/** Runs a command for longer than it may be idle, and walks away. */
+export async function yielding(machine, turn) {
+  const { job } = turn;
+  job.yieldAfterMs = 1500;
+  const acquire = ['device-lease', 'acquire', '--ttl', '30s', '--yield-after', `${job.yieldAfterMs}ms`];
+  const { status } = await step(machine, turn, 'acquire', [...acquire, ...acquireInput(turn, {})]);
+  if (status === 0) await step(machine, turn, 'exec', ['device-lease', 'exec', '--', 'sh', '-c', slowScript(job)]);
 }

@@ -15,12 +15,13 @@ export function recordActs(phone, onAct) {
     apps: [...phone.packages.installed.keys()].filter((id) => id.startsWith('soak.')),
     helperSince: phone.helper.isResident ? helperSince : undefined,
   });
-  const record = (job, isOrphan) => {
+  const record = (job, isOrphan, isLate = false) => {
     const act = {
       ...state(),
       job,
       at: Date.now(),
       isOrphan,
+      isLate,
       alongside: [...running].map((each) => each.job),
     };
     onAct(act);
@@ -32,7 +33,7 @@ export function recordActs(phone, onAct) {
     const [, x, y = 0] = /job=(\d+)/.exec(service) ?? /input tap (\d+) (\d+)/.exec(service) ?? [];
     const serve = open(service, dial);
     if (!x) return serve;
-    const act = record(jobAt(x, y), service.includes('orphan'));
+    const act = record(jobAt(x, y), service.includes('orphan'), service.includes(': late '));
     running.add(act);
     return (stream) => serve(stream.on('close', () => running.delete(act)));
   };

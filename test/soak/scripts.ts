@@ -42,6 +42,10 @@ export function script(
   ].join('; ');
 }
 
+/** It is silent for longer than the soak's leases may be idle before they give way. */
+export const slowScript = ({ id }) =>
+  `adb shell ': job=${id}' && sleep 2.2 && adb shell ': job=${id}' && date +%s%3N`;
+
 /** A tap names its job by where it lands, at the top of the screen. */
 export const pointOf = (id) => `${id % 1000},${Math.floor(id / 1000)}`;
 export const jobAt = (x, y) => Number(x) + 1000 * Number(y);

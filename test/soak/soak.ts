@@ -11,10 +11,10 @@ import { keepStriking, keepWaking } from './strikes.js';
 
 const PRELOAD = fileURLToPath(new URL('faults.cjs', import.meta.url));
 
-/** `plants` names faults of `plants.cjs`. */
+/** `plants` names faults of `plants.cjs`. With `kinds`, only those kinds of job run, in turn. */
 export async function soak(
   t,
-  { registry, seed, clients, devices, leases, slow = 0, plants = [], onProgress = () => {} },
+  { registry, seed, clients, devices, leases, slow = 0, plants = [], kinds = [], onProgress = () => {} },
 ) {
   const names = Array.from({ length: devices }, (_, index) => `Phone_${index}`);
   // After a failure or Ctrl-C, no client may start another job.
@@ -36,9 +36,9 @@ export async function soak(
 
   const history = followEvents(lab.env);
   const machine = {
-    ...{ r, names, seed, leases, slow, history, hasFence: !plants.includes('no-fence') },
+    ...{ r, names, seed, kinds, clients, leases, slow, history, hasFence: !plants.includes('no-fence') },
     ...{ jobs: [], outages: [], isOver: false },
-    faults: { kills: 0, stops: 0, midCommit: 0, adbRestarts: 0, reboots: 0, slowSpells: 0 },
+    faults: { kills: 0, stops: 0, midCommit: 0, adbRestarts: 0, reboots: 0, slowSpells: 0, keeperKills: 0, keeperStops: 0 },
     /** The job of each command that runs, by pid. */
     live: new Map(),
     /** Strikes that wait for a job's first act, by its id, and those that are under way. */
@@ -59,10 +59,12 @@ export async function soak(
   // Loading the Redis client blocks this process, and so its phones, for longer than a probe waits.
   await history.update();
 
+  const { jobs, outages, faults } = machine;
+  const soFar = { acts, jobs, events: history.events, outages, clients, marks: [] };
   const following = async () => {
     for (; !machine.isOver; await sleep(200)) {
-      await history.update();
-      onProgress(history.granted);
+      const state = await history.update();
+      onProgress(history.granted, soFar, state);
     }
   };
   const background = [following(), keepWaking(machine), keepStriking(machine)];
@@ -70,7 +72,7 @@ export async function soak(
   let started = 0;
   const client = async (_, index) => {
     await sleep(index * 100);
-    while (history.granted < leases || started < ROUND) {
+    while (history.granted < leases || started < (kinds.length || ROUND)) {
       // Clients that failed and came straight back would keep an overloaded lab from ever answering again.
       const pause = sleep(1000);
       if (isStopped) return new Promise(() => {});
@@ -85,8 +87,7 @@ export async function soak(
 
   const found = await aftermath(machine);
   await history.update();
-  const { jobs, outages, faults } = machine;
   const atEnd = phoneStates.map((state) => state());
-  const journal = { ...found, acts, jobs, events: history.events, outages, atEnd, clients };
+  const journal = { ...soFar, ...found, atEnd };
   return { journal, faults, seconds: (Date.now() - startedAt) / 1000 };
 }

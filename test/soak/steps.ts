@@ -8,11 +8,11 @@ const HUNG_MS = 11 * 60_000;
 /** Starts one of our commands, where faults can strike it. */
 export function launch(machine, turn, command, { input = undefined } = {}) {
   const { r, live, faults, hasFence } = machine;
-  const { job, random, cwd } = turn;
+  const { job, random, cwd, env: own } = turn;
   const env = random.chance(hasFence ? 0.015 : 0.05)
     ? { SOAK_FAULT: `${random.pick(['SIGKILL', 'SIGSTOP'])} ${1 + random.below(3)}` }
     : {};
-  const running = r.start(command, { cwd, env, input });
+  const running = r.start(command, { cwd, env: { ...own, ...env }, input });
   live.set(running.pid, job);
   const limit = setTimeout(() => {
     running.isHung = running.child.kill('SIGKILL');
@@ -29,15 +29,22 @@ export function launch(machine, turn, command, { input = undefined } = {}) {
 }
 
 /** Runs a command to its end, as the job's next step. */
-export async function step(machine, turn, name, command) {
+export async function step(machine, turn, name, command, options = {}) {
   const startedAt = Date.now();
-  const { status, stdout, stderr, isHung } = await launch(machine, turn, command).done;
+  const { status, stdout, stderr, isHung } = await launch(machine, turn, command, options).done;
   const done = {
     ...{ name, status, stdout, stderr, isHung, isGated: !command.includes('--no-gate') },
     ...{ startedAt, endedAt: Date.now(), finishedAt: Number(stdout) || 0 },
   };
   turn.job.steps.push(done);
   return done;
+}
+
+/** Runs a line of shell that no command of ours supervises. The soak does not strike it. */
+export async function bareStep({ r }, { job, cwd, env }, name, line) {
+  const startedAt = Date.now();
+  const { status, stderr } = await r.run(line, { cwd, env });
+  job.steps.push({ name, status, stderr, startedAt, endedAt: Date.now(), finishedAt: 0 });
 }
 
 /** A wrapper that is killed early has written none. */

@@ -4,6 +4,7 @@ import { processTable } from '../../lib/processes/table.js';
 import { seeded } from '../support/random.js';
 import { sleep } from '../support/rig.js';
 import { jobIn } from './judges/history.js';
+import { strikeKeeper } from './keepers.js';
 
 const BOOT_MS = 300;
 const SLOW_SPELL_MS = 4000;
@@ -64,9 +65,12 @@ export async function keepStriking(machine) {
     if (history.granted < next) continue;
     next = history.granted + 1 + chaos.below(8);
     // Most processes are waiters. Holders are the better targets.
-    const held = (await history.update()).leases.map(({ label }) => jobIn(label));
-    const holders = [...live].filter(([, { id }]) => held.some((each) => each - (each % 10) === id));
+    const { leases: standing } = await history.update();
+    const held = standing.map(({ label }) => jobIn(label));
+    const holders = [...live].filter(([, { id }]) => held.some((each) => each === id || each - (each % 10) === id));
     const [pid] = chaos.pick(holders.length > 0 && chaos.chance(0.7) ? holders : [...live]) ?? [];
+    if (chaos.chance(0.4))
+      strikeKeeper(machine, chaos, chaos.pick(standing), chaos.pick([undefined, undefined, 300, 4000]));
     const roll = chaos.next();
     if (roll < 0.04 || (faults.adbRestarts === 0 && history.granted > leases / 2)) {
       faults.adbRestarts++;

@@ -1,6 +1,6 @@
 // What the journal says of each job.
 
-const LOSSES = ['forced', 'expired', 'worktree-deleted', 'session-died'];
+const LOSSES = ['forced', 'expired', 'worktree-deleted', 'session-died', 'yielded'];
 /** A request that was sent before its sender was stopped may reach a busy lab this much later. */
 export const IN_FLIGHT_MS = 1000;
 
@@ -10,14 +10,15 @@ export function jobIn(label) {
   return Number(id) + Number(shard);
 }
 
-/** The jobs by id, each with its `grants`, its first `loss` and its `acts`. */
+/** The jobs by id, each with its `grants`, its first `ending` and `loss`, and its `acts`. */
 export function storiesIn({ jobs, events, acts }) {
-  const stories = new Map(jobs.map((job) => [job.id, { size: 1, rank: 0, ...job, grants: [], acts: [] }]));
+  const stories = new Map(jobs.map((job) => [job.id, { size: 1, rank: 0, keeperStrikes: [], ...job, grants: [], acts: [] }]));
   for (const act of acts) stories.get(act.job)?.acts.push(act);
   for (const event of events) {
     const story = stories.get(jobIn(event.label));
     if (event.type === 'granted') story?.grants.push(event);
-    else if (story && LOSSES.includes(event.type)) story.loss ??= event;
+    else if (story) story.ending ??= event;
+    if (story && LOSSES.includes(event.type)) story.loss ??= event;
   }
   return stories;
 }

@@ -1,5 +1,5 @@
 // Everybody gets a turn.
-import { jobIn, storiesIn } from './history.js';
+import { jobIn, meets, storiesIn } from './history.js';
 
 /** More than the 20 s for which a kept place holds a device, and a stubborn command's end, take together. */
 const IDLE_MS = 30_000;
@@ -7,7 +7,7 @@ const IDLE_MS = 30_000;
 /** From when each job could queue to its grant, or else to its end. */
 export function waitsIn(journal) {
   const stories = storiesIn(journal);
-  const endOf = ({ grants, steps }) => grants[0]?.at ?? steps[0].endedAt;
+  const endOf = ({ grants, steps }) => grants[0]?.at ?? (steps.find(({ name }) => name !== 'short call') ?? steps.at(-1)).endedAt;
   return [...stories.values()].map((story) => ({
     ...story,
     startedAt: story.follows ? endOf(stories.get(story.follows)) : story.startedAt,
@@ -21,7 +21,7 @@ export function* waits(journal) {
   const served = waiting.filter(({ grants }) => grants.length > 0);
   for (const { id, rank, steps, startedAt, until, freezes } of waiting) {
     // In a queue that never empties, a low priority rightly waits for longer than the soak lets it.
-    if (steps.some(({ status, isHung }) => (status === 120 && rank >= 0) || isHung))
+    if (steps.some(({ name, status, isHung }) => (status === 120 && rank >= 0 && name !== 'short call') || isHung))
       yield `starved: job ${id} never got a device`;
     // Processes that start together may join the queue in any order, but not a whole round later. A frozen one is
     // rightly passed over.
@@ -34,6 +34,30 @@ export function* waits(journal) {
     if (overtakers > clients) yield `starved: job ${id} was overtaken ${overtakers} times`;
   }
   yield* idleDevices(events, waiting);
+  yield* lostPlaces(journal, waiting);
+}
+
+/**
+ * A junior gets a device only if another is held for the kept place, whose next call must then be its last. A higher
+ * priority may take what was held, and an outage may hide it. So may a phone's slowness, which is why it takes two calls.
+ */
+function* lostPlaces({ outages }, waiting) {
+  for (const { id, steps, freezes } of waiting) {
+    const calls = steps.filter(({ name }) => name === 'short call');
+    if (calls.length === 0 || freezes.length > 0) continue;
+    const juniors = waiting.filter(
+      ({ rank, startedAt, grants }) => rank <= 0 && startedAt > calls[0].endedAt && grants.length > 0,
+    );
+    const inVain = calls.slice(1).filter(({ startedAt: calledAt, endedAt }, index) => {
+      const { startedAt } = calls[index];
+      return (
+        juniors.some(({ until }) => until > startedAt && until < calledAt) &&
+        !waiting.some((other) => other.rank > 0 && other.startedAt < endedAt && other.until > startedAt) &&
+        !outages.some((outage) => meets(outage, { startedAt, endedAt }))
+      );
+    });
+    if (inVain.length >= 2) yield `place lost: job ${id} called ${inVain.length} times in vain after juniors were served`;
+  }
 }
 
 function* idleDevices(events, waiting) {

@@ -1,0 +1,12 @@
+// An agent's lease ends with its own session, and with no other.
+import { storiesIn } from './history.js';
+
+export function* sessions(journal) {
+  for (const { id, isSession, ending, leavingAt = Infinity, leftAt } of storiesIn(journal).values()) {
+    if (!isSession || !ending) continue;
+    if (['released', 'session-died'].includes(ending.type) && ending.at < leavingAt)
+      yield `ended by another session: the lease of job ${id} was ${ending.type} while its session went on`;
+    if (ending.type === 'expired' && ending.at > leftAt)
+      yield `outlived its session: the lease of job ${id} stood for another ${ending.at - leftAt} ms`;
+  }
+}
