@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { check } from './check.js';
+import { check, checkSoFar } from './check.js';
 
 const act = (job, device = 'A', at = 10, more = {}) => ({ job, device, at, ...more });
 const job = (id, status, more = {}) => ({
@@ -190,4 +190,66 @@ test('the checker finds an app that is left over, and one that was wrongly remov
     ['app left', { atEnd: [{ device: 'A', apps: ['soak.resident', 'soak.job1'] }] }],
     ['app wrongly removed', meeting(1, 'soak.job1')],
   ]);
+});
+
+test("a keeper's death excuses a bare command until env has run, and its freeze excuses none", () => {
+  const ran = (name, status, startedAt) => ({ name, status, stderr: '', startedAt, endedAt: startedAt + 1 });
+  const shell = (isKill, ...steps) => ({
+    jobs: [{ ...job(1), keeperStrikes: [{ from: 5, to: 5, isKill }], steps }],
+    events: turn(1, 1),
+  });
+  assertVerdicts([
+    [undefined, shell(true, ran('bare', 9, 5000))],
+    ['failure without a fault', shell(true, ran('env', 0, 6), ran('bare', 9, 10))],
+    ['failure without a fault', shell(true, ran('tap', 125, 5000))],
+    ['failure without a fault', shell(false, ran('bare', 9, 6))],
+    ['success without an act', shell(false, ran('bare', 0, 6))],
+    [undefined, shell(false, ran('late', 1, 6))],
+    ['outlived its lease', { ...shell(false, ran('late', 0, 6)), acts: [act(1, 'A', 7, { isLate: true })] }],
+  ]);
+});
+
+test("an agent's lease ends with its own session, and an idle one gives way as it was asked to", () => {
+  const ended = (type, at, own, ...others) => ({
+    jobs: [{ ...job(1, null, { endedAt: 9 }), ...own }, ...others],
+    events: [event('granted', 1, 1), event(type, 1, at)],
+  });
+  const session = { isSession: true, leavingAt: 20, leftAt: 30 };
+  const yielding = { yieldAfterMs: 100 };
+  const cutShort = { ...yielding, steps: job(1, 123, { name: 'exec', endedAt: 300 }).steps };
+  assertVerdicts([
+    [undefined, ended('session-died', 25, session)],
+    [undefined, ended('expired', 25, session)],
+    ['ended by another session', ended('released', 15, session)],
+    ['outlived its session', ended('expired', 35, session)],
+    [undefined, ended('yielded', 101, yielding)],
+    ['gave way too soon', ended('yielded', 100, yielding)],
+    ['gave way unasked', ended('yielded', 101, {})],
+    ['gave way under a command', { ...ended('yielded', 200, cutShort), acts: [act(1)] }],
+    [undefined, ended('expired', 30_000, yielding)],
+    ['never gave way', ended('expired', 30_000, yielding, job(2, null, { endedAt: 29_000 }))],
+  ]);
+});
+
+test('a kept place is not passed over, call after call', () => {
+  const calls = [0, 100, 200].map((at) => job(1, 120, { name: 'short call', startedAt: at, endedAt: at + 50 }));
+  const passed = (own) => ({
+    clients: 5,
+    jobs: [
+      { ...job(1), steps: calls.flatMap(({ steps }) => steps) },
+      ...[2, 3].map((id) => ({ ...job(id, null), startedAt: 60, ...own })),
+    ],
+    events: [...turn(2, 70), ...turn(3, 170)],
+  });
+  assertVerdicts([
+    ['place lost', passed({})],
+    [undefined, passed({ rank: 1 })],
+    [undefined, passed({ startedAt: 40 })],
+  ]);
+});
+
+test('a violation is told while the soak runs, once its job has settled', () => {
+  const journal = { ...EMPTY, jobs: [{ ...job(1, 121), endedAt: 10 }, { ...job(2), steps: [] }] };
+  assert.deepEqual(checkSoFar(journal, 20), []);
+  assert.match(checkSoFar(journal, 60_000).join(), /^failure without a fault: job 1/);
 });
