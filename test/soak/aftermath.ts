@@ -10,7 +10,7 @@ export async function aftermath({ r, names }) {
     const { status } = await r.run(['device-session', '--device', name, '--wait', '30s', '--', 'true']);
     if (status !== 0) stuck.push(name);
   }
-  await until('the watchdogs and keepers have gone', () => strays(r.lab).length === 0, 10_000).catch(
+  await until('the watchdogs and keepers have gone', () => strays(r.lab).length === 0, 20_000).catch(
     () => {},
   );
   const leftovers = strays(r.lab);

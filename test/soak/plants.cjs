@@ -85,6 +85,7 @@ module.exports = {
             state.leases.push({ ...structuredClone(lease), command: 'remembered' });
       });
       inRegistry((state) => {
+        for (const lease of state.leases) if (lease.command === 'remembered') known.set(lease.token, lease);
         state.leases = state.leases.filter(({ command }) => command !== 'remembered');
       });
     },
@@ -94,7 +95,7 @@ module.exports = {
     finds: 'overlap',
     plant: () =>
       inHolders((lease) => {
-        lease.runs = lease.runs.filter(({ purpose }) => purpose !== 'gate');
+        lease.runs = lease.runs.filter(({ purpose }) => purpose !== 'gate' || !lease.ended);
       }),
   },
   'one-identity': {
@@ -110,6 +111,7 @@ module.exports = {
     plant: () =>
       inRegistry(({ leases }) => {
         const agents = leases.filter(({ owner, ended }) => owner.agent && !ended);
+        agents.sort((a, b) => a.label - b.label);
         for (const { owner, holder } of agents)
           holder.process = agents.find((each) => each.owner.id === owner.id).holder.process;
       }),

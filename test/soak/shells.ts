@@ -37,7 +37,8 @@ function callLate(machine, turn, exports) {
 }
 
 /** A shell that has evaluated what `acquire` prints. Its commands run on while the lease ends, and its keeper is struck. */
-export async function bare(machine, turn) {
+export async function bare(machine, given) {
+  const turn = { ...given, env: machine.shellsEnv };
   const { job, random } = turn;
   const fate = random.pick(['release', 'release', 'release', 'expire']);
   const acquire = ['device-lease', 'acquire', '--ttl', fate === 'expire' ? '1500ms' : '5s'];
@@ -79,7 +80,7 @@ export async function twoSessions(machine, turn) {
       const { turn: its, agent, isGranted, exports } = await own;
       // The first ends its session while the second holds a device, which must go on working.
       await Promise.race([Promise.all(acquiring), sleep(1500)]);
-      if (index === 1) await untilEnded(machine, sessions[0], 1500);
+      if (index === 1 && (await untilEnded(machine, sessions[0], 1500))) await sleep(300);
       if (isGranted && random.chance(0.5)) await step(machine, its, 'tap', ['device-tap', pointOf(its.job.id)]);
       else if (isGranted) await bareStep(machine, its, 'bare', `${exports}\n${onAll(its.job, ':')}`);
       await endSession(machine, its, agent, fates[index]);
@@ -92,7 +93,7 @@ export async function twoSessions(machine, turn) {
 async function startSession(machine, given) {
   const agent = spawn('sh', ['-c', 'read line'], { argv0: 'claude', stdio: ['pipe', 'ignore', 'ignore'] });
   const id = `session-${given.job.id}`;
-  const turn = { ...given, env: { CLAUDECODE: '1', CLAUDE_PID: String(agent.pid), CLAUDE_CODE_SESSION_ID: id } };
+  const turn = { ...given, env: { ...machine.shellsEnv, CLAUDECODE: '1', CLAUDE_PID: String(agent.pid), CLAUDE_CODE_SESSION_ID: id } };
   const acquire = ['device-lease', 'acquire', '--ttl', '20s', ...acquireInput(turn, {})];
   const { status } = await step(machine, turn, 'acquire', acquire);
   // An agent's `acquire` need not print the variables.

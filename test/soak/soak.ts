@@ -1,4 +1,6 @@
 // Real commands fighting over virtual phones, under faults. The seed fixes the jobs and the faults, not their timing.
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { seeded } from '../support/random.js';
 import { startRedis } from '../support/redis.js';
@@ -26,6 +28,9 @@ export async function soak(
   // Keepers must end by themselves too, and the soak cannot wait an hour for that.
   r.lab.configure({ keeper: { idle: '1s' } });
   const { lab } = r;
+  // A shell's keeper must still be there when a command comes after the lease, or that would prove nothing.
+  const shellsEnv = { MOBILE_DEVICE_CONFIG: join(lab.folder, 'shells.json') };
+  writeFileSync(shellsEnv.MOBILE_DEVICE_CONFIG, JSON.stringify({ ...JSON.parse(readFileSync(lab.env.MOBILE_DEVICE_CONFIG, 'utf8')), keeper: { idle: '4s' } }));
   Object.assign(lab.env, {
     // With this spelling no client starts a server of its own while ours restarts.
     ADB_SERVER_SOCKET: `tcp:127.0.0.1:${lab.adb.port}`,
@@ -36,7 +41,7 @@ export async function soak(
 
   const history = followEvents(lab.env);
   const machine = {
-    ...{ r, names, seed, kinds, clients, leases, slow, history, hasFence: !plants.includes('no-fence') },
+    ...{ r, shellsEnv, names, seed, kinds, clients, leases, slow, history, hasFence: !plants.includes('no-fence') },
     ...{ jobs: [], outages: [], isOver: false },
     faults: { kills: 0, stops: 0, midCommit: 0, adbRestarts: 0, reboots: 0, slowSpells: 0, keeperKills: 0, keeperStops: 0 },
     /** The job of each command that runs, by pid. */
