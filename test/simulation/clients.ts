@@ -55,7 +55,11 @@ export function* acquire(place, self, job) {
     if (request.since !== undefined) request.deadline = transaction.now + until - scheduler.time;
     // A first listing waits for adb to be back.
     const isBlind = request.since !== undefined && scheduler.time < job.blindUntil;
-    const outcome = tryAcquire(transaction, request, isBlind ? [] : withOtherLeases(transaction, place.listing()));
+    const outcome = tryAcquire(
+      transaction,
+      request,
+      isBlind ? [] : withOtherLeases(transaction, place.listing()),
+    );
     if (outcome.timedOut && job.callMs) judge.leftPlace(job);
     if (outcome.lease) judge.ledTo(job, outcome.lease.group?.token ?? outcome.lease.token);
     if (!outcome.lease) return { ...outcome, chores: choresIn(transaction) };

@@ -131,8 +131,7 @@ export class Judge {
     tally.yields++;
     const find = (why) => this.find(`gave way ${why}: job ${job.label}`);
     if (!job.yieldAfterMs) find('unasked');
-    if ([...job.commands, ...job.streams].some((each) => scheduler.isAlive(each)))
-      find('under a command');
+    if ([...job.commands, ...job.streams].some((each) => scheduler.isAlive(each))) find('under a command');
     // The clock may have been set.
     if (!job.isDisturbed && scheduler.time < job.keptUntil) find('while kept alive');
     if (!job.isDisturbed && scheduler.time - job.usedAt < job.yieldAfterMs) find('too soon');
@@ -173,7 +172,8 @@ export class Judge {
   /** The times of installs then tell nothing of who made them. */
   clockChanged() {
     for (const job of this.#place.liveJobs) job.hasMetClockChange = true;
-    for (const { apps } of this.#place.devices.values()) for (const app of apps.values()) app.isInDoubt = true;
+    for (const { apps } of this.#place.devices.values())
+      for (const app of apps.values()) app.isInDoubt = true;
   }
 
   /** A short call has timed out. */

@@ -49,14 +49,39 @@ export const PLANTS = {
   'gives-way-at-once': ['queue/giving-way.ts', ' + holder.yieldAfterMs', '', 'gave way too soon'],
   'command-overlooked': ['queue/giving-way.ts', ' || runs.some(isCommand)', '', 'gave way under a command'],
   'keep-alive-overlooked': ['queue/giving-way.ts', 'holder.keptUntil ?? 0', '0', 'gave way while kept alive'],
-  'keeper-overlooked': ['expire.ts', 'if (!run.tree) return !isAttended', "if (!run.tree) return !isAttended || (run.purpose === 'gate' && ended)", 'overlap'],
+  'keeper-overlooked': [
+    'expire.ts',
+    'if (!run.tree) return !isAttended',
+    "if (!run.tree) return !isAttended || (run.purpose === 'gate' && ended)",
+    'overlap',
+  ],
   'gate-stays-open': ['reach.ts', '!ended && !isSession', '!isSession', 'outlived its lease'],
-  'stream-overlooked': ['queue/giving-way.ts', ' || supervisor !== undefined', '', 'gave way under a command'],
-  'one-identity': ['reach.ts', "its.agent !== owner.agent || ", '', 'wrong lease'],
-  'all-sessions-end': ['session-end.ts', '[lease.owner.agent, lease.holder.parentAgent].includes(agent)', 'lease.owner.agent', 'ended by another session'],
-  'session-end-ignored': ['session-end.ts', 'if (!keptFor) releaseLease(transaction, lease);', '', 'outlived its session'],
+  'stream-overlooked': [
+    'queue/giving-way.ts',
+    ' || supervisor !== undefined',
+    '',
+    'gave way under a command',
+  ],
+  'one-identity': ['reach.ts', 'its.agent !== owner.agent || ', '', 'wrong lease'],
+  'all-sessions-end': [
+    'session-end.ts',
+    '[lease.owner.agent, lease.holder.parentAgent].includes(agent)',
+    'lease.owner.agent',
+    'ended by another session',
+  ],
+  'session-end-ignored': [
+    'session-end.ts',
+    'if (!keptFor) releaseLease(transaction, lease);',
+    '',
+    'outlived its session',
+  ],
   'agent-forgotten': ['grant.ts', 'endsWith?.process ?? ', '', 'outlived its session'],
-  'command-ends-with-session': ['session-end.ts', 'if (isWorking(transaction, lease)) {', 'if (false) {', 'failure without a fault'],
+  'command-ends-with-session': [
+    'session-end.ts',
+    'if (isWorking(transaction, lease)) {',
+    'if (false) {',
+    'failure without a fault',
+  ],
   'apps-stay': ['devices/leftovers.ts', 'if (isCleaned) takeAway', 'if (false) takeAway', 'app left'],
   'updated-app-goes': ['devices/leftovers.ts', 'return isNew && ', 'return ', 'app wrongly removed'],
   'own-apps-go': ['devices/leftovers.ts', 'last !== worktree && ', '', 'app wrongly removed'],
@@ -75,7 +100,9 @@ export async function withPlant(name) {
   const { outputFiles } = await build({
     entryPoints: [fileURLToPath(new URL('simulate.ts', import.meta.url))],
     ...{ bundle: true, platform: 'node', format: 'esm', write: false },
-    plugins: name ? [{ name, setup: ({ onLoad }) => onLoad({ filter: new RegExp(`/lease/rules/${file}$`) }, plant) }] : [],
+    plugins: name
+      ? [{ name, setup: ({ onLoad }) => onLoad({ filter: new RegExp(`/lease/rules/${file}$`) }, plant) }]
+      : [],
   });
   return import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`);
 }

@@ -16,13 +16,23 @@ export function emptyTally() {
   const faults =
     'kills pauses keepersStruck otherLeases ownApps forcedReleases deletedWorktrees absences adbRestarts cuts clockChanges lostReplies failedCleanups';
   return Object.fromEntries(
-    `leases commits groups takeOvers keptPlaces yields lateCalls sessionEnds appsRemoved ${faults}`.split(' ').map((name) => [name, 0]),
+    `leases commits groups takeOvers keptPlaces yields lateCalls sessionEnds appsRemoved ${faults}`
+      .split(' ')
+      .map((name) => [name, 0]),
   );
 }
 
 function phone(name) {
   const proof = { property: 'ro.serialno', value: name };
-  const info = { key: `phone:${name}`, platform: 'android', kind: 'phone', deviceId: name, name, proof, server: 'adb' };
+  const info = {
+    key: `phone:${name}`,
+    platform: 'android',
+    kind: 'phone',
+    deviceId: name,
+    name,
+    proof,
+    server: 'adb',
+  };
   const apps = new Map([['resident', { stamp: 'first', installedMs: -60_000 }]]);
   return { name, info, apps, setting: 'usual', isAway: false, lentUntil: 0 };
 }
@@ -149,7 +159,9 @@ function* useAcquired(place, client, job) {
   if (fate === 'release' && random.chance(0.98)) yield* run(releaseOwn);
   if (fate !== 'session ends') return;
   // A command that runs at that moment must be left to finish.
-  const last = random.chance(0.3) && scheduler.spawn({ job, host: job.host }, (self) => exec(place, self, job, job.names));
+  const last =
+    random.chance(0.3) &&
+    scheduler.spawn({ job, host: job.host }, (self) => exec(place, self, job, job.names));
   const hasBegun = () => !scheduler.isAlive(last) || job.commands.some(({ pid }) => pid > last.pid);
   while (last && !hasBegun()) yield 50;
   yield* run(endSession);

@@ -232,7 +232,9 @@ test("an agent's lease ends with its own session, and an idle one gives way as i
 });
 
 test('a kept place is not passed over, call after call', () => {
-  const calls = [0, 100, 200].map((at) => job(1, 120, { name: 'short call', startedAt: at, endedAt: at + 50 }));
+  const calls = [0, 100, 200].map((at) =>
+    job(1, 120, { name: 'short call', startedAt: at, endedAt: at + 50 }),
+  );
   const passed = (own) => ({
     clients: 5,
     jobs: [
@@ -249,7 +251,13 @@ test('a kept place is not passed over, call after call', () => {
 });
 
 test('a violation is told while the soak runs, once its job has settled', () => {
-  const journal = { ...EMPTY, jobs: [{ ...job(1, 121), endedAt: 10 }, { ...job(2), steps: [] }] };
+  const journal = {
+    ...EMPTY,
+    jobs: [
+      { ...job(1, 121), endedAt: 10 },
+      { ...job(2), steps: [] },
+    ],
+  };
   assert.deepEqual(checkSoFar(journal, 20), []);
   assert.match(checkSoFar(journal, 60_000).join(), /^failure without a fault: job 1/);
 });

@@ -93,7 +93,9 @@ for (const registry of values.registry ? [values.registry] : hasFence ? ['file',
     console.log(`  receipts: ${tally(verdicts)}; resident helpers: ${helpers.size}`);
     const refused = steps.filter(({ name, stderr }) => name === 'late' && stderr.includes('device-lease: '));
     const count = (name) => steps.filter((step) => step.name === name).length;
-    console.log(`  ${count('short call')} kept places, ${count('late')} bare commands after their lease, of which a keeper refused ${refused.length}`);
+    console.log(
+      `  ${count('short call')} kept places, ${count('late')} bare commands after their lease, of which a keeper refused ${refused.length}`,
+    );
     console.log(`  faults: ${JSON.stringify(faults)}`);
     console.log(`  exits: ${tally(steps.map(({ status }) => `× ${status ?? 'killed'}`))}`);
     console.log(`  violations: ${tally(violations.map((line) => line.split(':')[0])) || 'none'}`);

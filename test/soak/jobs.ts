@@ -116,5 +116,6 @@ export async function yielding(machine, turn) {
   job.yieldAfterMs = 1500;
   const acquire = ['device-lease', 'acquire', '--ttl', '30s', '--yield-after', `${job.yieldAfterMs}ms`];
   const { status } = await step(machine, turn, 'acquire', [...acquire, ...acquireInput(turn, {})]);
-  if (status === 0) await step(machine, turn, 'exec', ['device-lease', 'exec', '--', 'sh', '-c', slowScript(job)]);
+  if (status === 0)
+    await step(machine, turn, 'exec', ['device-lease', 'exec', '--', 'sh', '-c', slowScript(job)]);
 }

@@ -68,7 +68,14 @@ function kindOf(number, { seed, kinds }) {
 export async function runJob(machine, number) {
   // The ids in between are for shards.
   const id = (number + 1) * 10;
-  const job = { id, kind: kindOf(number, machine), startedAt: Date.now(), freezes: [], keeperStrikes: [], steps: [] };
+  const job = {
+    id,
+    kind: kindOf(number, machine),
+    startedAt: Date.now(),
+    freezes: [],
+    keeperStrikes: [],
+    steps: [],
+  };
   machine.jobs.push(job);
   await KINDS[job.kind](machine, {
     job,

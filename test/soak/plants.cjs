@@ -79,7 +79,10 @@ module.exports = {
       inKeepersReading((state) => {
         for (const lease of state.leases)
           if (!lease.ended && lease.holder.kind === 'worktree' && lease.runs.some(isOwnRun))
-            known.set(lease.token, structuredClone({ ...lease, runs: [], expiresAt: lease.expiresAt + 5000 }));
+            known.set(
+              lease.token,
+              structuredClone({ ...lease, runs: [], expiresAt: lease.expiresAt + 5000 }),
+            );
         for (const [token, lease] of known)
           if (lease.expiresAt > Date.now() && !state.leases.some((each) => each.token === token))
             state.leases.push({ ...structuredClone(lease), command: 'remembered' });

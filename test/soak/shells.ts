@@ -42,7 +42,10 @@ export async function bare(machine, given) {
   const { job, random } = turn;
   const fate = random.pick(['release', 'release', 'release', 'expire']);
   const acquire = ['device-lease', 'acquire', '--ttl', fate === 'expire' ? '1500ms' : '5s'];
-  const { status, stdout: exports } = await step(machine, turn, 'acquire', [...acquire, ...acquireInput(turn, {})]);
+  const { status, stdout: exports } = await step(machine, turn, 'acquire', [
+    ...acquire,
+    ...acquireInput(turn, {}),
+  ]);
   if (status !== 0) return;
   const inShell = (name, line) => bareStep(machine, turn, name, `${exports}\n${line}`);
   const strike = async (freezeMs) => strikeKeeper(machine, random, await leaseOf(machine, job), freezeMs);
@@ -58,7 +61,9 @@ export async function bare(machine, given) {
 
   const call = `adb shell ': orphan job=${job.id}'`;
   const stream = `adb shell 'sleep 3; : orphan job=${job.id}'`;
-  machine.pending.push(inShell('outliving', `${stream} & for n in 1 2 3 4; do ${call}; sleep 0.3; done; wait`));
+  machine.pending.push(
+    inShell('outliving', `${stream} & for n in 1 2 3 4; do ${call}; sleep 0.3; done; wait`),
+  );
   await sleep(random.below(400));
   if (random.chance(0.5)) await strike(random.pick([undefined, 2500, LONG_FREEZE_MS]));
   if (fate === 'release') await step(machine, turn, 'release', ['device-lease', 'release']);
@@ -81,7 +86,8 @@ export async function twoSessions(machine, turn) {
       // The first ends its session while the second holds a device, which must go on working.
       await Promise.race([Promise.all(acquiring), sleep(1500)]);
       if (index === 1 && (await untilEnded(machine, sessions[0], 1500))) await sleep(300);
-      if (isGranted && random.chance(0.5)) await step(machine, its, 'tap', ['device-tap', pointOf(its.job.id)]);
+      if (isGranted && random.chance(0.5))
+        await step(machine, its, 'tap', ['device-tap', pointOf(its.job.id)]);
       else if (isGranted) await bareStep(machine, its, 'bare', `${exports}\n${onAll(its.job, ':')}`);
       await endSession(machine, its, agent, fates[index]);
       if (isGranted) callLate(machine, its, exports);
@@ -93,7 +99,10 @@ export async function twoSessions(machine, turn) {
 async function startSession(machine, given) {
   const agent = spawn('sh', ['-c', 'read line'], { argv0: 'claude', stdio: ['pipe', 'ignore', 'ignore'] });
   const id = `session-${given.job.id}`;
-  const turn = { ...given, env: { ...machine.shellsEnv, CLAUDECODE: '1', CLAUDE_PID: String(agent.pid), CLAUDE_CODE_SESSION_ID: id } };
+  const turn = {
+    ...given,
+    env: { ...machine.shellsEnv, CLAUDECODE: '1', CLAUDE_PID: String(agent.pid), CLAUDE_CODE_SESSION_ID: id },
+  };
   const acquire = ['device-lease', 'acquire', '--ttl', '20s', ...acquireInput(turn, {})];
   const { status } = await step(machine, turn, 'acquire', acquire);
   // An agent's `acquire` need not print the variables.

@@ -30,7 +30,13 @@ export async function soak(
   const { lab } = r;
   // A shell's keeper must still be there when a command comes after the lease, or that would prove nothing.
   const shellsEnv = { MOBILE_DEVICE_CONFIG: join(lab.folder, 'shells.json') };
-  writeFileSync(shellsEnv.MOBILE_DEVICE_CONFIG, JSON.stringify({ ...JSON.parse(readFileSync(lab.env.MOBILE_DEVICE_CONFIG, 'utf8')), keeper: { idle: '4s' } }));
+  writeFileSync(
+    shellsEnv.MOBILE_DEVICE_CONFIG,
+    JSON.stringify({
+      ...JSON.parse(readFileSync(lab.env.MOBILE_DEVICE_CONFIG, 'utf8')),
+      keeper: { idle: '4s' },
+    }),
+  );
   Object.assign(lab.env, {
     // With this spelling no client starts a server of its own while ours restarts.
     ADB_SERVER_SOCKET: `tcp:127.0.0.1:${lab.adb.port}`,
@@ -41,9 +47,29 @@ export async function soak(
 
   const history = followEvents(lab.env);
   const machine = {
-    ...{ r, shellsEnv, names, seed, kinds, clients, leases, slow, history, hasFence: !plants.includes('no-fence') },
+    ...{
+      r,
+      shellsEnv,
+      names,
+      seed,
+      kinds,
+      clients,
+      leases,
+      slow,
+      history,
+      hasFence: !plants.includes('no-fence'),
+    },
     ...{ jobs: [], outages: [], isOver: false },
-    faults: { kills: 0, stops: 0, midCommit: 0, adbRestarts: 0, reboots: 0, slowSpells: 0, keeperKills: 0, keeperStops: 0 },
+    faults: {
+      kills: 0,
+      stops: 0,
+      midCommit: 0,
+      adbRestarts: 0,
+      reboots: 0,
+      slowSpells: 0,
+      keeperKills: 0,
+      keeperStops: 0,
+    },
     /** The job of each command that runs, by pid. */
     live: new Map(),
     /** Strikes that wait for a job's first act, by its id, and those that are under way. */

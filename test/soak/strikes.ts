@@ -67,7 +67,9 @@ export async function keepStriking(machine) {
     // Most processes are waiters. Holders are the better targets.
     const { leases: standing } = await history.update();
     const held = standing.map(({ label }) => jobIn(label));
-    const holders = [...live].filter(([, { id }]) => held.some((each) => each === id || each - (each % 10) === id));
+    const holders = [...live].filter(([, { id }]) =>
+      held.some((each) => each === id || each - (each % 10) === id),
+    );
     const [pid] = chaos.pick(holders.length > 0 && chaos.chance(0.7) ? holders : [...live]) ?? [];
     if (chaos.chance(0.4))
       strikeKeeper(machine, chaos, chaos.pick(standing), chaos.pick([undefined, undefined, 300, 4000]));

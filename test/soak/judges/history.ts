@@ -12,7 +12,9 @@ export function jobIn(label) {
 
 /** The jobs by id, each with its `grants`, its first `ending` and `loss`, and its `acts`. */
 export function storiesIn({ jobs, events, acts }) {
-  const stories = new Map(jobs.map((job) => [job.id, { size: 1, rank: 0, keeperStrikes: [], ...job, grants: [], acts: [] }]));
+  const stories = new Map(
+    jobs.map((job) => [job.id, { size: 1, rank: 0, keeperStrikes: [], ...job, grants: [], acts: [] }]),
+  );
   for (const act of acts) stories.get(act.job)?.acts.push(act);
   for (const event of events) {
     const story = stories.get(jobIn(event.label));

@@ -9,12 +9,19 @@ export function* outcomes(journal) {
       yield `wrong device: job ${id} was granted ${grants.map(({ name }) => name)}`;
     yield* success(story);
     const late = acts.find(({ isLate }) => isLate);
-    if (late) yield `outlived its lease: a bare command of job ${id}, begun after the end, reached ${late.device}`;
-    if (steps.some(({ name, status }) => ['bare', 'late'].includes(name) && status === 0) && acts.length === 0)
+    if (late)
+      yield `outlived its lease: a bare command of job ${id}, begun after the end, reached ${late.device}`;
+    if (
+      steps.some(({ name, status }) => ['bare', 'late'].includes(name) && status === 0) &&
+      acts.length === 0
+    )
       yield `success without an act: job ${id}`;
 
     const hasCause = (step) =>
-      loss || freezes.length > 0 || lacksKeeper(story, step) || journal.outages.some((outage) => strikes(outage, story, step));
+      loss ||
+      freezes.length > 0 ||
+      lacksKeeper(story, step) ||
+      journal.outages.some((outage) => strikes(outage, story, step));
     const mayFail = ({ name, status }) => status === 120 || name === 'late' || name === 'outliving';
     const failed = steps.find((step) => step.status && !mayFail(step) && !hasCause(step));
     if (failed)
@@ -43,7 +50,11 @@ function lacksKeeper({ keeperStrikes, steps }, step) {
         name === 'env' && status === 0 && startedAt >= to && endedAt <= step.startedAt,
     );
   return keeperStrikes.some(
-    (kill) => kill.isKill && kill.from <= step.endedAt && !isMended(kill) && (step.name === 'bare' || meets(kill, step)),
+    (kill) =>
+      kill.isKill &&
+      kill.from <= step.endedAt &&
+      !isMended(kill) &&
+      (step.name === 'bare' || meets(kill, step)),
   );
 }
 

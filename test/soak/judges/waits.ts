@@ -7,7 +7,8 @@ const IDLE_MS = 30_000;
 /** From when each job could queue to its grant, or else to its end. */
 export function waitsIn(journal) {
   const stories = storiesIn(journal);
-  const endOf = ({ grants, steps }) => grants[0]?.at ?? (steps.find(({ name }) => name !== 'short call') ?? steps.at(-1)).endedAt;
+  const endOf = ({ grants, steps }) =>
+    grants[0]?.at ?? (steps.find(({ name }) => name !== 'short call') ?? steps.at(-1)).endedAt;
   return [...stories.values()].map((story) => ({
     ...story,
     startedAt: story.follows ? endOf(stories.get(story.follows)) : story.startedAt,
@@ -21,7 +22,11 @@ export function* waits(journal) {
   const served = waiting.filter(({ grants }) => grants.length > 0);
   for (const { id, rank, steps, startedAt, until, freezes } of waiting) {
     // In a queue that never empties, a low priority rightly waits for longer than the soak lets it.
-    if (steps.some(({ name, status, isHung }) => (status === 120 && rank >= 0 && name !== 'short call') || isHung))
+    if (
+      steps.some(
+        ({ name, status, isHung }) => (status === 120 && rank >= 0 && name !== 'short call') || isHung,
+      )
+    )
       yield `starved: job ${id} never got a device`;
     // Processes that start together may join the queue in any order, but not a whole round later. A frozen one is
     // rightly passed over.
@@ -56,7 +61,8 @@ function* lostPlaces({ outages }, waiting) {
         !outages.some((outage) => meets(outage, { startedAt, endedAt }))
       );
     });
-    if (inVain.length >= 2) yield `place lost: job ${id} called ${inVain.length} times in vain after juniors were served`;
+    if (inVain.length >= 2)
+      yield `place lost: job ${id} called ${inVain.length} times in vain after juniors were served`;
   }
 }
 
