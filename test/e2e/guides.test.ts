@@ -51,7 +51,7 @@ for (const page of PAGES.filter((page) => page !== FIRST_GUIDE)) {
   const script = blocks(page, 'sh').filter((code) => !code.startsWith('npm '));
   if (script.length === 0) continue;
   test(`the commands of ${page} work`, needs('adb'), async (t) => {
-    const { ok, worktree } = await rig(t, /\/(leasing|sharing|ci)\.md$/.test(page) ? TWO_PIXELS : LAB);
+    const { ok, worktree } = await rig(t, /\/(leasing|ci)\.md$/.test(page) ? TWO_PIXELS : LAB);
     writeFileSync(join(worktree('main'), 'gradlew'), '#!/bin/sh\nexec adb shell true', { mode: 0o755 });
     writeFileSync(join(worktree('main'), 'app.apk'), 'package=com.example.app\n');
     const { stdout } = await ok(['sh', '-ec', script.join('\n')]);
