@@ -46,17 +46,19 @@ export function changesPackages(service: string): boolean {
   return /\b(pm|package)[\s'"\0]+(un)?install(?!-(create|write|abandon))/.test(service);
 }
 
-/** An adb service that installs or removes an app is the run's own doing, until `closed` resolves. */
+/**
+ * An adb service that installs or removes an app is the run's own doing, until the function that this gives is called.
+ * Its client must wait for that call, or a build from outside that comes right after would pass for the service's.
+ */
 export async function noteService(
   lease: DeviceLease,
-  closed: Promise<unknown>,
   readStamps: () => Promise<Record<string, string>>,
-): Promise<void> {
+): Promise<() => Promise<void>> {
   await noteBuilds(lease, {}, readStamps, 'before install');
   const span = uniqueName();
   note(lease, {}, { type: 'installing', span });
-  void closed.then(() => {
+  return () => {
     note(lease, {}, { type: 'done', span });
     return noteBuilds(lease, {}, readStamps, 'after install');
-  });
+  };
 }

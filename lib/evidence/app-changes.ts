@@ -30,18 +30,26 @@ export interface AppListing {
 /**
  * The builds that came after the `first` reading, each with the narrowest time in which it can have come. Readings of
  * different processes overlap, so they are not compared in pairs: a build is new when it is first seen.
+ *
+ * A reading that ended before then has missed the build. If the build was still there for a reading that began after
+ * that one's end, it was missed because it had yet to come. A slow reading thus never widens what a quick one has shown.
  */
 export function arrivalsIn(first: AppListing, later: AppListing[]): AppChange[] {
   const readings = later.toSorted((a, b) => a.until - b.until);
   const known = new Set(Object.entries(first.stamps).map(String));
-  return readings.flatMap(({ from: begunAt, until, stamps }) =>
+  return readings.flatMap(({ until, stamps }, index) =>
     Object.entries(stamps).flatMap(([id, stamp]) => {
       if (known.has(String([id, stamp]))) return [];
       known.add(String([id, stamp]));
-      const { from } = readings.findLast((each) => each.until < begunAt) ?? first;
-      return { id, stamp, wasThere: id in first.stamps, from, until };
+      const stillThereAt = latestStart(readings.filter((each) => each.stamps[id] === stamp));
+      const missed = readings.slice(0, index).filter((each) => each.until <= stillThereAt);
+      return { id, stamp, wasThere: id in first.stamps, from: latestStart([first, ...missed]), until };
     }),
   );
+}
+
+function latestStart(readings: AppListing[]): number {
+  return readings.reduce((latest, { from }) => Math.max(latest, from), 0);
 }
 
 /** A reading may come between an install and its note, so the answer is final only once the run has ended. */

@@ -104,13 +104,15 @@ export class GateTarget {
       };
       return new PackageManager(new DeviceShell(this.#context, access)).paths(['-3']);
     };
-    const [{ id }] = await Promise.all([
+    const [{ id }, noteEnd] = await Promise.all([
       announceInstall(this.#context, lease, this.#runId, readStamps),
-      lease.journals?.length && noteService(lease, closed, readStamps),
+      lease.journals?.length ? noteService(lease, readStamps) : undefined,
     ]);
     let finishing: Promise<void> | undefined;
     const finish = (): Promise<void> => {
-      finishing ??= finishInstalls(this.#context, lease, [id], readStamps);
+      finishing ??= Promise.all([finishInstalls(this.#context, lease, [id], readStamps), noteEnd?.()]).then(
+        () => {},
+      );
       return finishing;
     };
     void closed.then(finish);
