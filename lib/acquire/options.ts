@@ -35,6 +35,8 @@ export interface AcquireInput
   holder?: 'process' | 'owner' | 'agent' | 'maintenance';
   /** What a session is for. */
   command?: string;
+  /** A wrapper runs its command next, and deals with Metro's port itself. */
+  isForWrapper?: boolean;
   isShard?: boolean;
   /** For a retry: see `Criteria`. */
   tried?: string[];

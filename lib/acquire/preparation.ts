@@ -68,9 +68,9 @@ export class Preparation {
 
   async complete(options: HandOverOptions): Promise<{ told: DeviceLease; hungProcess?: string }> {
     let plan = await this.#plan(options);
-    const hasUndone = plan.steps.length > 0;
+    const changesApps = plan.steps.some(({ kind }) => kind === 'apps' || kind === 'leftovers');
     // The last lease's clean-up may have waited for this boot, and only it tells what that lease brought.
-    if (hasUndone) await this.#undo(plan.steps);
+    if (plan.steps.length > 0) await this.#undo(plan.steps);
     if (!plan.hasPassed) {
       plan = await this.#plan(options, true);
       if (plan.steps.length > 0) await this.#undo(plan.steps);
@@ -78,7 +78,10 @@ export class Preparation {
     const { lease } = this.#run;
     const { keptApps } = lease.notes;
     const spared = Array.isArray(keptApps) ? keptApps : [];
-    const hasBaseline = findStep(lease.undo, 'apps') !== undefined && !hasUndone;
+    const ownBaseline = findStep(lease.undo, 'apps');
+    // A launcher may have installed apps by now, which a new baseline would take for older than the lease.
+    if (ownBaseline && changesApps) await this.#undo([ownBaseline]);
+    const hasBaseline = ownBaseline !== undefined && !changesApps;
     const appWork = plan.tracksApps &&
       keptApps !== true &&
       !hasBaseline && {
@@ -126,6 +129,7 @@ export class Preparation {
       const { notes, owner, device, holder } = lease;
       notes.restore ??= restore;
       notes.keptApps ??= keptApps;
+      if (!holder.worktree) notes.takenIn ??= this.#context.cwd;
       if (asIs) record.undo = [];
       // Only a simulator's apps can be listed while it does not run.
       const isInReach = this.#isRunning || device.kind === 'simulator';
@@ -136,7 +140,9 @@ export class Preparation {
       // Once the holder has changed a setting itself, those that earlier leases left wait for the clean-up.
       const waits = ({ kind }: UndoStep): boolean =>
         kind === 'settings' && findStep(lease.undo, kind) !== undefined;
-      const steps = this.#isRunning ? record.undo.filter((step) => !waits(step)) : [];
+      const steps = record.undo.filter((step) =>
+        this.#isRunning ? !waits(step) : isInReach && step.kind === 'apps',
+      );
       return { steps, hasPassed, tracksApps, ownerChange, at: transaction.now, elapsedMs: stopwatch() };
     });
   }

@@ -84,7 +84,13 @@ async function hold(
     const ready = await prepare();
     if (!isBorrowed && request.holder !== 'maintenance')
       await Promise.all(
-        ready.map((each) => prepareMetro(context, each, { metro: acquireInput.metro, signal })),
+        ready.map((each) =>
+          prepareMetro(context, each, {
+            metro: acquireInput.metro,
+            isForWrapper: acquireInput.isForWrapper,
+            signal,
+          }),
+        ),
       );
     Object.assign(leaseHandle, { lease: ready[0], group: leaseHandle.group && ready });
     return leaseHandle;

@@ -10,6 +10,7 @@ import type { DeviceInfo, Platform } from '../base/device.js';
 import type { Environment } from '../base/programs.js';
 import { AdbServer } from '../drivers/android/adb/server.js';
 import type { ActiveRun } from '../lease/active-run.js';
+import { awaitsBoot } from '../lease/awaited-hand-over.js';
 import type { Context } from '../lease/context.js';
 import { makeToolFolder, toolVariables } from '../lease/tool-folders.js';
 import type { DeviceLease, GateName, ToolHome } from '../registry/state.js';
@@ -92,6 +93,7 @@ export async function confine(
         guardsIos: options.gate || holds('ios', devices),
         refusals: refusals.file,
         said: options.said,
+        awaitsBoot: leases.some(awaitsBoot) || undefined,
       },
     }),
   });

@@ -4,6 +4,7 @@ import { chooseMetro } from '../acquire/metro/choose.js';
 import type { DeviceInfo } from '../base/device.js';
 import type { Environment } from '../base/programs.js';
 import { uniqueName } from '../base/text.js';
+import { awaitsBoot } from '../lease/awaited-hand-over.js';
 import type { Context } from '../lease/context.js';
 import { gateFor } from '../lease/rules/gates.js';
 import { activeLeases, enclosingRuns } from '../lease/rules/lifecycle.js';
@@ -60,6 +61,8 @@ export async function prepareCommand(
       enclosing: stillInReach(known, around),
     };
   });
+  for (const lease of known.filter(awaitsBoot))
+    await (await import('../acquire/late-hand-over.js')).finishHandOver(context, lease, settings.signal);
   const mayBeAway = (): boolean => settings.gate && mayWaitForDevice(words);
   const devices = await Promise.all(
     known.map((each) => CommandDevice.find(context, each, { ...settings, mayBeAway })),

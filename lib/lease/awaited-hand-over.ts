@@ -44,3 +44,8 @@ export function afterHandOver<T>(work: () => Promise<T>, signal?: AbortSignal): 
     mayRetry: (error) => error instanceof HandOverUnderWay,
   });
 }
+
+/** Whether the rest of the hand-over waits for a boot, which anybody may have done by now. */
+export function awaitsBoot({ device, notes }: DeviceLease): boolean {
+  return device.kind === 'simulator' && notes.handedOver === 'in part';
+}

@@ -14,6 +14,7 @@ import { asSupervisor } from '../processes/own-command.js';
 import type { Context } from './context.js';
 import { CleanupReservation, countCleanup } from './reservations/cleanup-reservation.js';
 import { reserve } from './reservations/reserve.js';
+import { stepsStillOurs } from './reservations/shared-record.js';
 import { beginCleanup, endCleanup, outlastsShutdown, type UndoOutcome } from './rules/devices/cleanups.js';
 import { launchedFor } from './rules/devices/launches.js';
 import type { Blocker } from './rules/request.js';
@@ -37,15 +38,16 @@ export async function cleanUpAfter(context: Context, token: string): Promise<voi
   const due = await transact(context.registry, (transaction) => {
     const record = beginCleanup(transaction, token, { id, ...asSupervisor() });
     if (record) countCleanup(transaction.state, token);
-    return (
-      record && { ...record.cleanup, steps: record.undo, launched: launchedFor(transaction, record.cleanup) }
-    );
+    if (!record) return undefined;
+    const launched = launchedFor(transaction, record.cleanup);
+    return { ...record.cleanup, record, launched, registryId: transaction.state.id };
   }).catch(undoingLater(context.registry, id));
   if (!due) return;
-  const { device, steps, launched } = due;
+  const { device, record, launched, registryId } = due;
   const signal = AbortSignal.timeout(CLEANUP_WORK_MS);
   // Another registry may have lent the device since the lease ended. The steps then wait, as for a device that is away.
   const reserved = await reserve(context, token, signal).catch(ignoring('reserving a device'));
+  const steps = stepsStillOurs(context.registry, registryId, device, record);
   const reservation = new CleanupReservation(context, due, signal);
   const outcome: UndoOutcome =
     reserved && !reserved.rival

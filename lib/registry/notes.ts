@@ -14,6 +14,8 @@ export interface DeviceNotes {
   /** As the lease was asked for. */
   restore?: boolean;
   keptApps?: KeptApps;
+  /** The folder in which the lease was asked for, where the owner is not that folder's worktree. */
+  takenIn?: string;
   /** The device's own clock at the grant. `logTime` is as in `03-01 08:00:00.000`. */
   grantedOnDevice?: { logTime: string; epochS: number };
   /** The ids of the instrumentations that ran at the grant. */

@@ -190,6 +190,18 @@ export interface DeviceRecord {
   /** Each owner's last build of each app, oldest first. */
   builds?: InstalledBuild[];
   pendingInstalls?: PendingInstall[];
+  shared?: SharedRecordMark;
+}
+
+/** Names the file in which the other registries of this machine find a device's record. */
+export interface SharedRecordMark {
+  /** That of the reservation under which we last took the device. */
+  id: string;
+  revision: number;
+  /** When that was, by this machine's clock, and always later than the turn before. The latest turn's record counts. */
+  turn: number;
+  /** By registry, the last turn whose record has gone into this one. */
+  includes: Record<string, number>;
 }
 
 export interface LastHolder {

@@ -29,7 +29,7 @@ export async function runSession(
     LONGEST_COMMAND,
   );
   const platform = input.platform ?? (implied && [implied]);
-  const leaseHandle = await takeLease({ ...input, platform, command: shown }, call);
+  const leaseHandle = await takeLease({ ...input, platform, command: shown, isForWrapper: true }, call);
   const running = runCommand(command, { ...input, stopLeftovers: true }, leaseHandle, call);
   const { status, fault } = await running.then(
     (exit) => ({ status: exit.status, fault: exit.status === 0 ? '' : `exit status ${exit.status}` }),

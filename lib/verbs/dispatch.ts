@@ -22,6 +22,7 @@ import { driverFor } from '../drivers/index.js';
 import type { FinishedVerb } from '../evidence/step.js';
 import type { ResultPaths } from '../flows/earlier-results.js';
 import type { ActiveRun } from '../lease/active-run.js';
+import { awaitsBoot } from '../lease/awaited-hand-over.js';
 import { type Context, contextFor } from '../lease/context.js';
 import { groupOf } from '../lease/rules/leases.js';
 import { selectLease, selectLeases } from '../lease/rules/select.js';
@@ -179,6 +180,7 @@ async function onDevice(
   verb: Verb & { needs: 'device' },
   input: AnyInput,
   call: VerbCall,
+  mayHandOver = true,
 ): Promise<unknown> {
   const { caller, context } = call;
   const selector = caller.leaseHandle
@@ -197,8 +199,14 @@ async function onDevice(
     },
   };
   let hasBegun = false;
+  let unfinished: DeviceLease | undefined;
   try {
-    return await withAccess(context, selector, accessOptions, async (access, activeRun, waitedMs) => {
+    const result = await withAccess(context, selector, accessOptions, async (access, activeRun, waitedMs) => {
+      // The hand-over takes a turn of its own, so this one is given up first.
+      if (mayHandOver && !caller.isCollecting && awaitsBoot(activeRun.lease)) {
+        unfinished = activeRun.lease;
+        return undefined;
+      }
       hasBegun = true;
       const own = { ...call, access, activeRun, waitedMs, driver: driverFor(access.device, context) };
       if (needsUpkeep(access.upkeep) && !caller.isCollecting) await own.driver.keepUp?.(access);
@@ -210,6 +218,7 @@ async function onDevice(
       if (!activeRun.lease.journals?.length || caller.isCollecting) return step();
       return (await import('../evidence/step.js')).notingBuilds({ name, input }, own, step);
     });
+    if (!unfinished) return result;
   } catch (error) {
     if (verb.whenBusy && hasCode(error, 'TIMEOUT')) return verb.whenBusy(error, call);
     if (!(acts && hasBegun && hasCode(error, 'ABORTED'))) throw error;
@@ -220,4 +229,6 @@ async function onDevice(
       error,
     );
   }
+  await (await import('../acquire/late-hand-over.js')).finishHandOver(context, unfinished, call.signal);
+  return onDevice(name, verb, input, call, false);
 }

@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { test } from 'node:test';
 import { rig } from '../support/rig.js';
 
@@ -13,15 +15,24 @@ const triesOfFirst = ({ standIns }) =>
   standIns.calls.filter((words) => words[2] === 'mobile-agent-1' && words[1] === '-avd').length;
 
 test('a member that cannot boot is set aside with its reason, takes no room, and the caller gets another', async (t) => {
-  const { lab, ok, list, fails } = await rig(t, { avds: members(2) });
+  const { lab, ok, list, fails, registry } = await rig(t, { avds: members(2) });
+  // The first rest is over in two seconds, which a busy machine takes for one command.
+  const prolongRest = () => {
+    const state = registry();
+    state.devices['avd:mobile-agent-1'].setAside.retryAt = Date.now() + 3_600_000;
+    writeFileSync(join(lab.env.MOBILE_DEVICE_LEASE_DIR, 'registry.json'), JSON.stringify(state));
+  };
   lab.configure({ pool: { maxRunning: 1 } });
-  for (const cwd of ['a', 'b'])
+  for (const cwd of ['a', 'b']) {
     assert.equal((await ok(`device-session --wait 0 -- ${WHO}`, { cwd })).stdout, 'mobile-agent-2\n');
+    prolongRest();
+  }
   const first = async () => (await list()).devices.find(({ name }) => name === 'mobile-agent-1');
   assert.deepEqual([(await first()).state, triesOfFirst(lab)], ['set-aside', 1]);
   assert.match((await first()).problem, /locked by another emulator/);
 
   await fails(125, /locked by another/, 'device-lease recover --device mobile-agent-1');
+  prolongRest();
   assert.equal((await first()).state, 'set-aside');
   lab.sdk.avds.get('mobile-agent-1').bootError = undefined;
   await ok('device-lease recover --device mobile-agent-1');

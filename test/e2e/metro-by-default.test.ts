@@ -132,7 +132,8 @@ test(
     const env = { RCT_METRO_PORT: String(metro.address().port) };
     const foreign = /serves another project: .*other/;
 
-    await r.fails(122, foreign, 'device-session -- true', { cwd, env });
+    const { status, stderr } = await r.run('device-session -- true', { cwd, env });
+    assert.deepEqual([status, stderr.split(foreign).length - 1], [122, 1], stderr);
     const notices = [];
     const device = await acquire({
       env: { ...r.lab.env, ...env },

@@ -34,6 +34,7 @@ async function registries(t, options) {
   return { ...r, bob, far: { cwd: 'far-tree', env: farEnv }, folder: r.lab.env.MOBILE_DEVICE_RESERVATIONS };
 }
 
+const reservationsIn = (folder) => readdirSync(folder).filter((name) => name !== 'records');
 const tmpOf = (phone) => join(phone.root, 'data/local/tmp');
 const copiesOn = (phone) =>
   readdirSync(tmpOf(phone)).flatMap((name) =>
@@ -66,7 +67,7 @@ describe('two registries', { concurrency: 3 }, () => {
     }
     await r.ok('device-lease list | grep "Pixel_A.*claimed.*ann.*another registry"', bob);
     assert.ok(!existsSync(join(lab.phones[0].root, 'pwned')));
-    const files = readdirSync(r.folder).map((name) => name + readFileSync(join(r.folder, name), 'utf8'));
+    const files = reservationsIn(r.folder).map((name) => name + readFileSync(join(r.folder, name), 'utf8'));
     for (const text of [...files, ...copiesOn(lab.phones[0]).map(textOf)]) assert.ok(!text.includes(token));
     assert.equal((await r.acquire('--wait 0', far)).name, 'Pixel_B');
 
@@ -158,7 +159,7 @@ describe('two registries', { concurrency: 3 }, () => {
     const [phone] = r.lab.phones;
     const writes = () => phone.services.filter((line) => line.includes('[kept]')).length;
     const expiryInFile = () =>
-      JSON.parse(readFileSync(join(r.folder, readdirSync(r.folder)[0]), 'utf8')).expiresAt;
+      JSON.parse(readFileSync(join(r.folder, reservationsIn(r.folder)[0]), 'utf8')).expiresAt;
     await r.acquire('--ttl 10m');
     await r.ok('device-tap 10,10');
     assert.equal(writes(), 1);
@@ -191,7 +192,7 @@ describe('two registries', { concurrency: 3 }, () => {
     const r = await registries(t, ONE_PHONE);
     const [phone] = r.lab.phones;
     const { token } = await r.acquire();
-    for (const name of readdirSync(r.folder)) rmSync(join(r.folder, name));
+    for (const name of reservationsIn(r.folder)) rmSync(join(r.folder, name));
     const second = await r.acquire('--wait 0', r.bob);
     await r.fails(123, /another registry has lent the device/, `device-tap --token ${token} 10,10`);
 
@@ -248,7 +249,7 @@ describe('two registries', { concurrency: 3 }, () => {
     const r = await registries(t, ONE_PHONE);
     await r.acquire();
     const first = r.start('device-lease acquire --wait 1m', r.bob);
-    await until('it has left its wish', () => readdirSync(r.folder).some((name) => name.endsWith('wish')));
+    await until('it has left its wish', () => reservationsIn(r.folder).some((name) => name.endsWith('wish')));
     const later = r.start('device-lease acquire --wait 1m', { cwd: 'later' });
     await later.says(/place 1/);
     await r.ok('device-lease release');
@@ -279,7 +280,7 @@ describe('two registries', { concurrency: 3 }, () => {
     const r = await registries(t, { simulators: [{ name: 'iPhone 16' }] });
     rmSync(r.folder, { recursive: true });
     await r.ok(`umask 077; ${TAKE} --platform ios`);
-    const [name] = readdirSync(r.folder);
+    const [name] = reservationsIn(r.folder);
     const entry = JSON.parse(readFileSync(join(r.folder, name), 'utf8'));
     assert.deepEqual(
       [r.folder, join(r.folder, name)].map((path) => statSync(path).mode & 0o777),
@@ -290,8 +291,7 @@ describe('two registries', { concurrency: 3 }, () => {
     writeFileSync(join(r.folder, `${device},x,torn,1`), '{"key":');
     mkdirSync(join(r.folder, `${device},x,folder,1`));
     symlinkSync('nowhere', join(r.folder, `${device},x,link,1`));
-    const undo = [{ kind: 'settings', before: { locale: { value: 'de', saved: 7 } } }];
-    writeFileSync(join(r.folder, `${device},x,odd,1`), JSON.stringify({ ...entry, expiresAt: 0, undo }));
+    writeFileSync(join(r.folder, `${device},x,odd,1`), JSON.stringify({ ...entry, expiresAt: 0, runs: 7 }));
     await r.ok(`${TAKE} --platform ios`, r.bob);
     await r.fails(2, /absolute path/, 'device-lease list', { env: { MOBILE_DEVICE_RESERVATIONS: 'here' } });
   });

@@ -62,7 +62,11 @@ export async function announceInstall(
 ): Promise<{ id: string; revision: Revision }> {
   const id = uniqueName();
   const [revision, reading] = await Promise.all([
-    ownerRevision(context, lease.owner),
+    // A keeper's gate runs in the root folder, and does not know its client's.
+    ownerRevision(
+      { ...context, cwd: context.cwd === '/' ? (lease.notes.takenIn ?? '/') : context.cwd },
+      lease.owner,
+    ),
     readingIfAny(readStamps),
   ]);
   await withLease(context.registry, lease.token, (transaction, current) =>

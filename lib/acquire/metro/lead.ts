@@ -91,11 +91,12 @@ export async function leadToMetro(
 /**
  * Notes at a grant whether the lease is for a React Native project, and leads its device to the port. This never refuses a
  * lease, which may have been long in coming. Whatever would then load another project's code is refused instead.
+ * A wrapper checks the port and leads the device there as its command starts, so for one the project is only noted.
  */
 export async function prepareMetro(
   context: Context,
   lease: DeviceLease,
-  { metro: asked, signal }: { metro?: boolean; signal?: AbortSignal },
+  { metro: asked, isForWrapper, signal }: { metro?: boolean; isForWrapper?: boolean; signal?: AbortSignal },
 ): Promise<void> {
   try {
     const choice = chooseMetro(context, lease, asked, projectInWorktree);
@@ -105,7 +106,7 @@ export async function prepareMetro(
     await withLease(context.registry, lease.token, (_, { notes }) => {
       notes.metroProject = metroProject;
     });
-    if (!choice) return;
+    if (!choice || isForWrapper) return;
     await refuseForeignMetro(context, choice, signal);
     await leadToMetro(context, lease, choice.port, signal);
   } catch (error) {

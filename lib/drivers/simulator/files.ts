@@ -10,7 +10,14 @@ import {
   statSync,
 } from 'node:fs';
 import { basename, dirname, isAbsolute, join } from 'node:path';
-import { DeviceLeaseError, hasCode, throwIfAborted, unsupported, writeFailure } from '../../base/errors.js';
+import {
+  DeviceLeaseError,
+  hasCode,
+  messageOf,
+  throwIfAborted,
+  unsupported,
+  writeFailure,
+} from '../../base/errors.js';
 import type { PutFile } from '../../base/leftovers.js';
 import { uniqueName } from '../../base/text.js';
 import type { DeviceAccess } from '../access.js';
@@ -79,7 +86,9 @@ export async function removeSimulatorFile(simulator: Simulator, { path, app, has
   const file = await containerOf(simulator, app)
     .then((container) => inside(container, path))
     .catch((error: unknown) => {
-      if (hasCode(error, 'DEVICE_NOT_FOUND')) throw error;
+      // The app has gone, it has no data, or the path now leads out of its data.
+      const isGone = hasCode(error, 'ACTION_FAILED') && /No such file or directory/.test(messageOf(error));
+      if (!isGone && !hasCode(error, 'UNSUPPORTED_CAPABILITY', 'REFUSED')) throw error;
     });
   if (file && kindOf(file) === 'file' && (await sha256Of(file)).startsWith(hash)) rmSync(file);
 }

@@ -1,17 +1,15 @@
 /** What a reservation's file says: enough of a lease for another registry to judge it, and no token. */
 import { hostname, userInfo } from 'node:os';
 import { attempt } from '../../base/debug.js';
-import type { DeviceInfo, OtherHolder, UndoStep } from '../../base/device.js';
+import type { DeviceInfo, OtherHolder } from '../../base/device.js';
 import type { Reservation } from '../../registry/reservation.js';
 import type { DeviceLease, ProcessRef, Run, State } from '../../registry/state.js';
-import { recordKey, uncleanAfter } from '../rules/devices/records.js';
+import { uncleanAfter } from '../rules/devices/records.js';
 import { findDeviceLease } from '../rules/leases.js';
 import { describeOwner } from '../rules/owners.js';
 import { localKey } from './folder.js';
 
 const LONGEST_TEXT = 200;
-/** The undo steps that mean the same to any registry. */
-export const CARRIED_STEPS: UndoStep['kind'][] = ['settings', 'helper', 'instrumentation'];
 
 /** Times are by the registry's clock, and scopes have no host's name. */
 export interface ReservationEntry {
@@ -25,7 +23,6 @@ export interface ReservationEntry {
   process?: ProcessRef;
   worktree?: string;
   runs: Pick<Run, 'scope' | 'supervisor' | 'tree' | 'expiresAt'>[];
-  undo: UndoStep[];
 }
 
 /** What the process that writes the file adds. */
@@ -72,7 +69,6 @@ export function entryFor(
     host !== undefined && scope.startsWith(`${host} `) ? scope.slice(host.length + 1) : scope;
   const localRef = (ref?: ProcessRef): ProcessRef | undefined => ref && { ...ref, scope: local(ref.scope) };
   const isLeft = !lease && (unclean?.setAside || unclean?.cleanup.retryAt !== undefined);
-  const undo = [...(state.devices[recordKey(device)]?.undo ?? []), ...(lease?.undo ?? [])];
   const entry: ReservationEntry = {
     key: localKey(device),
     holder: holderOf(last),
@@ -86,7 +82,6 @@ export function entryFor(
       ...{ scope: local(scope), supervisor: localRef(supervisor) },
       ...{ tree, expiresAt },
     })),
-    undo: undo.filter(({ kind }) => CARRIED_STEPS.includes(kind)),
   };
   return { device, entry };
 }

@@ -3,7 +3,8 @@
  * it is followed, and no file is opened for writing but a new one.
  *
  * A file is named `DEVICE,REGISTRY,ID,PART`. The part is a revision, of which the highest counts; `over`, which outranks
- * them all; `revoked`, which another registry adds; or a waiter's `wish`.
+ * them all; `revoked`, which another registry adds; or a waiter's `wish`. The devices' records are named
+ * likewise, in a folder inside it.
  */
 import {
   accessSync,
@@ -29,6 +30,7 @@ import { errnoOf } from '../../base/errors.js';
 import { percentEncoded, uniqueName } from '../../base/text.js';
 
 const NAME = /^([^,]+),([\w-]+),([\w-]+),(\d+|over|revoked|wish)$/;
+const DRAFT = 'draft-';
 const MAX_BYTES = 2 ** 20;
 /** How long an `over` file stays, for a writer that was held up after its commit. */
 const OVER_MS = 60_000;
@@ -62,6 +64,7 @@ export class ReservationFolder {
   readonly path: string;
   /** As of the last `list()`. */
   files: ReservationFile[] = [];
+  #drafts: string[] = [];
   #stats: Stats | undefined;
 
   constructor(path: string) {
@@ -85,10 +88,21 @@ export class ReservationFolder {
       this.#stats = stats?.isDirectory() ? stats : undefined;
       return this.#stats && readdirSync(this.path);
     });
+    this.#drafts = (names ?? []).filter((name) => name.startsWith(DRAFT));
     this.files = (names ?? []).flatMap((name) => {
       const [, device, registry = '', id = '', part = ''] = NAME.exec(name) ?? [];
       return device ? { device, registry, id, part } : [];
     });
+  }
+
+  /** The folder of the devices' records. It is not listed with every transaction, as this one is. */
+  records(): ReservationFolder | undefined {
+    return this.#stats && new ReservationFolder(join(this.path, 'records'));
+  }
+
+  /** Whether this user wrote it. */
+  isOwn(file: ReservationFile): boolean {
+    return lstatSync(this.#pathOf(file), { throwIfNoEntry: false })?.uid === process.getuid?.();
   }
 
   /** The file that counts for that reservation. */
@@ -122,7 +136,7 @@ export class ReservationFolder {
   /** The file appears whole, and readable to all whatever the umask. Those that it outranks are removed. */
   write(file: ReservationFile, text: string): void {
     if (!this.#stats) this.#make();
-    const draft = join(this.path, `draft-${uniqueName()}`);
+    const draft = join(this.path, DRAFT + uniqueName());
     const descriptor = openSync(draft, 'wx');
     try {
       fchmodSync(descriptor, 0o644);
@@ -143,10 +157,14 @@ export class ReservationFolder {
 
   /** Removes the reservations with these ids, and files that nobody needs any more. A revocation stays for its holder to find. */
   tidy(ids: string[]): void {
+    const ageOf = (path: string): number =>
+      Date.now() - (lstatSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0);
+    // A draft lasts for an instant, unless its writer was killed.
+    for (const path of this.#drafts.map((name) => join(this.path, name)))
+      if (ageOf(path) > OVER_MS) attempt('removing a draft', () => rmSync(path, { force: true }));
     for (const file of this.files) {
-      const { mtimeMs = 0 } = lstatSync(this.#pathOf(file), { throwIfNoEntry: false }) ?? {};
       const isOld =
-        Date.now() - mtimeMs > (file.part === 'over' || file.part === 'wish' ? OVER_MS : FORGET_MS);
+        ageOf(this.#pathOf(file)) > (file.part === 'over' || file.part === 'wish' ? OVER_MS : FORGET_MS);
       if (isOld || (ids.includes(file.id) && file.part !== 'revoked')) this.remove(file);
     }
   }

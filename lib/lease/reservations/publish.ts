@@ -7,11 +7,14 @@ import { dropReservations } from '../rules/devices/lost-reservations.js';
 import type { Transaction } from '../rules/transaction.js';
 import { entryFor, thisUser, type WrittenEntry } from './entry.js';
 import { deviceInName, type ReservationFile, type ReservationFolder, rankOfFile } from './folder.js';
+import { trackRecords } from './shared-record.js';
 
 /** A file that is due once the transaction has been committed. */
 export interface DueFile {
   file: ReservationFile;
   text: string;
+  /** It is a device's record, and no reservation. */
+  isRecord?: true;
 }
 
 /**
@@ -30,6 +33,7 @@ export function trackReservations(
       return found ? { ...found, reservation, text: JSON.stringify(found.entry) } : [];
     });
   const before = current();
+  const findDueRecords = trackRecords(transaction, before);
   return () => {
     dropReservations(transaction, new Map(before.map(({ reservation, device }) => [reservation.id, device])));
     const { id: registry = '' } = state;
@@ -59,11 +63,17 @@ export function trackReservations(
       ...listed.flatMap(({ id, part }) => (part === 'over' ? id : [])),
     ]);
     const over = known.filter(({ id }) => !settled.has(id) && settled.add(id));
-    return [...due, ...over.map((name) => ({ file: { ...name, part: 'over' }, text: '' }))];
+    // Whoever finds a reservation over must find the record that it left.
+    return [
+      ...findDueRecords(after),
+      ...due,
+      ...over.map((name) => ({ file: { ...name, part: 'over' }, text: '' })),
+    ];
   };
 }
 
 /** The commit stands whatever becomes of this. `reserve` says so if a reservation has no file. */
 export function publishReservations(folder: ReservationFolder, due: DueFile[]): void {
-  for (const { file, text } of due) attempt('writing a reservation', () => folder.write(file, text));
+  for (const { file, text, isRecord } of due)
+    attempt('writing a reservation', () => (isRecord ? folder.records() : folder)?.write(file, text));
 }

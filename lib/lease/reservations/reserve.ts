@@ -21,7 +21,6 @@ import type { Reservation } from '../../registry/reservation.js';
 import type { DeviceLease } from '../../registry/state.js';
 import type { Context } from '../context.js';
 import { loseTo } from '../rules/devices/lost-reservations.js';
-import { recordKey, recordOf } from '../rules/devices/records.js';
 import {
   claimOf,
   copyStatus,
@@ -36,10 +35,10 @@ import {
 import { findDeviceLease } from '../rules/leases.js';
 import { activeLease, applyReservedUntil } from '../rules/lifecycle.js';
 import type { Transaction } from '../rules/transaction.js';
-import { addStep } from '../rules/undo-steps.js';
 import { preview, transact } from '../transact.js';
 import { holderOf, thisUser } from './entry.js';
 import { ReservationFolder } from './folder.js';
+import { readSharedRecords, takeOverRecord } from './shared-record.js';
 
 /** How often two who have met, and may both have withdrawn, try again. */
 const TRIES = 4;
@@ -177,16 +176,18 @@ async function tryToReserve(context: Context, token: string, signal?: AbortSigna
     return attempt;
   }
 
-  const passedOver = isNew && !lease.ended && !isDisposable(device) ? passOver(seen, lease) : [];
+  const takesTurn = isNew && !lease.ended && !isDisposable(device);
+  const passedOver = takesTurn ? passOver(seen, lease) : [];
+  const records = takesTurn ? readSharedRecords(registry, device) : [];
   const stands = await transact(registry, (transaction) => {
     const { state } = transaction;
     const current = reservationOf(state, token);
     if (current?.id !== reservation.id) return false;
+    if (takesTurn && current.takenAt === undefined)
+      takeOverRecord(transaction, { id: current.id, device }, records[0], passedOver);
     current.takenAt ??= Date.now();
     if (onDevice) current.onDevice = onDevice;
     applyReservedUntil(transaction, lease);
-    for (const step of passedOver.flatMap(({ undo }) => undo))
-      addStep(recordOf(state, recordKey(device)).undo, step);
     return true;
   });
   if (!stands) {
@@ -197,6 +198,10 @@ async function tryToReserve(context: Context, token: string, signal?: AbortSigna
   if (isNew && !lease.ended) {
     const folder = new ReservationFolder(registry.reservationFolder as string);
     folder.tidy(passedOver.map(({ id }) => id));
+    const shared = folder.records();
+    shared?.tidy(
+      shared.latest(reservation.id) ? records.map(({ id }) => id).filter((id) => id !== reservation.id) : [],
+    );
     const isOnDevice = onDevice && !onDevice.isRefused;
     if (!folder.latest(reservation.id) && !folder.isWritable && !isOnDevice)
       context.notify([
@@ -211,7 +216,7 @@ async function tryToReserve(context: Context, token: string, signal?: AbortSigna
   return attempt;
 }
 
-/** The reservations that other registries have left behind. What their leases had still to undo becomes ours to do. */
+/** The reservations that other registries have left behind. */
 function passOver({ state, machine }: Transaction, { device }: DeviceLease): JudgedReservation[] {
   return (machine.reservations?.on(device) ?? []).filter(({ registry }) => registry !== state.id);
 }

@@ -1,7 +1,7 @@
 /** Reads the reservations in this machine's folder, and judges each by its processes and its time. */
 import { attempt } from '../../base/debug.js';
-import { mayBeSameDevice, type UndoStep } from '../../base/device.js';
-import { CHECK_MS, DRAIN_PATIENCE_MS, UNSEEN_RUN_MS } from '../../base/timings.js';
+import { mayBeSameDevice } from '../../base/device.js';
+import { CHECK_MS, DRAIN_PATIENCE_MS, RENEWAL_MS, UNSEEN_RUN_MS } from '../../base/timings.js';
 import { isRunning } from '../../processes/liveness.js';
 import { processStatus } from '../../processes/process-ref.js';
 import { exists } from '../../processes/table.js';
@@ -13,11 +13,8 @@ import {
   type ReservationsView,
   type Revocation,
 } from '../rules/devices/reservations.js';
-import { CARRIED_STEPS, thisUser, type WrittenEntry } from './entry.js';
+import { thisUser, type WrittenEntry } from './entry.js';
 import { deviceInName, localKey, type ReservationFile, type ReservationFolder } from './folder.js';
-
-/** A step that we take over is read by every command. All of a device's settings take a tenth of this. */
-const LONGEST_STEP = 16_000;
 
 interface Surroundings {
   /** Our own registry's. */
@@ -81,13 +78,15 @@ function judge(
   const view = viewProcesses(undefined);
   const now = Date.now() - entry.skewMs;
   const sharesFolders = scope === view.scope || view.acrossSandbox(scope) !== undefined;
+  const isCutShort =
+    isRevoked ||
+    (holding && processStatus(view, holding) === 'gone') ||
+    (sharesFolders && worktree && isDeleted(worktree));
   const stands =
     phase === 'held' &&
-    !isRevoked &&
+    !isCutShort &&
     // A renewal in the lease's last moment needs time to reach the file.
-    now < expiresAt + CHECK_MS &&
-    !(holding && processStatus(view, holding) === 'gone') &&
-    !(sharesFolders && worktree && isDeleted(worktree));
+    now < expiresAt + CHECK_MS;
   const runs = stands
     ? []
     : entry.runs.filter(({ scope: runScope, supervisor, tree, expiresAt: runEndsAt }) => {
@@ -113,19 +112,7 @@ function judge(
     isFromBeforeReset: sharesFolders && entry.location === location && entry.user === thisUser(),
     isLive: stands || runs.length > 0 || isAttended,
     claim: claimOf({ ...entry.holder, user: entry.user }, stands ? Math.max(1, expiresAt - now) : 0, details),
-    undo: entry.undo.filter(isCarried),
+    // Each renewal writes the file anew.
+    lastMomentAt: Math.min(now, expiresAt, isCutShort ? entry.writtenAt + RENEWAL_MS : Infinity),
   };
-}
-
-/** A malformed step would make our own registry unreadable, or fail every clean-up of the device. */
-function isCarried(step: UndoStep): boolean {
-  const isText = (value: unknown): boolean => typeof value === 'string';
-  if (JSON.stringify(step).length > LONGEST_STEP) return false;
-  if (step?.kind === 'instrumentation')
-    return step.spared === undefined || (Array.isArray(step.spared) && step.spared.every(isText));
-  if (step?.kind !== 'settings') return CARRIED_STEPS.includes(step?.kind);
-  return (
-    step.before instanceof Object &&
-    Object.values(step.before).every((each) => isText(each?.value) && isText(each.saved ?? ''))
-  );
 }

@@ -270,3 +270,19 @@ test(
     await r.fails(122, /another worktree's build/, `device-app open ${APP}`, B);
   },
 );
+
+test(
+  "a named owner's install through bare adb has the branch of the folder that acquired",
+  real,
+  async (t) => {
+    const r = await rig(t, ONE_PHONE);
+    const where = { ...A, env: { MOBILE_DEVICE_OWNER: 'nightly' } };
+    const commit = await onBranch(r, 'cart', A);
+    r.write({ 'a.apk': apk('a') }, 'a');
+    await r.ok('device-lease acquire && eval "$(device-lease env)" && adb install -r a.apk', where);
+    assert.deepEqual(
+      r.recorded('builds').map((build) => [build.owner, build.branch, build.commit]),
+      [['nightly', 'cart', commit]],
+    );
+  },
+);

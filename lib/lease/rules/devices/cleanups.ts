@@ -4,7 +4,7 @@ import { isDisposable, isOutOfReach, type UndoStep } from '../../../base/device.
 import type { AppsAtEnd, AppsAtGrant } from '../../../base/leftovers.js';
 import { CLEANUP_MS, UNSEEN_RUN_MS } from '../../../base/timings.js';
 import { type ProcessId, refTo } from '../../../processes/process-ref.js';
-import type { DeviceLease, DeviceRecord, Lease } from '../../../registry/state.js';
+import type { DeviceLease, DeviceRecord, LastHolder, Lease } from '../../../registry/state.js';
 import { findLease, leaseOn } from '../leases.js';
 import type { Transaction } from '../transaction.js';
 import { addStep, findStep } from '../undo-steps.js';
@@ -28,6 +28,18 @@ export interface UndoOutcome {
   problem?: string;
 }
 
+/** Undefined for a lease of which the next holder is not told. */
+export function lastHolderAfter(
+  record: DeviceRecord,
+  lease: DeviceLease,
+  at: number,
+): LastHolder | undefined {
+  const { owner, label, holder, device, notes } = lease;
+  if (holder.kind === 'maintenance' || isDisposable(device)) return undefined;
+  const hadSecrets = notes.secrets !== undefined || (!notes.hasActed && record.lastHolder?.hadSecrets);
+  return { owner, label, at, ...(hadSecrets && { hadSecrets }) };
+}
+
 /** For a device that leaves its ended lease. What must outlive the lease passes to the device's record. */
 export function returnDevice({ state, now }: Transaction, lease: DeviceLease): void {
   const { token, device, owner, label, scope, acquiredAt, hostedSession, ended } = lease;
@@ -35,10 +47,8 @@ export function returnDevice({ state, now }: Transaction, lease: DeviceLease): v
   if (!ended || uncleanAfter(state, token)) return;
   const endedAt = ended.reason === 'expired' ? Math.min(lease.expiresAt, ended.at) : ended.at;
   const record = recordOf(state, recordKey(device));
-  const { secrets, hasActed } = lease.notes;
-  const hadSecrets = secrets !== undefined || (!hasActed && record.lastHolder?.hadSecrets);
-  if (lease.holder.kind !== 'maintenance' && !isDisposable(device))
-    record.lastHolder = { owner, label, at: endedAt, ...(hadSecrets && { hadSecrets }) };
+  const lastHolder = lastHolderAfter(record, lease, endedAt);
+  if (lastHolder) record.lastHolder = lastHolder;
   if (record.started) record.started.idleSince = endedAt;
   const apps = findStep(lease.undo, 'apps');
   if (apps) apps.until ??= lastMomentOf(lease, now);

@@ -50,7 +50,7 @@ export function forgetIdleRecords({ devices, leases }: State): void {
   for (const [key, record] of Object.entries(devices)) {
     const { undo, cleanup, setAside, lastHolder, launch, started, created, strayRuns } = record;
     if (cleanup || setAside || launch || started || strayRuns || created !== undefined) continue;
-    if ((record.builds || record.pendingInstalls) && leased.has(key)) continue;
+    if ((record.builds || record.pendingInstalls || record.shared) && leased.has(key)) continue;
     // Steps that wait for a boot are the last to go.
     if (undo.length > 0) idle.push([key, Number.MAX_SAFE_INTEGER]);
     else if (lastHolder) idle.push([key, lastHolder.at]);

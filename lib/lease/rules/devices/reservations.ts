@@ -7,7 +7,6 @@ import {
   isForeign,
   isOutOfReach,
   type OtherHolder,
-  type UndoStep,
 } from '../../../base/device.js';
 import { CLEANUP_MS, DRAIN_PATIENCE_MS, RESERVE_AHEAD_MS, UNSEEN_RUN_MS } from '../../../base/timings.js';
 import type { DeviceLease, Lease, State } from '../../../registry/state.js';
@@ -27,8 +26,8 @@ export interface JudgedReservation {
   isLive: boolean;
   takenAt?: number;
   claim: Claim;
-  /** What its lease has still to undo. */
-  undo: UndoStep[];
+  /** By its registry's clock, the last moment at which its lease can have been used. */
+  lastMomentAt: number;
 }
 
 /** Who has asked, from another registry, that a lease be ended. */

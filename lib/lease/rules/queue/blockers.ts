@@ -13,7 +13,7 @@ import { DeviceLeaseError } from '../../../base/errors.js';
 import { plural, quote } from '../../../base/text.js';
 import { formatDuration } from '../../../base/time.js';
 import type { DeviceLease } from '../../../registry/state.js';
-import { explainObjections } from '../fit.js';
+import { explainObjections, isUnrequestedPhone } from '../fit.js';
 import { describeOwner } from '../owners.js';
 import { noneFits } from '../refusals.js';
 import type { Blocker, Busy, Request } from '../request.js';
@@ -88,12 +88,15 @@ function describeBlocker(blocker: Blocker, { criteria, group }: Request, now: nu
 
 export function describeBlockers({ blockers, found, now }: Busy, request: Request): string[] {
   const { criteria } = request;
-  const lines = blockers
-    .slice(0, MAX_BLOCKERS_SHOWN)
-    .map((each) => `  ${describeBlocker(each, request, now)}`);
-  if (blockers.length > lines.length) lines.push(`  and ${blockers.length - lines.length} more`);
+  // What is attached over the network may turn out to be an emulator, and so is waited for, but mostly it is a phone.
+  const isWanted = ({ device }: Pick<Blocker, 'device'>): boolean =>
+    criteria.device !== undefined || !isUnrequestedPhone(device, criteria);
+  const wanted = blockers.filter(isWanted);
+  const lines = wanted.slice(0, MAX_BLOCKERS_SHOWN).map((each) => `  ${describeBlocker(each, request, now)}`);
+  if (wanted.length > lines.length) lines.push(`  and ${wanted.length - lines.length} more`);
   if (lines.length > 0) return lines;
-  const troubled = found.filter(({ status, problem }) => status === 'offline' && problem);
+  if (blockers.length > 0) return ['  the attached devices are still being asked what they are'];
+  const troubled = found.filter(isWanted).filter(({ status, problem }) => status === 'offline' && problem);
   return ['  every fitting device has gone away', ...explainObjections(troubled, criteria)];
 }
 
