@@ -55,6 +55,13 @@ export function readActivity(file: string): Activity[] {
     .filter((entry) => Number.isFinite(entry.at) && typeof entry.verb === 'string');
 }
 
+/** The last entries of a lease's file, and those that began a step which is still running. */
+export function readRecentActivity(file: string, { runs }: DeviceLease, count: number): Activity[] {
+  return readActivity(file).filter(
+    ({ run }, index, all) => index >= all.length - count || runs.some(({ id }) => id === run),
+  );
+}
+
 /** Never throws. */
 export async function noteActivity(context: Context, lease: DeviceLease, entry: Activity): Promise<void> {
   const isNew = attempt('noting a step', () => append(activityFile(context.env, lease), lease, entry));
@@ -64,16 +71,13 @@ export async function noteActivity(context: Context, lease: DeviceLease, entry: 
 const lineFor = (entry: Activity): string => `\n${JSON.stringify(entry)}`;
 
 /** Returns whether the file is new. */
-function append(file: string, { runs }: DeviceLease, entry: Activity): boolean {
+function append(file: string, lease: DeviceLease, entry: Activity): boolean {
   const size = statSync(file, { throwIfNoEntry: false })?.size;
   if (size === undefined) {
     makeSubfolder(dirname(file));
     createUnlessPresent(file, '');
   } else if (size > MAX_BYTES) {
-    const all = readActivity(file);
-    const isKept = ({ run }: Activity, index: number): boolean =>
-      index >= all.length - KEPT_ENTRIES || runs.some(({ id }) => id === run);
-    replaceFile(file, all.filter(isKept).map(lineFor).join(''));
+    replaceFile(file, readRecentActivity(file, lease, KEPT_ENTRIES).map(lineFor).join(''));
   }
   appendFileSync(file, lineFor(entry), { flag: APPEND });
   return size === undefined;

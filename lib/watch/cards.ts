@@ -14,13 +14,11 @@ import type { ListedDevice, ListedLease, ListedWaiter } from '../listing/listing
 import type { DeviceLease } from '../registry/state.js';
 import type { Card, CardHolder, EventRow, QueueRow, StepRow } from './board.js';
 import type { DeviceFacts } from './permit.js';
+import { wholeSeconds } from './whole-seconds.js';
 
 const LAST_STEPS = 12;
 const PLATFORM_NAMES = { android: 'Android', ios: 'iOS' };
 
-/** In whole seconds, since the page is redrawn several times in each. */
-const span = (ms: number): string =>
-  ms < 10_000 ? `${Math.max(0, Math.floor(ms / 1000))}s` : formatDuration(ms);
 const shortName = (owner: string): string => (/^([^/]+:)?\//.test(owner) && basename(owner)) || owner;
 
 function ownerWords(who: { owner: string; as: string | null; agent?: string | null }): {
@@ -56,7 +54,7 @@ export function cardFor(
       ? holderOf(transaction, listed.lease as ListedLease, lease, activity, branchOf(lease))
       : undefined,
     lastHolder:
-      last && !isHeld ? `${shortName(last.owner.id)}, ${span(transaction.now - last.at)} ago` : undefined,
+      last && !isHeld ? `${shortName(last.owner.id)}, ${wholeSeconds(transaction.now - last.at)} ago` : undefined,
     next: nextStepFor(listed),
   };
 }
@@ -104,9 +102,9 @@ function holderOf(
         return `${build.id}${build.isReplaced ? ' (replaced from outside)' : from && ` (${from})`}`;
       })
       .reverse(),
-    held: span(heldMs),
-    idle: idleMs === null ? undefined : span(idleMs),
-    expires: span(Math.min(lease.expiresAt, lease.endsAt ?? lease.expiresAt) - now),
+    held: wholeSeconds(heldMs),
+    idle: idleMs === null ? undefined : wholeSeconds(idleMs),
+    expires: wholeSeconds(Math.min(lease.expiresAt, lease.endsAt ?? lease.expiresAt) - now),
     running: runningUnder(transaction, lease, activity),
     steps: activity.flatMap(stepRow).slice(-LAST_STEPS).reverse(),
   };
@@ -131,7 +129,7 @@ function runningUnder(
 ): CardHolder['running'] {
   const noted = activity
     .filter(({ run }) => isSupervised(transaction, lease, run))
-    .map((step) => ({ command: commandWords(step), elapsed: span(Date.now() - step.at) }));
+    .map((step) => ({ command: commandWords(step), elapsed: wholeSeconds(Date.now() - step.at) }));
   if (noted.length > 0) return noted;
   // Another host's steps are not on this machine, but the registry has a session's command.
   if (lease.job && lease.job.status === undefined) return [{ command: hideTypedText(lease.job.command) }];
@@ -143,9 +141,9 @@ export function queueRow(waiter: ListedWaiter, now: number): QueueRow {
   return {
     ...ownerWords(waiter),
     wants: count > 1 ? plural(count, `${PLATFORM_NAMES[platform]} device`) : PLATFORM_NAMES[platform],
-    waited: span(now - Date.parse(since)),
+    waited: wholeSeconds(now - Date.parse(since)),
     note: [label, priority !== 'normal' && `${priority} priority`].filter(Boolean).join(', '),
-    keptFor: keptUntil ? span(Date.parse(keptUntil) - now) : undefined,
+    keptFor: keptUntil ? wholeSeconds(Date.parse(keptUntil) - now) : undefined,
   };
 }
 

@@ -1,6 +1,6 @@
 /** What holders leave on this machine: their steps, their last look, and their worktree's branch. */
 import { statSync } from 'node:fs';
-import { type Activity, activityFile, readActivity } from '../access/activity.js';
+import { type Activity, activityFile, readRecentActivity } from '../access/activity.js';
 import { worktreeBranch } from '../access/installs/revision.js';
 import { attempt, ignoring } from '../base/debug.js';
 import { Deadline } from '../base/time.js';
@@ -27,10 +27,8 @@ export class HolderFiles {
   }
 
   activity(lease: DeviceLease): Activity[] {
-    const isKept = ({ run }: Activity, index: number, all: Activity[]): boolean =>
-      index >= all.length - KEPT_ENTRIES || lease.runs.some(({ id }) => id === run);
     const file = activityFile(this.#context.env, lease);
-    return this.#read(lease, file, () => readActivity(file).filter(isKept)) ?? [];
+    return this.#read(lease, file, () => readRecentActivity(file, lease, KEPT_ENTRIES)) ?? [];
   }
 
   readonly savedLook = (lease: DeviceLease): SavedLook | undefined => {

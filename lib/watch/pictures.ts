@@ -10,6 +10,7 @@ import { fromSaved } from '../screen/saved-look.js';
 import type { CardScreen } from './board.js';
 import { isPictureDue } from './pace.js';
 import { type Permit, UNTIL_NEXT_LOOK } from './permit.js';
+import { wholeSeconds } from './whole-seconds.js';
 
 const AT_ONCE = 3;
 /** A device that takes longer than this no longer counts against `AT_ONCE`, so that hung ones cannot hold up the rest. */
@@ -25,6 +26,8 @@ export interface PictureSubject {
   id: string;
   device: DeviceInfo;
   permit: Permit;
+  /** The token of the lease on it. A picture is shown only under the lease that it was taken under. */
+  leaseToken: string | undefined;
   /** Since its holder last used it. Null while a step or a command runs. */
   idleMs: number | null;
 }
@@ -43,6 +46,7 @@ interface Shot {
 }
 
 interface Slot {
+  leaseToken: string | undefined;
   shown?: Shot;
   /** It waits for a reading of the registry that begins after it, which has this number at least. */
   unconfirmed?: Shot & { reading: number };
@@ -63,13 +67,13 @@ export class LivePictures {
     this.#askForReading = askForReading;
   }
 
-  /** Shows the pictures that this reading confirms, and forgets those that it forbids. */
+  /** Shows the pictures that this reading confirms, and forgets those that it forbids or that are of an earlier lease. */
   confirm(subjects: PictureSubject[], reading: number): void {
-    const permits = new Map(subjects.map(({ id, permit }) => [id, permit]));
+    const byId = new Map(subjects.map((subject) => [subject.id, subject]));
     for (const [id, slot] of this.#slots) {
-      const permit = permits.get(id);
+      const { permit, leaseToken } = byId.get(id) ?? {};
       const { unconfirmed } = slot;
-      if (!permit || permit.kind === 'none') {
+      if (!permit || permit.kind === 'none' || leaseToken !== slot.leaseToken) {
         slot.taking?.stop.abort();
         this.#slots.delete(id);
       } else if (unconfirmed && unconfirmed.reading <= reading) {
@@ -83,8 +87,8 @@ export class LivePictures {
   /** Starts the pictures that are due. `subjects` are those that some page has in view, as of `ageMs` ago. */
   takeDue(subjects: PictureSubject[], ageMs: number): void {
     const busy = [...this.#slots.values()].filter(({ taking }) => taking && taking.elapsedMs() < SLOW_MS);
-    const urgency = ({ id, permit }: PictureSubject): number =>
-      permit.kind === 'masked' ? Number.MAX_VALUE : (this.#slotOf(id).last?.restedMs() ?? 1e15);
+    const urgency = (subject: PictureSubject): number =>
+      subject.permit.kind === 'masked' ? Number.MAX_VALUE : (this.#slotOf(subject).last?.restedMs() ?? 1e15);
     const due = subjects.filter((each) => this.#isDue(each, ageMs)).sort((a, b) => urgency(b) - urgency(a));
     for (const subject of due.slice(0, Math.max(0, AT_ONCE - busy.length))) void this.#shoot(subject);
   }
@@ -99,12 +103,13 @@ export class LivePictures {
     return shown?.picture.version === version ? shown.png : undefined;
   }
 
-  screenOf({ id, permit }: PictureSubject): CardScreen {
+  screenOf(subject: PictureSubject): CardScreen {
+    const { permit } = subject;
     if (permit.kind === 'none') return { status: 'none', note: permit.note, detail: permit.detail };
-    const { shown, taking, unconfirmed, fault } = this.#slotOf(id);
+    const { shown, taking, fault } = this.#slotOf(subject);
     const picture = shown?.picture;
     const ageMs = shown?.ageMs() ?? 0;
-    const age = ageMs > OLD_MS ? `${formatDuration(Math.max(10_000, ageMs))} ago` : undefined;
+    const age = `${wholeSeconds(ageMs)} ago`;
     if (permit.kind === 'withheld')
       return { picture, status: 'withheld', note: permit.note, detail: permit.detail };
     if (permit.kind === 'masked') {
@@ -123,20 +128,21 @@ export class LivePictures {
         note: 'Slow to answer',
         detail: 'The device has yet to send a picture.',
       };
-    if (!age || taking || unconfirmed) return { picture, status: 'live' };
-    const detail = 'Pictures are slow on this device, so fewer are taken, to leave it to its holder.';
-    return { picture, status: 'still', note: `${Math.round(ageMs / 1000)}s ago`, detail };
+    if (ageMs <= OLD_MS) return { picture, status: 'live' };
+    const detail = 'Fewer pictures are taken of a device that is slow, and none while it is out of view.';
+    return { picture, status: 'still', note: age, detail };
   }
 
-  #slotOf(id: string): Slot {
-    const slot = this.#slots.get(id) ?? { failures: 0 };
+  #slotOf({ id, leaseToken }: PictureSubject): Slot {
+    const slot = this.#slots.get(id) ?? { leaseToken, failures: 0 };
     this.#slots.set(id, slot);
     return slot;
   }
 
-  #isDue({ id, permit, idleMs }: PictureSubject, ageMs: number): boolean {
+  #isDue(subject: PictureSubject, ageMs: number): boolean {
+    const { permit, idleMs } = subject;
     if (permit.kind !== 'live' && permit.kind !== 'masked') return false;
-    const { shown, unconfirmed, taking, last, failures } = this.#slotOf(id);
+    const { shown, unconfirmed, taking, last, failures } = this.#slotOf(subject);
     if (taking || unconfirmed) return false;
     const isUrgent = permit.kind === 'masked';
     if (isUrgent && (shown?.stamp === permit.stamp || !isWithin(permit, LOOK_LASTS_MS.begin))) return false;
@@ -147,9 +153,10 @@ export class LivePictures {
   }
 
   /** Never throws. */
-  async #shoot({ id, device, permit }: PictureSubject): Promise<void> {
+  async #shoot(subject: PictureSubject): Promise<void> {
+    const { device, permit } = subject;
     if (!('stamp' in permit)) return;
-    const slot = this.#slotOf(id);
+    const slot = this.#slotOf(subject);
     const stop = new AbortController();
     const elapsedMs = stopwatch();
     slot.taking = { elapsedMs, stop };

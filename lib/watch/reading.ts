@@ -60,6 +60,7 @@ export async function readBoard(
       id: createHash('sha256').update(name).digest('hex').slice(0, 12),
       device: facts.device,
       permit: permitFor(facts),
+      leaseToken: lease?.token,
       idleMs: lease && listed.lease ? listed.lease.idleMs : Number.POSITIVE_INFINITY,
       card: cardFor(transaction, listed, facts, (held) => files.branch(held)),
     };

@@ -113,3 +113,39 @@ test('a look that is no longer new masks no picture', () => {
   pictures.takeDue([subject], 0);
   assert.deepEqual([taken, pictures.screenOf(subject).status], [0, 'withheld']);
 });
+
+/** One picture has been shown, and the device never sends a second. */
+async function withOnePicture() {
+  const answers = [{ png: new VirtualScreen('android', { width: 36, height: 80 }).paint() }];
+  const pictures = new LivePictures(
+    async () => answers.pop() ?? new Promise(() => {}),
+    () => 1,
+  );
+  const permit = { kind: 'live', stamp: 'a' };
+  const subject = { id: 'one', device: {}, permit, leaseToken: 'first', idleMs: Infinity };
+  pictures.takeDue([subject], 0);
+  await sleep(0);
+  pictures.confirm([subject], 1);
+  return { pictures, subject };
+}
+
+test("one holder's picture is never shown on the next holder's card", async () => {
+  const { pictures, subject } = await withOnePicture();
+  const { version } = pictures.screenOf(subject).picture;
+  const shownUnder = (leaseToken) => {
+    const now = { ...subject, permit: { kind: 'withheld' }, leaseToken };
+    pictures.confirm([now], 2);
+    return [pictures.screenOf(now).picture, pictures.png('one', version)].map(Boolean);
+  };
+  assert.deepEqual(shownUnder('first'), [true, true]);
+  assert.deepEqual(shownUnder('second'), [false, false]);
+});
+
+test('an old picture shows its age, even while a new one is on its way', async (t) => {
+  const { pictures, subject } = await withOnePicture();
+  t.mock.timers.enable({ apis: ['setTimeout', 'Date'], now: Date.now() + 3_600_000 });
+  pictures.takeDue([subject], 0);
+  const { status, note } = pictures.screenOf(subject);
+  assert.equal(status, 'still');
+  assert.match(note, /^(1h|60m).* ago$/);
+});
