@@ -60,13 +60,13 @@ function testCase({ file, outcome, attempts }: FlowReport, reportFolder: string)
     }),
     element('system-out', {}, attempts.flatMap((each) => outputOf(each, reportFolder)).join('\n')),
   ];
+  return element('testcase', { ...testCaseNames(file), time: seconds(last.durationMs) }, nested(children));
+}
+
+/** What a report calls the flow in this file. */
+export function testCaseNames(file: string): { name: string; classname: string } {
   const folder = dirname(file);
-  const attributes = {
-    name: basename(file),
-    classname: folder === '.' ? 'device-flow' : folder,
-    time: seconds(last.durationMs),
-  };
-  return element('testcase', attributes, nested(children));
+  return { name: basename(file), classname: folder === '.' ? 'device-flow' : folder };
 }
 
 function causeOf({ error }: Attempt): Attributes {

@@ -1,8 +1,9 @@
 /** A long flow that starts last leaves the other devices idle, so the longest start first. */
 import { statSync } from 'node:fs';
-import { basename, dirname, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { ignoring } from '../base/debug.js';
 import { readUserFile } from '../base/files.js';
+import { testCaseNames } from './junit.js';
 
 const MAX_REPORT_BYTES = 64 * 2 ** 20;
 
@@ -39,9 +40,8 @@ async function timesIn(report: string, cwd: string): Promise<EarlierTimes | unde
 /** A flow with no time may be the longest, so it goes before those that have one. Equals keep their order. */
 export function longestFirst<T extends { file: string }>(flows: T[], times: EarlierTimes, cwd: string): T[] {
   const timeOf = ({ file }: T): number => {
-    // The report files a flow of the current folder under this name.
-    const folder = dirname(file) === '.' ? 'device-flow' : dirname(file);
-    return times.get(resolve(cwd, folder, basename(file))) ?? Number.MAX_VALUE;
+    const { classname, name } = testCaseNames(file);
+    return times.get(resolve(cwd, classname, name)) ?? Number.MAX_VALUE;
   };
   const timed = flows.map((flow) => ({ flow, time: timeOf(flow) }));
   return timed.sort((a, b) => b.time - a.time).map(({ flow }) => flow);

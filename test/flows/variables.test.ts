@@ -258,3 +258,17 @@ test('a check needs no device, covers both platforms, and lists every faulty flo
   const { success, flows } = await checkFlows('flows', { ...r.client(), vars: { A: 'OK' } });
   assert.deepEqual([success, flows.map(({ steps, error }) => error?.code ?? steps)], [false, ['USAGE', 2]]);
 });
+
+test('a value cannot name a secret through the escapes of a selector', async () => {
+  for (const value of ['label*="\\u0025password\\u0025"', '"%pas\\u0073word%"'])
+    await assert.rejects(first('tap #{X}', value), /the value of X names a secret/);
+});
+
+test('expansions that are nested too deeply are refused, and the same text in single quotes is typed', async () => {
+  for (const opening of ['$(', '"$(', '<(', '$[', '$( () '])
+    await assert.rejects(inputs(`tap --type ${opening.repeat(30_000)}`), /line 1: .* nested over 32 deep/);
+  const typed = async (word) => (await inputs(`tap --type ${word}`))[0].text;
+  assert.equal(await typed(`'${'$('.repeat(500)}'`), '$('.repeat(500));
+  for (const text of [':('.repeat(500), '$(a) '.repeat(500), `${'$(a '.repeat(32)}${')'.repeat(32)}`])
+    assert.equal(await typed(`"${text}"`), text);
+});

@@ -83,10 +83,17 @@ export function validateDeclared(given: GivenValues, declared: ReadonlySet<strin
  * not get a secret typed or sent. To use it as plain text instead would puzzle whoever did mean the secret.
  */
 export function validateNamesNoSecret(given: GivenValues, secrets: Secrets): void {
+  const namesSecret = (text: string): boolean =>
+    secrets.reveal(text) !== text || text.match(PLACEHOLDER)?.[0] === text;
   for (const [name, value] of Object.entries(given))
-    if (secrets.reveal(value) !== value || value.match(PLACEHOLDER)?.[0] === value)
+    if ([value, withoutUnicodeEscapes(value)].some(namesSecret))
       throw usageError(
         `the value of ${name} names a secret, which only a flow itself may do`,
         `Write the %name% in the flow, as in: var ${name} %password%`,
       );
+}
+
+/** A selector's quoted text is read as JSON, in which `\u0025` is a percent sign. */
+function withoutUnicodeEscapes(text: string): string {
+  return text.replace(/\\u([\da-f]{4})/gi, (_, code: string) => String.fromCharCode(Number.parseInt(code, 16)));
 }
