@@ -15,6 +15,10 @@ export const STEPS_FILE = 'steps.jsonl';
 export const NOTES_PREFIX = '.running-';
 export const MAX_JOURNAL_BYTES = 32 * 2 ** 20;
 const LONGEST_TEXT = 2000;
+/** A CI service masks such variables in its own log, but not in the files that a job uploads. */
+const CREDENTIAL_VARIABLE = /(TOKEN|SECRET|PASS(WORD|WD|PHRASE)|_PASS|(API|PRIVATE|SECRET|SIGNING)_?KEY)$/i;
+/** A shorter value, such as `true` or `android`, would be hidden where it is only a word. */
+const SHORTEST_CREDENTIAL = 8;
 /** These flags append, and create no file. Node takes a number here, though its types do not. */
 const APPEND = (constants.O_WRONLY | constants.O_APPEND | constants.O_NONBLOCK) as never;
 
@@ -40,13 +44,15 @@ export function notesFile({ folder, id }: Pick<Journal, 'folder' | 'id'>): strin
   return join(folder, NOTES_PREFIX + id);
 }
 
-/** The secrets of a run, and its lease's tokens. `others` has further values to hide, each with its name. */
+/** The secrets of a run, the credentials in its environment, and its lease's tokens. */
 export function secretsOfRun(
   env: Environment,
   secrets?: Record<string, string>,
   lease?: DeviceLease,
-  others: [string, string][] = [],
 ): Secrets {
+  const credentials = Object.entries(env).flatMap(([name, value = '']): [string, string][] =>
+    CREDENTIAL_VARIABLE.test(name) && value.length >= SHORTEST_CREDENTIAL ? [[value, name]] : [],
+  );
   const inherited = Object.keys(env).filter((name) => /^MOBILE_DEVICE_TOKEN(_\d+)?$/.test(name));
   const tokens = [
     lease?.token,
@@ -55,7 +61,7 @@ export function secretsOfRun(
     ...inherited.map((name) => env[name]),
   ];
   const named = tokens.flatMap((each): [string, string][] => (each ? [[each, 'token']] : []));
-  return new Secrets(env, secrets, new Map([...others, ...named]));
+  return new Secrets(env, secrets, new Map([...credentials, ...named]));
 }
 
 /** Hides secrets, tokens, and the parts of a URL that may hold a credential. */

@@ -11,8 +11,8 @@ import type { Receipt } from './receipt.js';
 import { findReports } from './tests/find.js';
 
 export class CommandRecord {
-  /** Each report that could not be read, and why. */
-  unreadReports: string[] = [];
+  /** Each report that could not be found or read, and why. */
+  readonly unreadReports: string[] = [];
   readonly #since = Date.now();
   readonly #folder: EvidenceFolder;
   readonly #receipt: Receipt;
@@ -54,10 +54,18 @@ export class CommandRecord {
     }
   }
 
-  /** `named` is the file or folder of reports that the user gave. */
+  /** `named` is the file or folder of reports that the user gave. Never throws. */
   async readTests(cwd: string, named: string | undefined, signal: AbortSignal): Promise<void> {
-    const { files, gaps } = findReports(cwd, named, this.#since);
-    this.#receipt.missing.push(...gaps.map((gap) => `test reports: ${gap}`));
+    await this.#readTests(cwd, named, signal).catch((error: unknown) =>
+      this.unreadReports.push(`test reports: ${messageOf(error)}`),
+    );
+    this.#receipt.missing.push(...this.unreadReports);
+  }
+
+  async #readTests(cwd: string, named: string | undefined, signal: AbortSignal): Promise<void> {
+    const { files, gaps, remark } = findReports(cwd, named, this.#since);
+    this.unreadReports.push(...gaps.map((gap) => `test reports: ${gap}`));
+    if (remark) this.#receipt.missing.push(`test reports: ${remark}`);
     if (files.length === 0) return;
     const { readTestReports } = await import('./tests/results.js');
     const { tests, faults } = await readTestReports(files, cwd, this.#redaction(), signal);
@@ -65,8 +73,7 @@ export class CommandRecord {
     for (const failure of withheld ? (tests?.failures ?? []) : [])
       Object.assign(failure, { message: withheld, details: '' });
     this.#receipt.tests = tests;
-    this.#receipt.missing.push(...faults);
-    this.unreadReports = faults;
+    this.unreadReports.push(...faults);
   }
 
   #saveLog(): void {

@@ -264,9 +264,7 @@ export class Evidence {
   async #readTests(ending: RunOutcome): Promise<void> {
     const { cwd = '.', testResults, onPartFinished } = this.#options;
     if (onPartFinished) return;
-    await this.#command
-      ?.readTests(resolve(this.#call.cwd, cwd), testResults, this.#limitFor(ending))
-      .catch((error: unknown) => void this.#receipt.missing.push(`test reports: ${messageOf(error)}`));
+    await this.#command?.readTests(resolve(this.#call.cwd, cwd), testResults, this.#limitFor(ending));
   }
 
   #recordCommand(): void {

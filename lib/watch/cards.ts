@@ -54,7 +54,9 @@ export function cardFor(
       ? holderOf(transaction, listed.lease as ListedLease, lease, activity, branchOf(lease))
       : undefined,
     lastHolder:
-      last && !isHeld ? `${shortName(last.owner.id)}, ${wholeSeconds(transaction.now - last.at)} ago` : undefined,
+      last && !isHeld
+        ? `${shortName(last.owner.id)}, ${wholeSeconds(transaction.now - last.at)} ago`
+        : undefined,
     next: nextStepFor(listed),
   };
 }

@@ -3,8 +3,11 @@ import { mkdirSync, mkdtempSync, rmSync, symlinkSync, utimesSync, writeFileSync 
 import { tmpdir } from 'node:os';
 import { dirname, join, relative } from 'node:path';
 import { test } from 'node:test';
+import { CommandRecord } from '../../lib/evidence/command-record.js';
+import { doubtsInPass } from '../../lib/evidence/doubts.js';
 import { OutputRedaction } from '../../lib/evidence/output/redaction.js';
 import { findReports } from '../../lib/evidence/tests/find.js';
+import { parseJunit } from '../../lib/evidence/tests/junit.js';
 import { readTestReports } from '../../lib/evidence/tests/results.js';
 import { sleep } from '../support/rig.js';
 
@@ -203,4 +206,35 @@ test("only this run's reports are found, in the usual places and the named one",
   assert.deepEqual([names('mine').sort(), found('mine').gaps], [wanted, []]);
   assert.equal(names('android').length, wanted.length - 1);
   assert.deepEqual(found('old').gaps, ['this run wrote no report in old']);
+});
+
+test('a test that was not run is not counted as passed', async (t) => {
+  const cases = ['notrun', 'disabled', 'PENDING', 'RUNNING', 'run', 'SUCCESS'].map(
+    (status) => `<testcase name="${status}" status="${status}"/>`,
+  );
+  assert.deepEqual((await read(t, `<testsuite>${cases.join('')}</testsuite>`)).counts, [0, 0, 2, 4]);
+});
+
+test('the failures of a test that fails again and again are joined only up to a limit', () => {
+  const once = `<testcase classname="A" name="b"><failure>${'x'.repeat(1000)}</failure></testcase>`;
+  const [only, ...others] = parseJunit(`<testsuite>${once.repeat(100)}</testsuite>`);
+  assert.deepEqual([only.outcome, others, only.details.length < 20_000], ['failed', [], true]);
+});
+
+test('a pass is in doubt if the run wrote no report where the user said that it would', async (t) => {
+  const { folder } = folderWith(t, {});
+  const doubtsWith = async (named) => {
+    const record = new CommandRecord(
+      {},
+      { missing: [] },
+      () => new OutputRedaction({}),
+      () => [],
+    );
+    await record.readTests(folder, named, t.signal);
+    return doubtsInPass(null, record.unreadReports).map(({ message }) => message);
+  };
+  assert.deepEqual(await doubtsWith(undefined), []);
+  assert.deepEqual(await doubtsWith('results'), [
+    'a failure may be hidden in test reports: this run wrote no report in results',
+  ]);
 });

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { redactor } from '../../lib/access/journal.js';
 import { OutputLog } from '../../lib/evidence/output/log.js';
 import { OutputRedaction } from '../../lib/evidence/output/redaction.js';
 import { StartAndEnd } from '../../lib/evidence/output/start-and-end.js';
@@ -96,4 +97,12 @@ test('while the command runs, the log is a short draft with the same start and e
   log.close();
   assert.match(draft, /^first\n[.\n]+\[device-lease left out[^\n]*\n[.\n]+%pw%\nlast$/);
   assert.ok(draft.length < 100 * KB);
+});
+
+test("the environment's credentials are hidden in commands and steps, as they are in the output", () => {
+  for (const name of ['CI_TOKEN', 'STRIPE_SECRET_KEY', 'GPG_PASSPHRASE', 'KEYSTORE_PASS', 'SIGNING_KEY']) {
+    const env = { [name]: 'k9x2m4p7q', PROXY_BYPASS: 'localhost' };
+    const [text, hidden] = ['upload k9x2m4p7q localhost', `upload %${name.toLowerCase()}% localhost`];
+    assert.deepEqual([redactor(env)(text), new OutputRedaction(env).ofText(text)], [hidden, hidden]);
+  }
 });

@@ -8,10 +8,6 @@ import type { Secrets } from '../../base/secrets.js';
 import { printable } from '../../base/text.js';
 import type { DeviceLease } from '../../registry/state.js';
 
-/** A CI service masks such variables in its own log, but not in the files that a job uploads. */
-const CREDENTIAL_VARIABLE = /(TOKEN|SECRET|PASSWORD|PASSWD|API_?KEY|PRIVATE_KEY)$/i;
-/** A shorter value, such as `true` or `android`, would be hidden where it is only a word. */
-const SHORTEST_CREDENTIAL = 8;
 /** Colours and cursor movements, titles and links, and the short escapes. */
 const TERMINAL_ESCAPE =
   // biome-ignore lint/suspicious/noControlCharactersInRegex: these characters are what it looks for
@@ -26,10 +22,7 @@ export class OutputRedaction {
   readonly #redact: Redact;
 
   constructor(env: Environment, secrets?: Record<string, string>, lease?: DeviceLease) {
-    const credentials = Object.entries(env).flatMap(([name, value = '']): [string, string][] =>
-      CREDENTIAL_VARIABLE.test(name) && value.length >= SHORTEST_CREDENTIAL ? [[value, name]] : [],
-    );
-    this.#secrets = secretsOfRun(env, secrets, lease, credentials);
+    this.#secrets = secretsOfRun(env, secrets, lease);
     this.#redact = redactorOf(this.#secrets);
   }
 

@@ -21,8 +21,10 @@ const MAX_FOLDERS = 20_000;
 
 export interface FoundReports {
   files: { path: string; bytes: number }[];
-  /** Where it could not look, and why. */
+  /** Each place that should have reports and gave none, and why. */
   gaps: string[];
+  /** Set if the search for modules gave up. In so large a folder, nothing says that there were reports. */
+  remark?: string;
 }
 
 /** `named` is a file or a folder that the user gave. Only files that were written after `since` count. */
@@ -86,8 +88,11 @@ class ReportSearch {
 
   /** `hasReports` says that the folder is known to be one of reports, so that not reading it is worth a word. */
   #entriesOf(folder: string, depth: number, hasReports = false): Dirent[] {
-    if (++this.#folders === MAX_FOLDERS)
-      this.found.gaps.push(`the search ended after ${MAX_FOLDERS} folders. Name one with --test-results`);
+    if (++this.#folders === MAX_FOLDERS) {
+      const ended = `the search ended after ${MAX_FOLDERS} folders`;
+      if (hasReports) this.found.gaps.push(`${ended}, in ${folder}`);
+      else this.found.remark = `${ended}. Name one with --test-results`;
+    }
     if (this.#folders >= MAX_FOLDERS) return [];
     try {
       if (depth > MAX_DEPTH) throw new Error(`it is over ${MAX_DEPTH} folders deep`);

@@ -39,6 +39,10 @@ const FAILURES = ['failure', 'error'];
 const EARLIER_FAILURES = ['flakyFailure', 'flakyError'];
 /** The Android Gradle plugin writes an unmet assumption as a failure, though the build passes. */
 const ASSUMPTION = /^\s*org\.junit\.(internal\.)?AssumptionViolatedException\b/;
+/** Maestro, GoogleTest and CTest say in a test's `status` that it was not run to its end. */
+const NOT_RUN = /^(skip|cancel|stop|pending|running|notrun|disabled)/i;
+/** Each further failure of one test copies those before it, so there must be an end to that. */
+const LONGEST_JOINED_DETAILS = 2 ** 14;
 
 /** Undefined for XML of another kind. Throws, with the reason, for a file that is not whole. */
 export function parseJunit(xml: string): ReportedTest[] | undefined {
@@ -110,7 +114,7 @@ function withoutRepeatedTests(cases: ReportElement[], suiteErrors: string): Repo
     const earlier = isNamedTwice ? undefined : byName.get(test.name);
     if (earlier?.outcome !== 'failed') byName.set(earlier || isNamedTwice ? index : test.name, test);
     else if (test.outcome === 'passed') earlier.outcome = 'flaky';
-    else if (test.outcome === 'failed')
+    else if (test.outcome === 'failed' && earlier.details.length < LONGEST_JOINED_DETAILS)
       earlier.details = `${earlier.details}\n\n${test.details || test.message}`.trim();
   }
   return [...byName.values()];
@@ -127,8 +131,7 @@ function testOf(element: ReportElement, suiteErrors: string): ReportedTest {
   }
   const earlier = elementsOf(element.content, EARLIER_FAILURES);
   if (earlier.length > 0) return { name, outcome: 'flaky', ...causeOf(earlier, '') };
-  const isSkipped =
-    elementsOf(element.content, ['skipped']).length > 0 || /^(skip|cancel|stop)/i.test(status);
+  const isSkipped = elementsOf(element.content, ['skipped']).length > 0 || NOT_RUN.test(status);
   return { name, outcome: isSkipped ? 'skipped' : 'passed', message: '', details: '' };
 }
 

@@ -95,5 +95,7 @@ export function validateNamesNoSecret(given: GivenValues, secrets: Secrets): voi
 
 /** A selector's quoted text is read as JSON, in which `\u0025` is a percent sign. */
 function withoutUnicodeEscapes(text: string): string {
-  return text.replace(/\\u([\da-f]{4})/gi, (_, code: string) => String.fromCharCode(Number.parseInt(code, 16)));
+  return text.replace(/\\u([\da-f]{4})/gi, (_, code: string) =>
+    String.fromCharCode(Number.parseInt(code, 16)),
+  );
 }
