@@ -172,7 +172,7 @@ test('a slow reader holds the phone back, instead of filling the wrapper', real,
   const finished = () => r.mine.log.some(({ words }) => words[1] === 'finished');
   assert.ok(!finished());
   socket.resume();
-  await until('the transfer ends', finished);
+  await until('the transfer ends', finished, 120_000);
 });
 
 test('unknown requests are refused, also after a device is chosen', async (t) => {

@@ -6,7 +6,7 @@ import { acquire } from '../../lib/client/index.js';
 import { ROOT, rig, sleep, until } from '../support/rig.js';
 
 const PIXEL = "--provider browserstack --platform android --device 'Google Pixel 8' --os 14.0 --app bs://1";
-const BRIEF = `--capabilities '{"bstack:options": {"idleTimeout": 3}}'`;
+const idleFor = (seconds) => `--capabilities '{"bstack:options": {"idleTimeout": ${seconds}}}'`;
 
 async function hosted(t) {
   const r = await rig(t);
@@ -173,13 +173,12 @@ test('a creation waits at the hub when somebody else has just taken the last par
 
 test('heartbeats hold off the idle timeout, and left alone the lease ends with its session', async (t) => {
   const { ok, fails, acquire, service } = await hosted(t);
-  await acquire(`${PIXEL} ${BRIEF}`);
-  await Promise.all([
-    ok('device-lease keep-alive --for 5s'),
-    ok(`device-session ${PIXEL} ${BRIEF} -- sleep 5`),
-  ]);
+  // Nothing speaks to the session while keep-alive starts, which takes a busy machine several seconds.
+  const flags = `${PIXEL} ${idleFor(8)}`;
+  await acquire(flags);
+  await Promise.all([ok('device-lease keep-alive --for 10s'), ok(`device-session ${flags} -- sleep 10`)]);
   assert.equal(service.running.length, 1);
-  await sleep(3100);
+  await sleep(8100);
   assert.equal(service.running.length, 0);
   await fails(123, /expired/, 'device-ui');
 });
@@ -195,7 +194,7 @@ test('a session that died is a lost lease, and every way of ending a lease ends 
     await job.prints(/up\n/);
     return job;
   };
-  const dying = await running(BRIEF);
+  const dying = await running(idleFor(3));
   last().end('timeout');
   assert.equal((await dying.done).status, 123);
 

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { existsSync, readdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
+import { signalProcess } from '../../lib/processes/stop.js';
 import { processTable } from '../../lib/processes/table.js';
 import { isolated } from '../support/isolated.js';
 import { needs, rig, until } from '../support/rig.js';
@@ -12,12 +13,24 @@ const skip = !existsSync(join(MODULES, 'mobilecli'))
   ? 'needs the clients in DEVICE_LEASE_CLIENTS'
   : needs('adb').skip;
 
+/** A clean-up that outlasts its lab starts adb's server again, and the next lab would take that server for its own. */
+function freeAdbPort({ env }) {
+  return until("the lab's background jobs and adb servers have ended", () => {
+    const left = daemons(/device-lease-background|adb .*(start|fork)-server/).filter((pid) =>
+      processTable.wasStartedWith(pid, `HOME=${env.HOME}`),
+    );
+    for (const pid of left) signalProcess(pid, 'SIGKILL');
+    return left.length === 0;
+  });
+}
+
 async function threePhones(t) {
   const r = await rig(t, {
     adbPort: 5037,
     avds: [],
     phones: ['A', 'B', 'C'].map((name) => ({ name: `Pixel_${name}` })),
   });
+  t.after(() => freeAdbPort(r.lab));
   r.lab.env.AGENT_DEVICE_NO_UPDATE_NOTIFIER = '1';
   symlinkSync(MODULES, join(r.lab.folder, 'node_modules'));
   for (const name of ['mobilecli', 'native-run']) r.stub(name, `exec ${MODULES}/.bin/${name} "$@"`);
