@@ -37,7 +37,7 @@ export class Watcher {
   readonly #surveys = new Recurring(() => this.#survey(), { everyMs: 5000, soonestMs: 1000 });
   readonly #histories = new Recurring(() => this.#readHistory(), { everyMs: 15_000, soonestMs: 300 });
   #wanted = new Deadline(0);
-  /** Set while pages ask. `ready` is the first reading since they began. */
+  /** Set while pages ask. `ready` is the first reading of the registry and of the history since they began. */
   #awake: { ready: Promise<unknown>; probes: DeviceProbes } | undefined;
   #reading: (BoardReading & { ageMs: Stopwatch }) | undefined;
   #readingsBegun = 0;
@@ -88,7 +88,7 @@ export class Watcher {
     const probes = new DeviceProbes(QUICK_ANSWER_MS, asleep.signal);
     probes.onLateAnswer = () => this.#surveys.askSoon();
     const unwatch = this.#context.registry.watch(() => this.#readings.askSoon());
-    this.#awake = { probes, ready: this.#readings.run() };
+    this.#awake = { probes, ready: Promise.all([this.#readings.run(), this.#histories.run()]) };
     const follow = async (): Promise<void> => {
       while (!this.#wanted.hasPassed && !this.#signal.aborted) {
         this.#tick();
