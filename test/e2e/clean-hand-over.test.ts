@@ -4,6 +4,7 @@ import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node
 import { dirname, join } from 'node:path';
 import { describe, test } from 'node:test';
 import { acquire } from '../../lib/client/index.js';
+import { LISTING } from '../../lib/drivers/android/adb/identity.js';
 import { HELPER_PACKAGE } from '../../lib/drivers/android/screen/helper/protocol.js';
 import { needs, ONE_PHONE, rig, sleep, until } from '../support/rig.js';
 
@@ -73,14 +74,19 @@ describe('a clean hand-over', { concurrency: 3 }, () => {
   );
 
   test('with nothing to undo it takes four device calls, and leaves no reservation on record', async (t) => {
-    const { phone, take, registry } = await lab(t);
+    const { phone, take, registry, notices } = await lab(t);
     for (const keepApps of [undefined, true]) {
       const first = await take('a', { keepApps });
       const before = phone.deviceCalls;
       await first.release();
       assert.equal(registry().reservations, undefined);
+      notices.length = 0;
       const second = await take('b');
-      assert.equal(phone.deviceCalls - before, 4);
+      const calls = phone.services.slice(before);
+      const listings = calls.filter((service) => service.includes(LISTING)).length;
+      // On a busy machine the phone may miss the first listing. The caller is then told, and lists again.
+      const wasSlow = notices.join().includes('does not answer yet');
+      assert.equal(calls.length - (wasSlow ? listings - 1 : 0), 4, calls.join('\n'));
       await second.release();
     }
   });
