@@ -1,5 +1,6 @@
 /** Leases a device, runs one command on it, and releases it. */
 
+import { secretsOfRun } from '../access/journal.js';
 import { leasesOf, letGo } from '../access/lease-handle.js';
 import type { AcquireInput } from '../acquire/options.js';
 import { takeLease } from '../acquire/take-lease.js';
@@ -24,8 +25,9 @@ export async function runSession(
 ): Promise<ExecResult> {
   const { context, cwd, secrets } = call;
   const implied = input.pin === false || input.device ? undefined : platformOf(command, cwd);
+  const credentials = secretsOfRun(call.env);
   const [shown = ''] = chunks(
-    quoteCommand(redactCommand(command.map((word) => secrets.redact(word)))),
+    quoteCommand(redactCommand(command.map((word) => credentials.redact(secrets.redact(word))))),
     LONGEST_COMMAND,
   );
   const platform = input.platform ?? (implied && [implied]);

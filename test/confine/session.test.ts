@@ -54,3 +54,11 @@ test("inside a live wrapper a session reuses the wrapper's lease if it fits", as
     [token],
   );
 });
+
+test("the history hides a credential from the environment that stands in a session's command", async (t) => {
+  const r = await rig(t, ONE_PHONE);
+  await r.ok(['env', 'CI_TOKEN=plain-looking-value', 'device-session', '--', 'true', 'plain-looking-value']);
+  const { stdout } = await r.ok('device-lease events --json');
+  assert.match(stdout, /true .*CI_TOKEN/);
+  assert.doesNotMatch(stdout, /plain-looking-value/);
+});
