@@ -48,6 +48,11 @@ export class DeviceProbes {
     return inquiry.answer as T | undefined;
   }
 
+  /** Whether the subject has been asked, and has yet to give its first answer. */
+  isAwaited(subject: string): boolean {
+    return this.#inquiries.has(subject) && this.silenceOf(subject) === 'brief';
+  }
+
   /** For a subject that gave no good answer: whether that is only because it has not had its time. */
   silenceOf(subject: string): 'brief' | undefined {
     return this.#inquiries.get(subject)?.answer ? undefined : 'brief';

@@ -1,5 +1,7 @@
 /** One line of `adb devices -l`. */
 export interface AdbEntry {
+  /** Our own request to connect to it is still open. adb calls it offline meanwhile. */
+  isBeingConnected?: boolean;
   serial: string;
   state: string;
   /** Names one connection, where a serial is inherited by the next emulator on that port. */

@@ -53,7 +53,9 @@ export async function identifyWithProbes(
   const { server, isRemote } = inquiry;
   const { signal } = probes;
   const subject = [server.address, entry.serial, entry.transportId, entry.state].join();
-  const sighting = await probes.ask(subject, () => identify(entry, { ...inquiry, signal }));
+  const sighting = entry.isBeingConnected
+    ? undefined
+    : await probes.ask(subject, () => identify(entry, { ...inquiry, signal }));
   if (sighting) return sighting;
   const slow = unidentified(entry, inquiry, 'does not answer yet; it may only be slow', 'brief');
   const answer = isRemote ? undefined : await readConsoleName(entry.serial, { timeoutMs: NAME_MS, signal });

@@ -14,7 +14,14 @@ export async function withNetworkDevices(
   { config }: Host,
   probes: DeviceProbes,
 ): Promise<AdbEntry[]> {
-  const entries = await server.devices();
+  const list = async (): Promise<AdbEntry[]> => {
+    // This comes first, since a connection may be complete just after the server has called it offline.
+    const awaited = (config.lab?.devices ?? []).filter((address) => probes.isAwaited(`connect ${address}`));
+    return (await server.devices()).map((entry) =>
+      awaited.includes(entry.serial) && entry.state === 'offline' ? { ...entry, isBeingConnected: true } : entry,
+    );
+  };
+  const entries = await list();
   const missing = (config.lab?.devices ?? []).filter(
     (address) => !entries.some(({ serial }) => serial === address),
   );
@@ -23,7 +30,7 @@ export async function withNetworkDevices(
   const connect = (address: string): Promise<string> =>
     server.query(`host:connect:${address}`, limit.timeoutMs, limit.signal).catch(messageOf);
   await Promise.all(missing.map((address) => probes.ask(`connect ${address}`, () => connect(address))));
-  return server.devices();
+  return list();
 }
 
 export function unreachableDevices(
