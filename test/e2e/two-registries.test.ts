@@ -150,6 +150,8 @@ describe('two registries', { concurrency: 3 }, () => {
 
     // The first registry's own clean-up must now wait.
     await r.ok('device-app set font-scale 1.5', r.bob);
+    // A phone that misses the first listing is still known to be held.
+    phone.latencyMs = 700;
     await r.fails(120, /held by .*bob/, TAKE, { cwd: 'other' });
     assert.equal(phone.settings.font_scale, '1.5');
   });
