@@ -40,9 +40,15 @@ test(
             .map((line) => line.replace(/\d+:/, '')),
         ),
       ],
-      ['history 2770', 'history/*.jsonl 660', 'looks 2770', 'looks/*.json 660', 'registry.json 660'].map(
-        (each) => `${each} ${GROUP}`,
-      ),
+      [
+        'activity 2770',
+        'activity/*.jsonl 660',
+        'history 2770',
+        'history/*.jsonl 660',
+        'looks 2770',
+        'looks/*.json 660',
+        'registry.json 660',
+      ].map((each) => `${each} ${GROUP}`),
     );
 
     assert.ok(rightsIn(shared).some((line) => new RegExp(`^gates-\\S+ 2?700 ${ANN}:`).test(line)));

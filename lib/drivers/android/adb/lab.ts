@@ -18,7 +18,9 @@ export async function withNetworkDevices(
     // This comes first, since a connection may be complete just after the server has called it offline.
     const awaited = (config.lab?.devices ?? []).filter((address) => probes.isAwaited(`connect ${address}`));
     return (await server.devices()).map((entry) =>
-      awaited.includes(entry.serial) && entry.state === 'offline' ? { ...entry, isBeingConnected: true } : entry,
+      awaited.includes(entry.serial) && entry.state === 'offline'
+        ? { ...entry, isBeingConnected: true }
+        : entry,
     );
   };
   const entries = await list();
