@@ -330,7 +330,8 @@ test("reload asks the worktree's Metro", async (t) => {
   t.after(() => metro.close());
   const { port } = metro.address();
   await json(`reload --port ${port}`);
-  assert.deepEqual(paths, ['/message', '/reload']);
+  // It first asks whose Metro this is, so that it never reloads another worktree's apps.
+  assert.deepEqual(paths, ['/status', '/message', '/reload']);
   await new Promise((resolve) => metro.close(resolve));
   await fails(1, /no Metro answers/, `device-app reload --port ${port}`);
 });
