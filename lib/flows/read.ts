@@ -1,6 +1,6 @@
 /** Reads a whole flow, with those that it names, so that a fault in the last line is known before the first is run. */
 
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { attempt } from '../base/debug.js';
 import type { Platform } from '../base/device.js';
@@ -22,7 +22,7 @@ import {
   validateNamesNoSecret,
   valueOfVariable,
 } from './variables/declarations.js';
-import { MarkedLine, markedWords, VariableValues, withNamesForMarks } from './variables/marks.js';
+import { MarkedLine, markedWords, namesWrittenIn, VariableValues, withNamesForMarks } from './variables/marks.js';
 
 export const MAX_FLOW_BYTES: number = 16 * 2 ** 20;
 const MAX_STEPS = 10_000;
@@ -46,12 +46,15 @@ interface Entry {
 
 interface FlowFile {
   file: string;
+  path: string;
   /** As messages call it. */
   name: string;
   isSaved: boolean;
   variables: DeclaredVariable[];
   /** The lines that are steps. */
   lines: StepLine[];
+  /** If it declares no variable, the first line on which each name is written as one. */
+  undeclared?: Map<string, number>;
   /** By the values of its variables. */
   entries: Map<string, Promise<Entry[]>>;
 }
@@ -119,19 +122,20 @@ export class FlowReader {
     validateDeclared(this.#given, this.#declared);
   }
 
-  /** `around` has the paths of the flows that led here. It resolves to the variables of this flow and those within it. */
-  async #addSteps(plan: Plan, source: Source, given: GivenValues, around: string[]): Promise<Set<string>> {
+  /** `around` has the flows that led here. It resolves to the variables of this flow and those within it. */
+  async #addSteps(plan: Plan, source: Source, given: GivenValues, around: FlowFile[]): Promise<Set<string>> {
     const { file = 'the flow', text } = source;
     const isSaved = text === undefined && file !== '-';
     const path = isSaved ? resolve(this.#call.cwd, file) : file;
     const name = file === '-' ? 'standard input' : file;
-    if (around.includes(path)) throw usageError(`${name} runs itself`, 'Remove this line.');
+    if (around.some((each) => each.path === path)) throw usageError(`${name} runs itself`, 'Remove this line.');
     if (around.length > MAX_DEPTH) throw usageError(`flows are over ${MAX_DEPTH} deep`, 'Join some of them.');
     await this.#checkSignal();
     const key = text === undefined ? path : source;
-    const opening = this.#files.get(key) ?? this.#open({ file, name, isSaved }, path, text);
+    const opening = this.#files.get(key) ?? this.#open({ file, path, name, isSaved }, text, around.at(-1));
     this.#files.set(key, opening);
     const flow = await opening;
+    validateBorrowsNoVariable(flow, around);
     const values = this.#valuesOf(flow, given, plan);
     const valuesKey = JSON.stringify([...values.byName.values()]);
     const entries = flow.entries.get(valuesKey) ?? this.#entriesOf(flow, values);
@@ -141,7 +145,7 @@ export class FlowReader {
       try {
         if (inner) {
           const own = (step.input.vars ?? {}) as GivenValues;
-          const within = await this.#addSteps(plan, { file: inner }, { ...given, ...own }, [...around, path]);
+          const within = await this.#addSteps(plan, { file: inner }, { ...given, ...own }, [...around, flow]);
           validateDeclared(own, within);
           for (const each of within) declared.add(each);
         } else if (plan.steps.push(step) > MAX_STEPS) throw tooLong();
@@ -153,14 +157,19 @@ export class FlowReader {
   }
 
   async #open(
-    about: Pick<FlowFile, 'file' | 'name' | 'isSaved'>,
-    path: string,
+    about: Pick<FlowFile, 'file' | 'path' | 'name' | 'isSaved'>,
     text: string | undefined,
+    namedBy: FlowFile | undefined,
   ): Promise<FlowFile> {
-    const { file, name, isSaved } = about;
+    const { file, path, name, isSaved } = about;
     if (isSaved && attempt('looking at a flow', () => statSync(path).isDirectory()))
       throw usageError(`${name} is a folder`, `To run the flows in it: device-flow test ${quote(file)}`);
     if (text === undefined) this.#call.caller.limits?.validateFile(file, this.#call.cwd);
+    if (namedBy?.isSaved && !existsSync(path))
+      throw usageError(
+        `cannot read ${name}: no such file`,
+        'A flow line finds its file from the folder of the file that has the line.',
+      );
     const flow: FlowFile = { ...about, variables: [], lines: [], entries: new Map() };
     const names = new Set<string>();
     for (const { line, content } of stepLines(text ?? readUserFile(path, MAX_FLOW_BYTES))) {
@@ -219,6 +228,31 @@ export class FlowReader {
     }
     return entries;
   }
+}
+
+/** A file with no `var` line would type `${USER}` as it stands, and pass, though a flow that runs it declares `USER`. */
+function validateBorrowsNoVariable(flow: FlowFile, around: FlowFile[]): void {
+  if (flow.variables.length > 0) return;
+  for (const outer of around)
+    for (const { name } of outer.variables) {
+      flow.undeclared ??= firstUses(flow.lines);
+      const line = flow.undeclared.get(name);
+      if (line === undefined) continue;
+      const error = usageError(`the variable ${name} is declared in ${outer.name}, but not in this file`, [
+        `Add the line: var ${name}. To pass the value on, end the flow line with: --var ${name}=\${${name}}`,
+        'If it is text, add that var line with any default, and put a backslash before the $.',
+      ]);
+      throw onLine(error, flow.name, line);
+    }
+}
+
+function firstUses(lines: StepLine[]): Map<string, number> {
+  const uses = new Map<string, number>();
+  // A line that cannot be split gets its own error when it is read as a step.
+  for (const { line, content } of lines)
+    for (const name of attempt('splitting a line', () => namesWrittenIn(content)) ?? [])
+      if (!uses.has(name)) uses.set(name, line);
+  return uses;
 }
 
 /** A flow that declares no variable expands nothing. */

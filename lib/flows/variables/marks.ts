@@ -39,6 +39,15 @@ export function markedWords(line: string, names: ReadonlySet<string>): string[] 
   });
 }
 
+/** The names that a line of a file with no `var` line would use, if that file declared them. */
+export function namesWrittenIn(line: string): string[] {
+  if (line.startsWith('{') || !line.includes('${')) return [];
+  const marked = line.replace(USE, (whole, backslash?: string, name?: string) =>
+    name && !backslash ? mark(name) : whole,
+  );
+  return splitLine(marked).flatMap(namesUsedIn);
+}
+
 const orAsText = (hint: string): string => `${hint} If it is text, put a backslash before the $.`;
 
 export function namesUsedIn(word: string): string[] {

@@ -152,6 +152,8 @@ function unknownProgram(first: string, short: string): Error {
       'a flow has no sleep',
       'Each step waits for its target. To wait for more: ui wait SELECTOR',
     );
+  if (['include', 'import', 'source', 'runflow'].includes(short.toLowerCase()))
+    return usageError(`a flow has no ${short}`, "To run another file's steps: flow FILE");
   const owner = PROGRAMS.find((each) => short && subcommandsOf(`device-${each}`).includes(short));
   const meant = owner ? `${owner} ${short}` : suggest(short, PROGRAMS);
   return usageError(
