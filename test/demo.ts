@@ -1,4 +1,6 @@
 // npm run demo: the real commands, on virtual phones. Needs nothing but Node.
+// With `-- --watch` it also serves the live page, and goes slowly enough to follow there.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { rig } from './support/rig.js';
 
 const cleanUps = [];
@@ -7,6 +9,7 @@ const r = await rig(
   { phones: [{ name: 'Pixel_8' }, { name: 'Pixel_9', api: 35, width: 720, height: 1280 }] },
 );
 
+const isWatched = process.argv.includes('--watch');
 const home = `${r.lab.folder}/`;
 // A table was padded for the long paths, so its header loses as much as they do.
 const shorten = (text) =>
@@ -24,9 +27,16 @@ async function type(worktree, line, expectedStatus = 0) {
   );
   process.stdout.write(indent(stdout));
   if (status !== expectedStatus) throw new Error(`that exited ${status}`);
+  if (isWatched) await sleep(2000);
 }
 
 try {
+  if (isWatched) {
+    const page = r.start('device-lease watch');
+    await page.prints(/http.*\n/);
+    say(`Open this address. The demo starts in ten seconds.\n${page.stdout}`);
+    await sleep(10_000);
+  }
   say(
     `Two virtual phones, behind ${r.lab.adb.program ? 'a private adb server' : 'a stand-in for adb'}. Two worktrees confine their shells, and take one each.`,
   );

@@ -22,7 +22,13 @@ import {
   validateNamesNoSecret,
   valueOfVariable,
 } from './variables/declarations.js';
-import { MarkedLine, markedWords, namesWrittenIn, VariableValues, withNamesForMarks } from './variables/marks.js';
+import {
+  MarkedLine,
+  markedWords,
+  namesWrittenIn,
+  VariableValues,
+  withNamesForMarks,
+} from './variables/marks.js';
 
 export const MAX_FLOW_BYTES: number = 16 * 2 ** 20;
 const MAX_STEPS = 10_000;
@@ -128,7 +134,8 @@ export class FlowReader {
     const isSaved = text === undefined && file !== '-';
     const path = isSaved ? resolve(this.#call.cwd, file) : file;
     const name = file === '-' ? 'standard input' : file;
-    if (around.some((each) => each.path === path)) throw usageError(`${name} runs itself`, 'Remove this line.');
+    if (around.some((each) => each.path === path))
+      throw usageError(`${name} runs itself`, 'Remove this line.');
     if (around.length > MAX_DEPTH) throw usageError(`flows are over ${MAX_DEPTH} deep`, 'Join some of them.');
     await this.#checkSignal();
     const key = text === undefined ? path : source;

@@ -59,6 +59,6 @@ test("the history hides a credential from the environment that stands in a sessi
   const r = await rig(t, ONE_PHONE);
   await r.ok(['env', 'CI_TOKEN=plain-looking-value', 'device-session', '--', 'true', 'plain-looking-value']);
   const { stdout } = await r.ok('device-lease events --json');
-  assert.match(stdout, /true .*CI_TOKEN/);
+  assert.match(stdout, /true %ci_token%/);
   assert.doesNotMatch(stdout, /plain-looking-value/);
 });

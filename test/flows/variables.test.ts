@@ -172,13 +172,13 @@ test('each file has its own variables, and the nearest --var sets them', async (
   const cwd = scratch(t);
   const write = (name, text) => writeFileSync(join(cwd, name), flow(text));
   write('inner.steps', 'var A inner\ntap --type #{A}');
-  write('middle.steps', 'tap --type #{A}\nflow inner.steps');
+  write('middle.steps', 'tap --type #{Z}\nflow inner.steps');
   write('other.steps', 'var B 1\ntap --type #{A}');
   const typed = async (text, vars = {}) => (await inputs(text, vars, { cwd })).map((input) => input.text);
   const text =
     'var A outer\nflow inner.steps\nflow inner.steps --var A=#{A}=!\nflow middle.steps --var A=line';
-  assert.deepEqual(await typed(text), ['inner', 'outer=!', flow('#{A}'), 'line']);
-  assert.deepEqual(await typed(text, { A: 'run' }), ['run', 'run=!', flow('#{A}'), 'line']);
+  assert.deepEqual(await typed(text), ['inner', 'outer=!', flow('#{Z}'), 'line']);
+  assert.deepEqual(await typed(text, { A: 'run' }), ['run', 'run=!', flow('#{Z}'), 'line']);
   assert.deepEqual(await typed('flow inner.steps', { A: 'run' }), ['run']);
   await assert.rejects(
     typed('var A 1\nflow other.steps'),
