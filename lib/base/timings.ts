@@ -34,8 +34,8 @@ export const RESERVE_AHEAD_MS = 30_000;
 export const CLOCK_SKEW_MS = 5 * 60_000;
 
 const RELATIONS = {
-  'a reservation is extended before it holds its lease back': RENEWAL_MS < RESERVE_AHEAD_MS,
   'a holder survives one lost renewal': 2 * RENEWAL_MS < OUTAGE_MS,
+  'a reservation is extended before it holds its lease back': RENEWAL_MS < RESERVE_AHEAD_MS,
   'a holder has stopped before others count it gone':
     OUTAGE_MS + CHECK_MS + MAX_LATENCY_MS + GIVE_UP_MS < UNSEEN_RUN_MS,
   'a confirmation runs out before the holder gives up': CONFIRMATION_MS + MAX_LATENCY_MS < OUTAGE_MS,

@@ -7,6 +7,7 @@ const source = readFileSync(new URL('../../lib/base/timings.ts', import.meta.url
 
 for (const [name, ms, relation] of [
   ['RENEWAL_MS', 30_000, /survives one lost renewal/],
+  ['RESERVE_AHEAD_MS', 1000, /reservation is extended/],
   ['OUTAGE_MS', 55_000, /stopped before others count it gone/],
   ['UNSEEN_RUN_MS', 50_000, /stopped before others count it gone/],
   ['CONFIRMATION_MS', 45_000, /confirmation runs out/],

@@ -64,7 +64,9 @@ test('every call can be aborted, before it starts or while it waits, and bad arg
     () => device.type('Email', 'x'),
   ])
     await assert.rejects(call, { code: 'USAGE' });
-  assert.deepEqual([screen.events, r.registry().leases[0].runs, r.registry().queue], [[], [], []]);
+  // An aborted wait keeps its place, but no device is held for it.
+  const waiting = r.registry().queue.filter(({ isKept, unresponsive }) => !(isKept && unresponsive));
+  assert.deepEqual([screen.events, r.registry().leases[0].runs, waiting], [[], [], []]);
   await device.release();
 });
 

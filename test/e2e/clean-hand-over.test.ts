@@ -206,6 +206,8 @@ describe('a clean hand-over', { concurrency: 3 }, () => {
     }
     await during('a', () => install(SHOP));
     rmSync(join(place.env.MOBILE_DEVICE_LEASE_DIR, 'registry.json'));
+    // While the record beside the reservations is there, the app is still known to be a lease's.
+    rmSync(join(place.env.MOBILE_DEVICE_RESERVATIONS, 'records'), { recursive: true });
     await during('b');
     const all = [RESIDENT, SHOP, ...cases.map((_, index) => `com.n${index}`)];
     assert.deepEqual(has(...all), all);

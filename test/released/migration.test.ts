@@ -53,9 +53,12 @@ for (const kind of ['registry', 'redis']) {
         );
         const [{ owner, seniority }] = r.old.owners.filter((record) => record.seniority);
         assert.deepEqual(
-          queue.flatMap((each) => (each.isKept ? [[each.owner.id, each.joinedAt, each.deadline]] : [])),
-          [[owner, seniority.since, seniority.until]],
+          queue.flatMap((each) => (each.isKept ? [[each.owner.id, each.joinedAt]] : [])),
+          [[owner, seniority.since]],
         );
+        // The stored wait ended a moment after the last event, and no place is kept for longer than one kept now.
+        const shortenedMs = seniority.until - queue.find(({ isKept }) => isKept).deadline;
+        assert.ok(shortenedMs >= 0 && shortenedMs < 5000, `${shortenedMs} ms`);
         const { key } = r.old.launches[0];
         assert.deepEqual([`${key} ${devices[key].created}`], r.old.created);
         assert.deepEqual(devices[key].started, r.old.started?.[0]);

@@ -307,8 +307,11 @@ test('doctor --smoke times each step, changes nothing, and releases after a fail
     stdout,
     /acquire +ok +\d+ ms +Pixel_A.*5 elements from uiautomator.*1080x2400, \d+ KB\nrelease +ok/s,
   );
+  const isReading = ({ words }) => /^(am get-current-user|pm list packages)/.test(words.join(' '));
   assert.deepEqual(
-    phone.log.filter(({ words }) => /^(input|am|pm|ime)$/.test(words[0]) || words.includes('put')),
+    phone.log
+      .filter(({ words }) => /^(input|am|pm|ime)$/.test(words[0]) || words.includes('put'))
+      .filter((call) => !isReading(call)),
     [],
   );
   phone.commands.screencap = () => ({});
