@@ -13,7 +13,7 @@ import { delimiter, dirname, join } from 'node:path';
 import { attempt } from '../base/debug.js';
 import { findProgram } from '../base/programs.js';
 import type { Config } from '../config/config.js';
-import { ADB_ISOLATION, PrivateAdb, until } from './android/adb/private-adb.js';
+import { ADB_ISOLATION, PortTaken, PrivateAdb, until } from './android/adb/private-adb.js';
 import { standInAdb } from './android/adb/stand-in-adb.js';
 import { type PhoneOptions, VirtualPhone } from './android/phone.js';
 import { type AvdOptions, VirtualSdk } from './android/sdk.js';
@@ -84,6 +84,9 @@ export class Lab implements AsyncDisposable {
       ...ADB_ISOLATION,
     };
     mkdirSync(inside('home'));
+    // adb would spend a third of a second making a key, which no virtual phone checks.
+    mkdirSync(inside('home/.android'));
+    writeFileSync(inside('home/.android/adbkey'), '');
     // Like the machine's own, it is open to every user.
     mkdirSync(inside('reservations'));
     chmodSync(inside('reservations'), 0o777);
@@ -226,15 +229,14 @@ export function findRealAdb(): string | undefined {
   return findProgram('adb', { env: { PATH: folders?.join(delimiter) }, cwd: '/' }).path;
 }
 
-export async function startLab({
-  phones = [],
-  simulators = [],
-  iphones = [],
-  avds,
-  adb,
-  adbPort,
-  iosTool,
-}: LabOptions = {}): Promise<Lab> {
+export function startLab(options: LabOptions = {}): Promise<Lab> {
+  return startOnce(options).catch((error: unknown) => {
+    if (error instanceof PortTaken && !options.adbPort) return startOnce(options);
+    throw error;
+  });
+}
+
+async function startOnce({ phones = [], simulators = [], iphones = [], avds, adb, adbPort, iosTool }: LabOptions): Promise<Lab> {
   const lab = new Lab(adbPort ?? (await freePort()), adb === 'stand-in' ? undefined : findRealAdb(), iosTool);
   try {
     await Promise.all([lab.standIns.start(), lab.adb.start()]);

@@ -16,6 +16,9 @@ export async function until(what: string, condition: () => unknown, timeoutMs = 
   }
 }
 
+/** A port that was free when it was chosen may be another lab's by the time that adb has started. */
+export class PortTaken extends Error {}
+
 /** An adb server on a port of its own: the real program if there is one, or else the stand-in. */
 export class PrivateAdb {
   readonly port: number;
@@ -45,8 +48,12 @@ export class PrivateAdb {
       return;
     }
     const args = ['-P', String(this.port), 'nodaemon', 'server'];
-    this.#process = spawn(this.program, args, { env: this.#env, stdio: 'ignore' });
-    await until('the adb server answers', () => this.client.query('host:version').catch(() => false));
+    const server = spawn(this.program, args, { env: this.#env, stdio: 'ignore' });
+    this.#process = server;
+    await until('the adb server answers', () => {
+      if (server.exitCode !== null || server.signalCode) throw new PortTaken(`adb cannot listen on ${this.port}`);
+      return this.client.query('host:version').catch(() => false);
+    });
   }
 
   async stop(): Promise<void> {
