@@ -236,7 +236,15 @@ export function startLab(options: LabOptions = {}): Promise<Lab> {
   });
 }
 
-async function startOnce({ phones = [], simulators = [], iphones = [], avds, adb, adbPort, iosTool }: LabOptions): Promise<Lab> {
+async function startOnce({
+  phones = [],
+  simulators = [],
+  iphones = [],
+  avds,
+  adb,
+  adbPort,
+  iosTool,
+}: LabOptions): Promise<Lab> {
   const lab = new Lab(adbPort ?? (await freePort()), adb === 'stand-in' ? undefined : findRealAdb(), iosTool);
   try {
     await Promise.all([lab.standIns.start(), lab.adb.start()]);

@@ -53,7 +53,8 @@ test('what a command offers has a schema and a description, and every command ha
     const verb = await loadVerb(name);
     examples.set(commandOf(name), verb.examples);
     for (const [field, { type, describe, operand }] of Object.entries(fieldsOf(verb)))
-      if (describe || operand) assert.ok(describe && (type.schema?.type ?? type.schema?.anyOf), `${name} ${field}`);
+      if (describe || operand)
+        assert.ok(describe && (type.schema?.type ?? type.schema?.anyOf), `${name} ${field}`);
   }
   assert.deepEqual(
     [...examples].filter(([, list]) => !list?.length),

@@ -76,6 +76,8 @@ test('pictures come about once a second, and take under a tenth of the time of a
   const quiet = { quietMs: Infinity };
   assert.deepEqual([periodOf(20), periodOf(20, quiet), periodOf(250, quiet)], [1000, 1000, 1000]);
   assert.equal(periodOf(2000, quiet), 8000);
+  // A picture that must follow a look closely does not wait out the usual rest, once the step is over.
+  assert.equal(periodOf(600, { quietMs: 100, isUrgent: true }), 1200);
   assert.deepEqual(
     [1, 2, 20].map((failures) => periodOf(0, { ...quiet, failures })),
     [2000, 4000, 30_000],

@@ -51,7 +51,8 @@ export class PrivateAdb {
     const server = spawn(this.program, args, { env: this.#env, stdio: 'ignore' });
     this.#process = server;
     await until('the adb server answers', () => {
-      if (server.exitCode !== null || server.signalCode) throw new PortTaken(`adb cannot listen on ${this.port}`);
+      if (server.exitCode !== null || server.signalCode)
+        throw new PortTaken(`adb cannot listen on ${this.port}`);
       return this.client.query('host:version').catch(() => false);
     });
   }
