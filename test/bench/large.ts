@@ -65,11 +65,11 @@ const history = () =>
       at: Date.now() - 200_000 + index,
       type: index % 2 ? 'released' : 'granted',
       ...{ platform: 'android', deviceId: `emulator-${5554 + 2 * (index % 9)}`, name: `Pixel_${index % 9}` },
-      ...{ owner: { id: `/work/shop/branch-${index % 5000}` }, label: `job ${index}`, heldMs: index },
+      ...{ owner: { id: `/src/shop/branch-${index % 5000}` }, label: `job ${index}`, heldMs: index },
     }),
   );
 const EVENTS = [
-  ...['', ' --device absent', ' --owner /work/shop/branch-7', ' --since 1d', ' --since 1d --json'].map(
+  ...['', ' --device absent', ' --owner /src/shop/branch-7', ' --since 1d', ' --since 1d --json'].map(
     (flags) => `device-lease events${flags}`,
   ),
   'client: client.events()',

@@ -31,7 +31,7 @@ export function buildInfo(build: InstalledBuild, holder: Owner): BuildInfo {
   };
 }
 
-/** As in `/work/shop (branch cart, commit 1a2b3c4) at 2026-03-01T08:00:00Z`. */
+/** As in `/src/shop (branch cart, commit 1a2b3c4) at 2026-03-01T08:00:00Z`. */
 export function describeInstaller({ own, owner, branch, commit, installedAt }: BuildInfo): string {
   const parts = [branch && `branch ${branch}`, commit && `commit ${commit.slice(0, 7)}`].filter(Boolean);
   return `${own ? 'this worktree' : owner}${parts.length > 0 ? ` (${parts.join(', ')})` : ''} at ${installedAt}`;
