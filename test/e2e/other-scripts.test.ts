@@ -102,7 +102,9 @@ test("the pool's AVDs may have another prefix", needs('adb'), async (t) => {
       'it is shut down',
       () => r.recorded('started').length === 0 && r.registry().leases.length === 0,
     );
-    assert.deepEqual(await names('device-lease list --json'), ['mobile-agent-1']);
+    // adb goes on listing an emulator for a moment after it has exited.
+    const isUnlisted = async () => `${await names('device-lease list --json')}` === 'mobile-agent-1';
+    await until('it is no longer listed', isUnlisted);
   });
 });
 

@@ -1,7 +1,7 @@
 // The real agents' sandboxes are in test/agents and test/clients. These are the keeper's side, and need no sandbox.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { statSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { connect } from 'node:net';
 import { basename } from 'node:path';
 import { test } from 'node:test';
@@ -36,6 +36,10 @@ async function listThroughPort({ port, folder, key }, name = basename(folder)) {
 test("a session's socket and the sandboxes' port lead to that session's leases, and offer no more than its tools", async (t) => {
   const r = await rig(t, TWO_PHONES);
   const first = await session(r, 'codex:one');
+  assert.equal(
+    first.port,
+    JSON.parse(readFileSync(r.lab.env.MOBILE_DEVICE_CONFIG, 'utf8')).keeper.sandboxPort,
+  );
   const [portKeeper] = r.keepers();
   const second = await session(r, 'codex:two');
   await r.fails(123, /holds no lease/, 'device-ui', first);

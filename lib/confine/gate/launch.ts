@@ -24,7 +24,7 @@ export interface KeeperOrder {
 function withIdleTime(config: Config, { owner }: GatePlace): Config {
   const isWorktree = isFolder(owner) && owner.name === undefined;
   if (config.keeper?.idle || (isWorktree && !owner.agent)) return config;
-  return { ...config, keeper: { idle: isWorktree ? '10m' : '1m' } };
+  return { ...config, keeper: { ...config.keeper, idle: isWorktree ? '10m' : '1m' } };
 }
 
 /** Resolves once the keeper has the port, or has found it taken. Otherwise it resolves to the keeper's fault. */
