@@ -149,11 +149,14 @@ function* useAcquired(place, client, job) {
   // A lease that is kept alive would pass from its agent to the worktree.
   if (job.yieldAfterMs && !job.agent && random.chance(0.3)) yield* run(keepAlive, random.below(4000));
   for (let left = random.below(3); left > 0; left--) yield* run(work);
+  const workedAt = scheduler.time;
   if (random.chance(0.3)) {
     scheduler.spawn({ job, host: job.host, isKeeper: true }, (self) => serveBareCalls(place, self, job));
     yield random.below(600);
   }
   if (job.yieldAfterMs) yield random.below(9000);
+  // A client that idles for all of its TTL, or all but the time of its next commits, lets its own lease expire.
+  if (scheduler.time - workedAt > job.ttlMs - 200) job.isDisturbed = true;
   if (job.agent) yield* run(findOwnLease);
   const fate = job.agent ? random.pick(['release', 'session ends', 'killed']) : 'release';
   if (fate === 'release' && random.chance(0.98)) yield* run(releaseOwn);
