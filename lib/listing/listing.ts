@@ -10,16 +10,13 @@ import { tendPool } from '../acquire/pool/idle.js';
 import {
   type Claim,
   type DeviceInfo,
-  describeClaim,
   type FoundDevice,
   isForeign,
   isPooled,
   type Platform,
-  qualifiedId,
 } from '../base/device.js';
 import { hasCode } from '../base/errors.js';
-import { table } from '../base/text.js';
-import { formatDuration, isoTime } from '../base/time.js';
+import { isoTime } from '../base/time.js';
 import { discover } from '../drivers/discover.js';
 import type { DeviceProbes } from '../drivers/probes.js';
 import { recordTwins } from '../lease/address.js';
@@ -29,7 +26,6 @@ import { takenDevices, type UncleanDevice, uncleanDevice } from '../lease/rules/
 import { type Criteria, isNeverLent, mismatch } from '../lease/rules/fit.js';
 import { reconcile, whyAbsent, withAbsentDevices } from '../lease/rules/inventory.js';
 import { everyDeviceLease, leaseOn } from '../lease/rules/leases.js';
-import { describeOwner } from '../lease/rules/owners.js';
 import { idleTime } from '../lease/rules/queue/giving-way.js';
 import { keepPlacesOfDead, placeHolding } from '../lease/rules/queue/kept-places.js';
 import { devicesNeededBy } from '../lease/rules/queue/wanted-devices.js';
@@ -223,86 +219,4 @@ function stateOf(
   if (status === 'offline' || (status === 'stopped' && lease?.device.kind === 'emulator')) return 'offline';
   if (lease) return 'leased';
   return claim ? 'claimed' : 'free';
-}
-
-/** By the registry's clock, which may not be this machine's. */
-export function expiry({ acquiredAt, expiresAt, heldMs }: ListedLease): string {
-  return `in ${formatDuration(Date.parse(expiresAt) - Date.parse(acquiredAt) - heldMs)}`;
-}
-
-function ownerCell({ owner, as, agent }: ListedLease | ListedWaiter): string {
-  return describeOwner({ id: owner, name: as ?? undefined, agent: agent ?? undefined });
-}
-
-function ages({ heldMs, idleMs, yieldAfterMs }: ListedLease): string {
-  const yields = yieldAfterMs === null ? '' : `, gives way after ${formatDuration(yieldAfterMs)} idle`;
-  return `held ${formatDuration(heldMs)}, ${idleMs === null ? 'in use' : `idle ${formatDuration(idleMs)}`}${yields}`;
-}
-
-export function waiterNote({ label, count, priority, state }: ListedWaiter): string {
-  return [
-    label,
-    state === 'kept' && 'place kept between calls',
-    count > 1 && `${count} devices`,
-    priority !== 'normal' && `${priority} priority`,
-  ]
-    .filter(Boolean)
-    .join(', ');
-}
-
-export function renderListing({ devices, queue }: Omit<Listing, 'leases'>): string[] {
-  const isActive = (state: ListedDevice['state']): boolean => state !== 'draining' && state !== 'set-aside';
-  const rows = devices.map(
-    ({
-      platform,
-      kind,
-      host,
-      deviceId,
-      name,
-      os,
-      state,
-      running,
-      lease,
-      claim,
-      problem,
-      onRequest,
-      keptFor,
-    }) => [
-      platform,
-      // A phone is the same from any host.
-      kind === 'phone' ? deviceId : qualifiedId({ host, deviceId }),
-      name,
-      os ?? '',
-      state === 'free' && !running ? 'free (stopped)' : state,
-      lease ? ownerCell(lease) : claim ? describeClaim(claim) : '',
-      lease && isActive(state) ? expiry(lease) : '',
-      [
-        lease?.label,
-        state !== 'set-aside' && lease?.pid && `pid ${lease.pid}`,
-        lease && claim && `also claimed by ${describeClaim(claim)}`,
-        problem,
-        keptFor &&
-          `held for ${describeOwner({ id: keptFor.owner, name: keptFor.as ?? undefined })} to ask again`,
-        onRequest && state !== 'excluded' && 'physical phone, lent only on request',
-        // An expired lease stays so until somebody asks, which would otherwise look stuck.
-        state === 'draining' && 'the lease has ended; asking for the device clears it up, or says why not',
-        // Not in columns of their own, which would move those that scripts cut out.
-        lease && isActive(state) && ages(lease),
-      ]
-        .filter(Boolean)
-        .join(', '),
-    ],
-  );
-  const waiters = queue.map((waiter, index) => [
-    String(index + 1),
-    waiter.platform,
-    ownerCell(waiter),
-    formatDuration(Date.now() - Date.parse(waiter.since)),
-    waiterNote(waiter),
-  ]);
-  const header = ['PLATFORM', 'DEVICE', 'NAME', 'OS', 'STATE', 'OWNER', 'EXPIRES', 'NOTE'];
-  const top = rows.length > 0 ? table(header, rows) : ['no devices; device-lease doctor checks the set-up'];
-  return waiters.length > 0
-    ? [...top, '', ...table(['QUEUE', 'PLATFORM', 'OWNER', 'WAITED', 'NOTE'], waiters)]
-    : top;
 }

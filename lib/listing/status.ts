@@ -20,14 +20,8 @@ import { resolveNamedOwner, resolveSelector } from '../lease/selection.js';
 import { preview } from '../lease/transact.js';
 import type { DeviceLease, Waiter } from '../registry/state.js';
 import { listedBuilds, renderBuilds } from './builds.js';
-import {
-  expiry,
-  type ListedLease,
-  type ListedWaiter,
-  listedLease,
-  listedWaiter,
-  waiterNote,
-} from './listing.js';
+import { type ListedLease, type ListedWaiter, listedLease, listedWaiter } from './listing.js';
+import { expiry, waiterNote } from './render.js';
 
 export interface OwnLease extends DeviceDescription, ListedLease {
   state: 'leased' | 'draining';
